@@ -1,0 +1,1 @@
+"""Run coding agents overnight, one checked phase at a time."""

@@ -1,0 +1,1 @@
+"""What the `repo` plan set runs."""

@@ -1,0 +1,38 @@
+"""Everything that the verbs print goes through here, so no text can drive the terminal."""
+
+import errno
+import json
+import os
+import sys
+from typing import Any, TextIO
+
+from lab.core.text import plain
+
+
+def say(text: str = "") -> None:
+    """The result, on stdout."""
+    _write(sys.stdout, plain(text))
+
+
+def note(text: str) -> None:
+    """Progress and problems, on stderr."""
+    _write(sys.stderr, plain(text))
+
+
+def emit(*rows: Any) -> None:
+    """One line of JSON for each of `rows`."""
+    if rows:
+        _write(sys.stdout, "\n".join(map(json.dumps, rows)))
+
+
+def _write(stream: TextIO | None, text: str) -> None:
+    if stream is None:
+        return
+    try:
+        stream.write(text + "\n")
+        stream.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        # A reader that has left (`| head`, a closed terminal) changes no outcome. A full disk does.
+        if stream is sys.stdout and error.errno not in (errno.EPIPE, errno.EIO):
+            raise

@@ -1,0 +1,105 @@
+"""What every verb shares: flags with one dash or two, and help with an example and exit codes."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+
+import click
+
+from lab.core.errors import LabError
+from lab.core.text import nearest
+from lab.store.lab import Lab, open_lab
+
+F = TypeVar("F", bound=Callable[..., Any])
+HELP = {"help_option_names": ["-h", "-help", "--help"]}
+
+
+class Verb(click.Command):
+    example = ""
+    exits: Mapping[int, str]
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not ctx.resilient_parsing:
+            refuse_unknown_flags(ctx, args)
+        return super().parse_args(ctx, args)
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Example"):
+            for line in self.example.splitlines():
+                formatter.write(f"  {line}\n")
+        exits = {1: "error: bad configuration, plan or ledger", 2: "usage: bad arguments"}
+        with formatter.section("Exit codes"):
+            formatter.write_dl(
+                [(str(n), why) for n, why in sorted({**exits, **self.exits}.items())]
+            )
+
+
+def refuse_unknown_flags(ctx: click.Context, args: Iterable[str]) -> None:
+    """Left to click, `-shw` would be reported as an unknown `-s`."""
+    options = [param for param in ctx.command.get_params(ctx) if isinstance(param, click.Option)]
+    known = {spelling: option for option in options for spelling in option.opts}
+    words = iter(args)
+    for word in words:
+        name, valued, _ = word.partition("=")
+        if word == "--":
+            return
+        if name in known:
+            if not known[name].is_flag and not valued:
+                next(words, None)
+        elif word.startswith("-") and word != "-":
+            match = nearest(name.lstrip("-"), {spelling.lstrip("-") for spelling in known})
+            dashes = "--" if name.startswith("--") else "-"
+            remedy = f" Did you mean {dashes}{match}?" if match else ""
+            raise click.UsageError(f"there is no flag {name}.{remedy}", ctx)
+
+
+def verb(
+    example: str, exits: Mapping[int, str] | None = None
+) -> Callable[[Callable[..., int | None]], Verb]:
+    """Make a verb of a function, which returns its exit code or None for 0."""
+
+    def decorate(function: Callable[..., int | None]) -> Verb:
+        command = click.command(cls=Verb, context_settings=HELP)(function)
+        command.example, command.exits = example, exits or {0: "done"}
+        return command
+
+    return decorate
+
+
+def flag(name: str, into: str = "", **settings: Any) -> Callable[[F], F]:
+    """A switch, or with `metavar` a flag that takes a value. `into` names the parameter."""
+    if "metavar" not in settings:
+        settings["is_flag"] = True
+    return click.option(f"-{name}", f"--{name}", into or name.replace("-", "_"), **settings)
+
+
+def lab_flag(function: F) -> F:
+    """Passes `lab`, a Lab."""
+
+    def opened(_ctx: click.Context, _param: click.Parameter, folder: str | None) -> Lab:
+        return open_lab(folder)
+
+    return flag(
+        "lab",
+        metavar="DIR",
+        type=click.Path(),
+        callback=opened,
+        help="The lab's folder. Default: SENSE_LAB_DIR, else this one.",
+    )(function)
+
+
+def json_flag(function: F) -> F:
+    """Passes `as_json`."""
+    return flag("json", "as_json", help="Print data alone on stdout.")(function)
+
+
+def repo_argument(metavar: str = "ID", required: bool = True) -> Callable[[F], F]:
+    """Passes `repo`, and lets the shell complete it."""
+
+    def ids(ctx: click.Context, _param: click.Parameter, start: str) -> list[str]:
+        try:
+            lab = ctx.params.get("lab") or open_lab()
+            return [repo for repo in lab.repos() if repo.startswith(start)]
+        except (LabError, OSError):
+            return []
+
+    return click.argument("repo", metavar=metavar, required=required, shell_complete=ids)

@@ -1,0 +1,13 @@
+"""Bounds on what the lab reads and keeps. docs/promises.md states them for users."""
+
+MIB = 1 << 20
+
+PLAN_BYTES = 16 * MIB
+VERDICT_BYTES = 8 * MIB
+RECORD_BYTES = 64 * MIB  # JSON escapes can make a verdict's table six times longer
+USAGE_BYTES = 16 * MIB
+YAML_CHARS = MIB // 4
+YAML_VALUES = 50_000  # with every alias expanded
+NESTING = 64
+LOG_HEAD_BYTES = 16 * MIB
+LOG_TAIL_BYTES = 4 * MIB

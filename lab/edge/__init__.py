@@ -1,0 +1,1 @@
+"""Processes: the supervisor, git, disposable environments and agents."""

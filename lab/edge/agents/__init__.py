@@ -1,0 +1,1 @@
+"""Starting an agent, for a phase or for an arm."""

@@ -1,0 +1,71 @@
+"""The disposable environment that every launched process gets, and how its argv is found."""
+
+import os
+import site
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from lab.store.files import remove
+
+_PASSED = {
+    *("PATH", "LANG", "LANGUAGE", "TZ"),
+    *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
+    *("http_proxy", "https_proxy", "all_proxy", "no_proxy"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE"),
+    *("CURL_CA_BUNDLE", "PIP_CERT"),
+}
+_LOCALE = ("ALL", "COLLATE", "CTYPE", "MESSAGES", "MONETARY", "NUMERIC", "TIME")
+_PASSED |= {f"LC_{category}" for category in _LOCALE}
+
+
+def new_scratch() -> Path:
+    """A path in the temporary folder that nothing has yet."""
+    import tempfile
+
+    return Path(tempfile.gettempdir()).resolve() / f"sense-lab-{os.urandom(8).hex()}"
+
+
+@contextmanager
+def scratch(path: Path | None = None) -> Iterator[Path]:
+    """A private folder with `home` and `tmp` in it, removed afterwards."""
+    path = path or new_scratch()
+    path.mkdir(mode=0o700)
+    try:
+        (path / "home").mkdir()
+        (path / "tmp").mkdir()
+        yield path
+    finally:
+        remove(path)
+
+
+def disposable(folder: Path) -> dict[str, str]:
+    """PATH, the locale, proxies and certificates, with HOME and TMPDIR in a `scratch` folder."""
+    env = {name: value for name in _PASSED if (value := os.environ.get(name)) is not None}
+    env.setdefault("PATH", os.defpath)
+    if site.ENABLE_USER_SITE and site.USER_BASE and site.USER_SITE in sys.path:
+        env["PYTHONUSERBASE"] = site.USER_BASE  # a `pip install --user` is found through HOME
+    return env | {"HOME": str(folder / "home"), "TMPDIR": str(folder / "tmp")}
+
+
+def own_argv(module: str = "lab") -> tuple[str, ...]:
+    """This installation. -P keeps a `lab/` folder in the checkout from shadowing it."""
+    return sys.executable, "-P", "-m", module
+
+
+def resolve_argv(argv: Sequence[str], *folders: Path) -> tuple[str, ...]:
+    """`argv` made to work from any folder: a word that names a file in `folders` is that file.
+
+    A bare program name is left to PATH, and `sense-lab` is this installation.
+    """
+
+    def located(word: str) -> str:
+        wanted = os.path.exists if word.startswith(("./", "../")) else os.path.isfile
+        found = (path for folder in folders if wanted(path := os.path.join(folder, word)))
+        return os.path.normpath(path) if (path := next(found, None)) else word
+
+    program, *arguments = argv
+    if program == "sense-lab":
+        return *own_argv(), *arguments
+    return located(program) if "/" in program else program, *map(located, arguments)

@@ -1,0 +1,62 @@
+"""INT, TERM and HUP: stop at once, or, inside `deferred`, as soon as it is safe."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+_received: int | None = None
+_deferring = 0
+
+
+class Interrupted(BaseException):
+    def __init__(self, number: int) -> None:
+        super().__init__(signal.Signals(number).name)
+        self.code = 128 + number
+
+
+def install() -> None:
+    for number in STOPS:
+        under_nohup = number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN
+        if not under_nohup:
+            signal.signal(number, _note)
+
+
+def _note(number: int, _frame: object) -> None:
+    global _received
+    if _received is None:  # a second signal must not cut the clean-up short
+        _received = number
+        if not _deferring:
+            raise Interrupted(number)
+
+
+def received() -> int | None:
+    return _received
+
+
+def check() -> None:
+    """Raise the signal that was deferred, if there is one."""
+    if _received is not None:
+        raise Interrupted(_received)
+
+
+@contextmanager
+def deferred() -> Iterator[None]:
+    """Only note a signal. `supervise` sees the note and ends its process; `check` raises it."""
+    global _deferring
+    _deferring += 1
+    try:
+        yield
+    finally:
+        _deferring -= 1
+
+
+def deferring() -> bool:
+    return _deferring > 0
+
+
+def ignore() -> None:
+    """For the last moments of a process, whose work is done."""
+    for number in STOPS:
+        signal.signal(number, signal.SIG_IGN)

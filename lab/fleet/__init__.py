@@ -1,0 +1,1 @@
+"""Waves of tickets, merging, and running many repositories at once."""

@@ -1,0 +1,171 @@
+"""File operations that neither hang on a pipe nor leave half a file."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from lab.core.errors import LabError
+from lab.core.redact import Redactor
+
+CHUNK = 1 << 20
+_NO_LINKS = (errno.EPERM, errno.EOPNOTSUPP, errno.ENOSYS, errno.EXDEV, errno.EMLINK)
+_KINDS = {stat.S_IFDIR: "a folder", stat.S_IFLNK: "a link", stat.S_IFIFO: "a pipe"}
+
+
+def shown(path: str | Path) -> str:
+    """`path` as a person in the current folder would type it."""
+    try:
+        return str(path).removeprefix(os.getcwd().rstrip("/") + "/")
+    except OSError:
+        return str(path)
+
+
+def fault(path: str | Path) -> str | None:
+    """Why `path` is not a regular file with something in it: "absent", "a pipe", "empty"."""
+    try:
+        found = os.lstat(path)
+    except OSError:
+        return "absent"
+    if not stat.S_ISREG(found.st_mode):
+        return _KINDS.get(stat.S_IFMT(found.st_mode), "not a regular file")
+    if not os.access(path, os.R_OK):
+        return "unreadable"
+    return None if found.st_size else "empty"
+
+
+def read_bytes(path: str | Path, limit: int) -> bytes:
+    """The whole of a regular file of at most `limit` bytes."""
+    try:
+        fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    except OSError as error:
+        raise LabError(
+            f"{shown(path)}: {error.strerror}. Check the path and its permissions."
+        ) from None
+    try:
+        found = os.fstat(fd)
+        if not stat.S_ISREG(found.st_mode):
+            raise LabError(f"{shown(path)}: this is not a regular file. Put a file there.")
+        if found.st_size > limit:
+            raise LabError(
+                f"{shown(path)}: too large: over the limit of {limit:,} bytes. Shorten it."
+            )
+        return os.read(fd, found.st_size)
+    finally:
+        os.close(fd)
+
+
+def read_tail(path: Path, size: int) -> bytes:
+    """The last `size` bytes of a regular file, or nothing if there is no such file."""
+    if fault(path):
+        return b""
+    with path.open("rb") as file:
+        file.seek(max(0, os.fstat(file.fileno()).st_size - size))
+        return file.read(size)
+
+
+def names_in(folder: str | Path) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def digest(path: str | Path) -> str | None:
+    """The SHA-256 of a regular file, or None."""
+    import hashlib
+
+    if fault(path) not in (None, "empty"):
+        return None
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def publish(path: Path, data: bytes, staging: Path) -> None:
+    """Create `path` whole or not at all, by way of `staging`. Fails if it exists."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    remove(staging)
+    _create(staging, data)
+    try:
+        os.link(staging, path)
+    except OSError as error:
+        if error.errno not in _NO_LINKS:
+            raise
+        _create(path, data)
+    finally:
+        staging.unlink()
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # not every file system can sync a folder
+            os.fsync(folder)
+    finally:
+        os.close(folder)
+
+
+def replace(path: Path, data: bytes) -> None:
+    """Put `data` at `path`, so that a reader sees the old content or the new."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    staging = path.with_name(f".{path.name}.{os.getpid()}")
+    remove(staging)
+    _create(staging, data)
+    staging.replace(path)
+
+
+def _create(path: Path, data: bytes) -> None:
+    fd = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
+    try:
+        with open(fd, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(fd)
+    except OSError as error:
+        path.unlink()
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+def remove(path: str | Path) -> None:
+    """Remove whatever is at `path`, read-only folders too. A link is never followed."""
+    try:
+        if not stat.S_ISDIR(os.lstat(path).st_mode):
+            os.unlink(path)
+            return
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    import shutil
+
+    shutil.rmtree(path, ignore_errors=True)
+    if os.path.lexists(path):
+        os.chmod(path, 0o700)
+        for parent, folders, _ in os.walk(path):
+            for folder in (os.path.join(parent, name) for name in folders):
+                if not os.path.islink(folder):
+                    os.chmod(folder, 0o700)
+        shutil.rmtree(path)
+
+
+def scrub(folder: Path, secrets: Iterable[str]) -> None:
+    """Mask `secrets` in every regular file under `folder`."""
+    secrets = tuple(secrets)
+    for parent, _, names in os.walk(folder) if secrets and not folder.is_symlink() else ():
+        for path in (Path(parent, name) for name in names):
+            if not fault(path):
+                _scrub_file(path, secrets)
+
+
+def _scrub_file(path: Path, secrets: tuple[str, ...]) -> None:
+    probe = Redactor(secrets)
+    with path.open("rb") as file:
+        while not probe.found and (chunk := file.read(CHUNK)):
+            probe.feed(chunk)
+        probe.finish()
+        if not probe.found:
+            return
+        file.seek(0)
+        path.unlink()  # a new file, because the old one may be a hard link to one of the user's
+        redactor = Redactor(secrets)
+        with path.open("xb") as clean:
+            while chunk := file.read(CHUNK):
+                clean.write(redactor.feed(chunk))
+            clean.write(redactor.finish())

@@ -1,0 +1,68 @@
+"""A lab's folder, and where things are in it."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from lab.core.codes import Exit
+from lab.core.errors import LabError
+from lab.core.text import brief, suggest
+from lab.store.files import names_in, shown
+
+WORK = ".sense-lab"
+
+
+class Lab(NamedTuple):
+    root: Path
+
+    @property
+    def runs(self) -> Path:
+        return self.root / "runs"
+
+    @property
+    def settings_file(self) -> Path:
+        return self.root / "lab.yaml"
+
+    def tree(self, repo: str) -> Path:
+        """A repository's run tree: its records and their evidence."""
+        return self.root.joinpath("runs", repo)
+
+    def work(self, repo: str) -> Path:
+        """A repository's clone, checkout and locks, outside the tree that agents may not touch."""
+        return self.root.joinpath(WORK, repo)
+
+    def make_work(self, repo: str) -> Path:
+        work = self.work(repo)
+        if not work.is_dir():
+            work.mkdir(parents=True, exist_ok=True)
+            (work.parent / ".gitignore").write_text("*\n")
+        return work
+
+    def repos(self) -> list[str]:
+        return sorted(name for name in names_in(self.runs) if self.has(name))
+
+    def has(self, repo: str) -> bool:
+        return not id_fault(repo) and os.path.isdir(f"{self.root}/runs/{repo}")
+
+    def require(self, repo: str) -> None:
+        if self.has(repo):
+            return
+        known = self.repos()
+        remedy = suggest(repo, known) if known else "Admit one with `sense-lab repo PATH`."
+        raise LabError(f'{shown(self.runs)} has no repository "{brief(repo)}". {remedy}')
+
+
+def open_lab(folder: str | None = None) -> Lab:
+    """The lab at `folder`, else at SENSE_LAB_DIR, else here. It need not exist yet."""
+    root = Path(folder or os.environ.get("SENSE_LAB_DIR") or ".").expanduser().resolve()
+    if root.exists() and not root.is_dir():
+        raise LabError(f"{shown(root)} is not a folder. Give -lab a folder.", code=Exit.USAGE)
+    return Lab(root)
+
+
+def id_fault(repo: str) -> str | None:
+    if not repo or repo[0] in ".-":
+        return "it is empty, or starts with a dot or a dash"
+    if "/" in repo or "\\" in repo or not repo.isprintable() or repo != repo.strip():
+        return "it holds a slash or a control character, or starts or ends with a space"
+    return "it is over 200 bytes long" if len(repo.encode()) > 200 else None

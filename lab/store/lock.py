@@ -1,0 +1,108 @@
+"""One crank per repository. The kernel holds the locks, so a dead holder leaves none behind.
+
+There are two. `crank.lock` is a record lock, which `status` can test without taking it.
+`warden.lock` is an flock that child processes inherit: after a crank is killed, the next one
+waits on it until the old warden has ended the old agent.
+"""
+
+import errno
+import fcntl
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from time import sleep  # noqa: TID251 - waits for a lock; decides nothing
+
+from lab.core.codes import Exit
+from lab.core.errors import LabError
+from lab.store.lab import WORK, Lab
+
+_PATIENCE, _NAP = 10.0, 0.02
+
+# Closing any descriptor of a file drops this process's record lock on it, so one that is held
+# here is never opened again.
+_holders: dict[str, int] = {}
+_inherited: set[int] = set()
+
+
+def inherited_locks() -> tuple[int, ...]:
+    return tuple(_inherited)
+
+
+def is_held(lab: Lab, repo: str) -> bool:
+    """Whether another crank holds `repo`. Takes nothing and writes nothing."""
+    path = _crank_lock(lab, repo)
+    if path in _holders:
+        return _holders[path] != threading.get_ident()
+    try:
+        fd = os.open(path, os.O_RDONLY)
+    except OSError:
+        return False
+    try:
+        os.lockf(fd, os.F_TEST, 0)
+    except OSError as error:
+        return error.errno in (errno.EACCES, errno.EAGAIN)
+    finally:
+        os.close(fd)
+    return False
+
+
+def busy(repo: str) -> LabError:
+    return LabError(f"{repo} is busy: another crank holds it. Let that one end.", code=Exit.BUSY)
+
+
+@contextmanager
+def hold(lab: Lab, repo: str) -> Iterator[None]:
+    """Hold `repo`, or raise the busy error. The holder may ask again."""
+    path = _crank_lock(lab, repo)
+    if _holders.get(path) == threading.get_ident():
+        yield
+        return
+    if _holders.setdefault(path, threading.get_ident()) != threading.get_ident():
+        raise busy(repo)
+    try:
+        work = lab.make_work(repo)
+        with _opened(Path(path)) as crank, _opened(work / "warden.lock") as warden:
+            if not _take(crank, path) or not _outwait(warden):
+                raise busy(repo)
+            _inherited.add(warden)
+            try:
+                yield
+            finally:
+                _inherited.discard(warden)
+    finally:
+        del _holders[path]
+
+
+def _crank_lock(lab: Lab, repo: str) -> str:
+    return f"{lab.root}/{WORK}/{repo}/crank.lock"
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[int]:
+    fd = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+    try:
+        yield fd
+    finally:
+        os.close(fd)
+
+
+def _take(fd: int, path: str) -> bool:
+    try:
+        os.lockf(fd, os.F_TLOCK, 0)
+        # A refused admission removes its lock file; a lock on the removed one guards nothing.
+        return os.path.samestat(os.fstat(fd), os.stat(path))
+    except (BlockingIOError, PermissionError, FileNotFoundError):
+        return False
+
+
+def _outwait(fd: int) -> bool:
+    for _ in range(int(_PATIENCE / _NAP)):
+        try:
+            fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            sleep(_NAP)
+        else:
+            return True
+    return False

@@ -1,0 +1,1 @@
+"""Text, JSON, HTML and graph renderings of core values."""
