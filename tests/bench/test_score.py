@@ -1,0 +1,42 @@
+import pytest
+
+from tests.world import ROOT, write
+
+SCENARIO, ANSWER = (ROOT / "fixtures/bench" / name for name in ("scenario.yaml", "answer.md"))
+HITS = ["src/client.py:12", "src/client.py:40", "src/jobs/retry.py:7"]
+
+
+def test_score_prints_recall_beside_places(world):
+    done = world.cli("score", ANSWER, "-scenario", SCENARIO, "-json")
+    assert done.json == {"recall": 0.5, "cited": 3, "total": 6, "places": 4, "hits": HITS}
+
+
+def test_an_answer_saved_on_windows_scores_the_same(world):
+    write(world.lab, {"answer": ANSWER.read_text().replace("\n", "\r\n").encode("utf-16")})
+    done = world.cli("score", "answer", "-scenario", SCENARIO)
+    assert "Recall 0.50: 3 of 6 gold rows, among 4 places" in done.out
+    assert "missed  src/cli.py:21" in done.out
+
+
+def test_a_shortened_path_counts_only_where_a_folder_shows_it_unique(world):
+    write(world.lab / "code", {"src/cli.py": "", "src/health.py": "", "old/health.py": ""})
+    answer = f"cli.py:21 health.py:5 {world.lab}/code/src/client.py:12"
+    argv = ("score", "-", "-scenario", SCENARIO, "-json")
+    assert world.cli(*argv, input=answer).json["hits"] == []
+    inside = world.cli(*argv, "-in", "code", input=answer)
+    assert inside.json["hits"] == ["src/client.py:12", "src/cli.py:21"]
+
+
+@pytest.mark.parametrize(
+    ("scenario", "message"),
+    [
+        ("gold: []\n", "s.yaml:1: the gold is empty"),
+        ("name: x\n", 's.yaml:1: the scenario has no "gold"'),
+        ("gold:\n  - {at: src/a.py}\n", 's.yaml:2: "src/a.py" is not a path and one line'),
+    ],
+)
+def test_a_scenario_without_usable_gold_is_an_error(world, scenario, message):
+    write(world.lab, {"s.yaml": scenario})
+    done = world.cli("score", ANSWER, "-scenario", "s.yaml")
+    assert done.code == 1
+    assert message in done.err
