@@ -14,6 +14,7 @@ from lab.bench.pin import Blob, Pin, as_text, read_blobs
 from lab.bench.symbols import read_symbols
 from lab.core.limits import MIB
 from lab.core.text import counted
+from lab.edge import signals
 
 HUGE_BYTES = MIB
 _MINIFIED_LINE = 1000  # bytes a line, on average
@@ -37,6 +38,7 @@ def build_index(pin: Pin) -> dict[str, Any]:
             wanted.append((path, blob))
     files = {}
     for (path, _), entry in zip(wanted, _entries(pin.repository, wanted), strict=True):
+        signals.check()
         if isinstance(entry, str):
             skipped[entry] += 1
         else:

@@ -1,0 +1,165 @@
+"""report, harvest and board: what the bench's stored answers show."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+from lab.bench import wording
+from lab.bench.citations import Citation
+from lab.bench.paths import Paths
+from lab.bench.phases.inputs import CELLS, artifact, pin_of, scenario_of
+from lab.bench.pin import Pin
+from lab.bench.results import (
+    ARMS,
+    LEAST_GAP,
+    PROMPT,
+    Pair,
+    arms_of,
+    result_of,
+    scored,
+    stored_citations,
+    write_json,
+)
+from lab.bench.scenario import Scenario
+from lab.bench.trial import BENCH_PAIRS
+from lab.core import limits
+from lab.core.errors import LabError
+from lab.core.text import counted
+from lab.edge.phase import Phase, Verdict
+from lab.store.files import read_bytes, shown
+
+
+class Bench(NamedTuple):
+    scenario: Scenario
+    pairs: list[Pair]
+    arms: Path
+    pin: Pin
+    paths: Paths
+
+
+class Check(NamedTuple):
+    check: str
+    passed: bool
+    detail: str
+
+
+def report(phase: Phase) -> Verdict:
+    bench = _rescored(phase)
+    short = [pair for pair in bench.pairs if pair.gap < LEAST_GAP]
+    verdict = "DIAGNOSIS" if short else "WIN"
+    table = wording.sentences(
+        wording.gaps_text(bench.pairs),
+        "A win takes a gap of at least 0.50 in both pairs." if short else "",
+        *(f"In pair {pair.tool.pair}: {wording.diagnosis(pair)}" for pair in short),
+        wording.caveat(arms_of(bench.pairs)),
+    )
+    phase.artifact.write_bytes(wording.page(f"# report: {verdict}", table, _evidence(bench)))
+    return Verdict(verdict, table)
+
+
+def harvest(phase: Phase) -> Verdict:
+    bench = _rescored(phase)
+    checks = _checks(bench)
+    failed = [f'Failed "{c.check}": {c.detail}' for c in checks if not c.passed]
+    verdict = "DoD FAIL" if failed else "WIN CONFIRMED"
+    caveat = wording.caveat(arms_of(bench.pairs))
+    rows = [check._asdict() for check in checks]
+    write_json(phase.artifact, {"verdict": verdict, "caveat": caveat or None, "checks": rows})
+    return Verdict(verdict, wording.sentences(*(failed or ["All five checks hold."]), caveat))
+
+
+def board(phase: Phase) -> Verdict:
+    bench = _rescored(phase)
+    results, checks = arms_of(bench.pairs), _checks(bench)
+    if not all(check.passed for check in checks):
+        raise LabError("the bench no longer passes its checks. Go back with `resume -from report`.")
+    table = wording.sentences(
+        f"{results[0].subject} wins on {phase.repo}, asked about {bench.scenario.anchor}.",
+        wording.gaps_text(bench.pairs),
+        f"Cost of these runs: {wording.cost_text(results)}.",
+        wording.caveat(results),
+    )
+    phase.artifact.write_bytes(
+        wording.page(
+            f"# {phase.repo}: WIN CONFIRMED",
+            table,
+            f"Measured at commit {phase.admission.commit}, in cycle {phase.cycle}.",
+            "The question was chosen for its gap. That shows that one exists, not that many do.",
+            "## The checks",
+            wording.table(("check", "found"), ((c.check, c.detail) for c in checks)),
+            _evidence(bench),
+        )
+    )
+    return Verdict("AUTO", table)
+
+
+def _rescored(phase: Phase) -> Bench:
+    """No figure is taken from cells.json: each is worked out again from its answer."""
+    path, scenario, pin = artifact(phase, CELLS), scenario_of(phase), pin_of(phase)
+    try:
+        cells = json.loads(read_bytes(path, limits.RECORD_BYTES))["cells"]
+        results = [result for cell in cells if (result := result_of(cell))]
+    except (ValueError, KeyError, TypeError):
+        results = []
+    if len(results) != 2 * BENCH_PAIRS:
+        raise LabError(
+            f"{shown(path)}:1: this does not hold the bench's four runs. "
+            "Run the bench again with `resume -from bench`."
+        )
+    arms, paths = path.parent / ARMS, Paths(pin.files)
+    results = [scored(arms / result.name, result, scenario.gold, paths) for result in results]
+    return Bench(scenario, list(map(Pair, results[::2], results[1::2])), arms, pin, paths)
+
+
+def _evidence(bench: Bench) -> str:
+    return wording.evidence(bench.pairs, bench.scenario, f"../{bench.arms.parent.name}/{ARMS}")
+
+
+def _checks(bench: Bench) -> list[Check]:
+    baselines, tools = zip(*bench.pairs, strict=True)
+    named = [
+        f"{path} in {result.name}"
+        for result in arms_of(bench.pairs)
+        for path in bench.paths.named_in(
+            read_bytes(bench.arms / result.name / PROMPT, limits.PLAN_BYTES).decode(
+                errors="replace"
+            ),
+            bench.scenario.gold_files,
+        )
+    ]
+    cited = {
+        citation
+        for result in tools
+        for citation in stored_citations(bench.arms / result.name, result, bench.paths)
+        if not citation.written.startswith("/")  # outside the checkout: no claim about the pin
+    }
+    invented = sorted({f"{c.path}:{c.first}" for c in cited if not _resolves(c, bench.pin)})
+    return [
+        Check(
+            "the gap is at least 0.50 in both pairs",
+            all(pair.gap >= LEAST_GAP for pair in bench.pairs),
+            f"gaps {' and '.join(wording.figure(pair.gap) for pair in bench.pairs)}.",
+        ),
+        Check(
+            "the tool was used in every tool run",
+            all(result.calls for result in tools),
+            ", ".join(f"{counted(r.calls, 'call')} in {r.name}" for r in tools) + ".",
+        ),
+        Check(
+            "the tool was used in no baseline run",
+            not any(result.calls for result in baselines),
+            ", ".join(f"{counted(r.calls, 'call')} in {r.name}" for r in baselines) + ".",
+        ),
+        Check("no prompt names a gold file", not named, f"{wording.listed(named) or 'none does'}."),
+        Check(
+            "the citations resolve",
+            not invented,
+            f"the tool runs cite {wording.listed(invented)}, not found at the pin."
+            if invented
+            else f"all {len(cited)} in the tool runs are lines at the pin.",
+        ),
+    ]
+
+
+def _resolves(citation: Citation, pin: Pin) -> bool:
+    return any(0 < citation.first <= pin.length(path) for path in citation.files)

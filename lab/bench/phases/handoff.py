@@ -1,0 +1,51 @@
+"""handoff: what was tried and why it stopped, for the person who finds the repository parked."""
+
+from lab.bench import wording
+from lab.bench.trial import PAID_RUNS, launches
+from lab.core.text import counted
+from lab.edge.phase import Phase, Verdict
+from lab.store.settings import OFFLINE
+
+_ENDINGS = {
+    ("author", "NO-ANCHOR"): "the author found nothing to ask about",
+    ("minibench", "NO-ANCHOR"): "the answer lay in too few files",
+    ("minibench", "REQUESTION"): "the question was faulty, or showed too small a gap",
+    ("expand", "REQUESTION"): "the question fitted no real task",
+    ("validate", "DO-NOT-PAY"): "the whole task was faulty, or showed too small a gap",
+    ("report", "DIAGNOSIS"): "the paid bench did not repeat the validation's gap",
+}
+
+
+def handoff(phase: Phase) -> Verdict:
+    stops = [a for a in phase.history.attempts if (a.phase, a.verdict) in _ENDINGS]
+    reasons = [_ENDINGS[stop.phase, str(stop.verdict)] for stop in stops]
+    runs = launches(phase.lab.tree(phase.repo))
+    results = [run for run in runs if run]
+    caveat = wording.CAVEAT if phase.agent == OFFLINE else wording.caveat(results)
+    table = wording.sentences(
+        f"No win was shown on {phase.repo} in {counted(phase.cycle, 'cycle')}.",
+        f"In the last, {reasons[-1]}." if stops else "",
+        caveat,
+    )
+    cycles = [
+        f"### Cycle {stop.cycle}: {reason}\n\n"
+        f"{stop.phase} said {stop.verdict}{f' of `{stop.anchor}`' if stop.anchor else ''}:\n\n"
+        + "\n".join(f"> {line}" for line in (stop.table or "No reason given.").splitlines())
+        for stop, reason in zip(stops, reasons, strict=True)
+    ]
+    cost = f", at a cost of {wording.cost_text(results)}" if results else ""
+    phase.artifact.write_bytes(
+        wording.page(
+            f"# {phase.repo}: handoff",
+            table,
+            "That says that the method found no question here on which the subject clearly helps. "
+            "It does not say that there is none.",
+            "## What was tried",
+            *cycles,
+            f"{len(runs)} of the repository's {PAID_RUNS} paid runs are used{cost}.",
+            "## What next",
+            f"Read the whole record with `{phase.invoke('why')}`. To open one more cycle, perhaps "
+            f"with another -agent or -model: `{phase.invoke('resume', '-why', 'one more try')}`.",
+        )
+    )
+    return Verdict("AUTO", table)

@@ -1,0 +1,13 @@
+"""index."""
+
+import json
+
+from lab.bench.index import build_index, summary
+from lab.bench.phases.inputs import pin_of
+from lab.edge.phase import Phase, Verdict
+
+
+def index(phase: Phase) -> Verdict:
+    built = build_index(pin_of(phase))
+    phase.artifact.write_text(json.dumps(built, separators=(",", ":")) + "\n")
+    return Verdict("AUTO", summary(built))

@@ -1,0 +1,30 @@
+"""What a phase reads."""
+
+from pathlib import Path
+
+from lab.bench.pin import Pin
+from lab.bench.scenario import Scenario, load_scenario
+from lab.core.errors import LabError
+from lab.edge.checkout import clone_of
+from lab.edge.phase import Phase
+
+DRAFT, SCENARIO, INDEX, CELLS = "scenario.draft.yaml", "scenario.yaml", "index.json", "cells.json"
+
+
+def artifact(phase: Phase, name: str) -> Path:
+    if not (path := phase.read(name)):
+        raise LabError(
+            f"{phase.name} reads {name}, which no phase of cycle {phase.cycle} has written. "
+            "Go back to the phase that writes it, with `resume -from`."
+        )
+    return path
+
+
+def scenario_of(phase: Phase, name: str = SCENARIO) -> Scenario:
+    return load_scenario(artifact(phase, name), name)
+
+
+def pin_of(phase: Phase) -> Pin:
+    if not phase.admission.commit:
+        raise LabError(f"{phase.repo} has no pinned commit. Admit it: `sense-lab repo PATH`.")
+    return Pin(clone_of(phase.lab, phase.repo, phase.admission), phase.admission.commit)

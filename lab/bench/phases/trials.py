@@ -1,0 +1,137 @@
+"""minibench, preflight, validate and bench: the phases that launch arms, or clear the way."""
+
+from attrs import asdict
+
+from lab.bench import audit, wording
+from lab.bench.phases.inputs import DRAFT, INDEX, SCENARIO, artifact, pin_of, scenario_of
+from lab.bench.results import LEAST_GAP, Pair, arms_of, cost_of, write_json
+from lab.bench.scenario import Scenario, load_scenario
+from lab.bench.subject import subject_of
+from lab.bench.trial import BENCH_PAIRS, PAID_RUNS, Trial, launches, shortage, trial_obstacles
+from lab.core.errors import LabError
+from lab.core.usage import format_cost
+from lab.edge.agents.readiness import billing
+from lab.edge.phase import Blocked, Phase, Verdict
+
+
+def minibench(phase: Phase, arm_wall: float) -> Verdict | Blocked:
+    draft, faults = _audited(phase, DRAFT)
+    if not draft or faults:
+        return _refuse(phase, "REQUESTION", faults, draft)
+    if narrow := audit.narrowness(draft):
+        return _refuse(phase, "NO-ANCHOR", [narrow], draft)
+    pairs = _run(phase, draft, arm_wall, 1)
+    if isinstance(pairs, Blocked):
+        return pairs
+    # A gap of 0.50 leaves the baseline at most 0.50, so this is both of the conditions.
+    if pairs[0].gap >= LEAST_GAP:
+        return _decide(phase, "PROCEED", "", pairs, draft)
+    need = "To proceed takes a baseline of at most 0.50 and a gap of at least 0.50."
+    why = wording.sentences(need, wording.diagnosis(pairs[0]))
+    asked = f'The question was: "{" ".join(draft.steps[-1].prompt.split())}"'
+    return _decide(phase, "REQUESTION", f"{why} {asked}", pairs, draft)
+
+
+def preflight(phase: Phase) -> Verdict | Blocked:
+    needed = 2 + 2 * BENCH_PAIRS
+    if found := [*trial_obstacles(phase), *filter(None, [shortage(phase, needed)])]:
+        return Blocked("\n".join(found))
+    subject = subject_of(phase.lab, phase.settings).name
+    used = len(launches(phase.lab.tree(phase.repo)))
+    write_json(
+        phase.artifact,
+        {
+            "agent": phase.agent,
+            "model": phase.model,
+            "credentials": billing(phase.settings, phase.agent, phase.model),
+            "subject": subject,
+            "paid_runs": {"used": used, "needed": needed, "limit": PAID_RUNS},
+            "budget_left_usd": phase.budget_usd,
+        },
+    )
+    return Verdict(
+        "AUTO",
+        f"Agent {phase.agent} and subject {subject} are ready. {used} of {PAID_RUNS} paid runs "
+        f"are used; the validation and the bench take {needed} more.",
+    )
+
+
+def validate(phase: Phase, arm_wall: float) -> Verdict | Blocked:
+    scenario, faults = _audited(phase, SCENARIO)
+    if scenario:
+        faults = audit.departures(scenario, scenario_of(phase, DRAFT)) + faults
+    if not scenario or faults:
+        return _refuse(phase, "DO-NOT-PAY", faults, None)
+    pairs = _run(phase, scenario, arm_wall, 1)
+    if isinstance(pairs, Blocked):
+        return pairs
+    if pairs[0].gap >= LEAST_GAP:
+        return _decide(phase, "PAY", _estimate(phase, pairs[0]), pairs, scenario)
+    need = "Inside the whole task, the gap fell short of the 0.50 that a paid bench takes."
+    why = wording.sentences(need, wording.diagnosis(pairs[0]))
+    return _decide(phase, "DO-NOT-PAY", why, pairs, scenario)
+
+
+def bench(phase: Phase, arm_wall: float) -> Verdict | Blocked:
+    pairs = _run(phase, scenario_of(phase), arm_wall, BENCH_PAIRS)
+    if isinstance(pairs, Blocked):
+        return pairs
+    results = arms_of(pairs)
+    caveat = wording.caveat(results)
+    write_json(
+        phase.artifact,
+        {
+            "commit": phase.admission.commit,
+            "caveat": caveat or None,
+            "gaps": [float(pair.gap) for pair in pairs],
+            "cells": [asdict(result) for result in results],
+        },
+    )
+    return Verdict("AUTO", wording.sentences(wording.gaps_text(pairs), caveat))
+
+
+def _audited(phase: Phase, name: str) -> tuple[Scenario | None, list[str]]:
+    path = artifact(phase, name)
+    try:
+        scenario = load_scenario(path, name)
+    except LabError as error:
+        return None, [f"{name} is malformed.", *error.problems]
+    hint = subject_of(phase.lab, phase.settings).hint
+    return scenario, audit.faults(scenario, pin_of(phase), hint)
+
+
+def _run(phase: Phase, scenario: Scenario, wall: float, pairs: int) -> list[Pair] | Blocked:
+    return Trial(phase, scenario, pin_of(phase), artifact(phase, INDEX), wall).run(pairs)
+
+
+def _refuse(phase: Phase, verdict: str, faults: list[str], draft: Scenario | None) -> Verdict:
+    intro = "The audit refused it, and no arm was launched."
+    bullets = "\n".join(f"- {fault}" for fault in faults)
+    phase.artifact.write_bytes(wording.page(f"# {phase.name}: {verdict}", intro, bullets))
+    return Verdict(verdict, wording.listed(faults, "\n"), draft.anchor if draft else None)
+
+
+def _decide(phase: Phase, verdict: str, why: str, pairs: list[Pair], scenario: Scenario) -> Verdict:
+    table = wording.sentences(wording.pair_text(pairs[0]), why, wording.caveat(pairs[0]))
+    title = f"# {phase.name}: {verdict}"
+    phase.artifact.write_bytes(wording.page(title, table, wording.evidence(pairs, scenario)))
+    return Verdict(verdict, table, scenario.anchor)
+
+
+def _estimate(phase: Phase, pair: Pair) -> str:
+    start = f"The bench is {2 * BENCH_PAIRS} paid runs; estimated cost"
+    cost = cost_of(pair)
+    if cost.cost_usd is None or any(result.cost_usd is None for result in pair):
+        return f"{start} unknown, as the validation runs did not report theirs."
+    estimate = cost.cost_usd * BENCH_PAIRS
+    notes = [
+        f"{start} {format_cost(estimate, cost.partial)}, "
+        f"from {wording.cost_text(pair)} for the two validation runs."
+    ]
+    if phase.settings.models.get("bench") != phase.settings.models.get(phase.name):
+        notes.append("lab.yaml may give the bench another model, at another price.")
+    if phase.budget_usd is not None:
+        spent = sum(run.cost_usd or 0 for run in launches(phase.folder) if run)
+        if estimate > (left := max(0, phase.budget_usd - spent)):
+            notes.append(f"Only {format_cost(left)} of the budget is left.")
+    return wording.sentences(*notes)

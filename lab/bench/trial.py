@@ -1,0 +1,162 @@
+"""Running pairs of arms: one at a time, within the money, and none that has already finished."""
+
+import hashlib
+import json
+import shutil
+from pathlib import Path
+
+from attrs import evolve
+
+from lab.bench.arm import Order, launch
+from lab.bench.paths import Paths
+from lab.bench.pin import Pin
+from lab.bench.prompt import arm_prompt
+from lab.bench.results import (
+    ARMS,
+    BASELINE,
+    PROMPT,
+    RESULT,
+    TOOL,
+    Pair,
+    Result,
+    is_intact,
+    load_result,
+    save_result,
+)
+from lab.bench.scenario import Scenario
+from lab.bench.subject import subject_obstacles, subject_of
+from lab.core.record import UNUSABLE
+from lab.core.usage import format_cost
+from lab.edge.agents.readiness import obstacles
+from lab.edge.phase import Blocked, Phase
+from lab.store.files import shown
+
+PAID_RUNS = 40
+BENCH_PAIRS = 2
+
+
+def launches(folder: Path) -> list[Result | None]:
+    """Every paid run under `folder`. None stands for one that was killed without a result."""
+    results = (load_result(prompt.parent) for prompt in folder.glob(f"**/{ARMS}/*/{PROMPT}"))
+    return [result for result in results if result is None or result.paid]
+
+
+def trial_obstacles(phase: Phase) -> list[str]:
+    agent = obstacles(phase.lab, phase.settings, phase.agent, phase.model)
+    return agent + subject_obstacles(subject_of(phase.lab, phase.settings), phase.agent)
+
+
+def shortage(phase: Phase, needed: int) -> str | None:
+    used = len(launches(phase.lab.tree(phase.repo)))
+    if used + needed <= PAID_RUNS:
+        return None
+    return (
+        f"{phase.repo} has used {used} of the {PAID_RUNS} paid runs that a repository gets in its "
+        f"lifetime, and needs {needed} more. To start afresh, admit its source under a new -id."
+    )
+
+
+class Trial:
+    def __init__(
+        self, phase: Phase, scenario: Scenario, pin: Pin, index: Path, wall: float
+    ) -> None:
+        self.phase = phase
+        self.scenario = scenario
+        self.paths = Paths(pin.files)
+        self.commit = pin.commit
+        self.index = index
+        self.wall = wall
+        self.subject = subject_of(phase.lab, phase.settings)
+        self.spent = 0.0
+
+    def run(self, pairs: int) -> list[Pair] | Blocked:
+        if found := trial_obstacles(self.phase):
+            return Blocked("\n".join(found))
+        results = []
+        for pair in range(1, pairs + 1):
+            for arm in (BASELINE, TOOL):
+                order, name = self._order(arm, pair), arm if pairs == 1 else f"{arm}-{pair}"
+                result = self._reuse(order, name) or self._run(order, name)
+                if isinstance(result, Blocked):
+                    return result
+                results.append(result)
+        return list(map(Pair, results[::2], results[1::2]))
+
+    def _order(self, arm: str, pair: int) -> Order:
+        phase, scenario, subject = self.phase, self.scenario, self.subject
+        steps = (step.prompt for step in scenario.steps)
+        prompt = arm_prompt(steps, subject.hint if arm == TOOL else "")
+        terms = (
+            (arm, pair, prompt, [row.at for row in scenario.gold], self.wall),
+            (phase.agent, phase.settings.agent(phase.agent).command, phase.model),
+            # Mending a subject's command is no reason to pay for the baseline again.
+            subject._replace(where="") if arm == TOOL else subject.name,
+        )
+        digest = hashlib.sha256(json.dumps(terms).encode()).hexdigest()
+        return Order(
+            arm,
+            pair,
+            prompt,
+            digest,
+            self.wall,
+            scenario,
+            subject,
+            self.paths,
+            self.index,
+            self.commit,
+        )
+
+    def _reuse(self, order: Order, name: str) -> Result | None:
+        """Only from tries since the last verdict: a person who goes back wants new runs."""
+        phase = self.phase
+        for attempt in reversed(phase.history.attempts):
+            if (attempt.cycle, attempt.phase) != (phase.cycle, phase.name):
+                break
+            if attempt.verdict or attempt.outcome == UNUSABLE or not attempt.folder:
+                break
+            tree = phase.lab.tree(phase.repo)
+            for folder in (
+                found.parent for found in (tree / attempt.folder).glob(f"{ARMS}/*/{RESULT}")
+            ):
+                result = load_result(folder)
+                if result and result.terms == order.terms and is_intact(folder, result):
+                    origin = result.reused_from or str(folder.relative_to(tree))
+                    copy = evolve(result, name=name, paid=False, reused_from=origin)
+                    # The result goes first, so that a kill cannot leave what looks like a paid run.
+                    save_result(target := phase.folder / ARMS / name, copy)
+                    ignore = shutil.ignore_patterns(RESULT)
+                    shutil.copytree(folder, target, ignore=ignore, dirs_exist_ok=True)
+                    print(f"{name}: reused from {origin}", flush=True)
+                    return copy
+        return None
+
+    def _run(self, order: Order, name: str) -> Result | Blocked:
+        reasons = []
+        for folder in (self.phase.folder / ARMS / each for each in (name, f"{name}.rerun")):
+            budget = self.phase.budget_usd
+            left = None if budget is None else round(budget - self.spent, 9)
+            if left is not None and left <= 0:
+                return Blocked(
+                    f"The budget is spent, with {format_cost(self.spent)} of it in this try, and "
+                    f"the {order.arm} arm has yet to run. Raise budget_usd in lab.yaml."
+                )
+            if lack := shortage(self.phase, 1):
+                return Blocked(lack)
+            print(f"{folder.name}: running", flush=True)
+            result = launch(self.phase, order, folder, left)
+            if isinstance(result, Blocked):
+                return result
+            self.spent += result.cost_usd or 0
+            figures = f"cited {result.cited} of {result.total}"
+            print(
+                f"{folder.name}: {f'void: {result.because}' if result.void else figures}",
+                flush=True,
+            )
+            if not result.void:
+                return result
+            reasons.append(str(result.because))
+        return Blocked(
+            f"The {order.arm} arm was void twice, so there is no result: "
+            f"{'; then '.join(dict.fromkeys(reasons))}. Its logs are in {shown(folder)}. "
+            "Mend the cause; the next try reuses the arms that finished."
+        )

@@ -1,0 +1,104 @@
+import json
+
+from lab.bench.wording import CAVEAT
+from tests.bench.rig import GOLD, LAYERED, SUBJECT, Rig, cites, scenario, uses_tool
+from tests.world import write
+
+
+def test_the_offline_agent_takes_a_repository_to_pay_and_then_to_the_board(world):
+    source = world.repository(LAYERED | {"app/both.py": "use_core() + load_core()\n"})
+    waiting = world.cli("repo", "-until", "-json", source)
+    assert waiting.code == 5
+    assert all(part in waiting.json["because"] for part in ("Gap 0.91", "$0.00", CAVEAT))
+    tree = world.lab / "runs/demo/1"
+    assert not (tree / "bench").exists()
+    assert world.shell(waiting.json["next"]).code == 3
+    for name in ("minibench/minibench.md", "validate/pay-call.md", "bench/cells.json"):
+        assert CAVEAT in (tree / name).read_text()
+    for name in ("report/report.md", "harvest/harvest.json", "board/board.md"):
+        assert CAVEAT in (tree / name).read_text()
+    cells = json.loads((tree / "bench/cells.json").read_text())["cells"]
+    assert [(cell["cited"], cell["calls"]) for cell in cells] == [(1, 0), (11, 1)] * 2
+    answer, gold = tree / "bench/arms/baseline-2/answer.md", tree / "expand/scenario.yaml"
+    again = world.cli("score", answer, "-scenario", gold, "-in", source, "-json").json
+    assert again == {key: cells[2][key] for key in again}
+    assert world.cli("audit").code == 0
+
+
+def test_the_offline_author_picks_another_anchor_after_each_rejection_then_hands_off(world):
+    middle = "def use_core():\n    load_core()\n    load_more()\n"
+    core = "def load_core(): pass\ndef load_more(): pass\n"
+    source = world.repository(LAYERED | {"middle.py": middle, "core.py": core})
+    tool = '#!/bin/sh\necho "$1 $2: core.py:1"\n'
+    write(world.lab, {"bin/my-tool": tool, "lab.yaml": json.dumps({"subject": SUBJECT})})
+    assert world.cli("repo", "-until", source).code == 4
+    records = world.records()
+    tried = [(r["anchor"], r["verdict"]) for r in records if r["phase"] == "minibench"]
+    assert tried == [("load_core", "REQUESTION"), ("load_more", "REQUESTION")]
+    answer = world.lab / "runs/demo/2/minibench/arms/tool/answer.md"
+    assert answer.read_text() == "refs load_more: core.py:1\n"
+    handoff = (world.lab / "runs/demo/6/handoff/handoff.md").read_text()
+    assert handoff.count("### Cycle") == 6
+    assert all(part in handoff for part in ("The tool arm missed app/leaf0.py:4", "4 of", CAVEAT))
+
+
+def test_the_audit_launches_no_arm_and_tells_the_next_author_why(world):
+    rig = Rig(world, author="steps: [")
+    rig.minibench()
+    assert (rig.last["verdict"], rig.last["cost_usd"]) == ("REQUESTION", 0)
+    assert "scenario.draft.yaml:1" in rig.last["table"]
+    for draft, verdict, reason in [
+        (scenario([*GOLD, "core.py:3"]), "REQUESTION", "core.py:3 is not a line at the pin"),
+        (scenario(GOLD[:4]), "NO-ANCHOR", "4 distinct files"),
+    ]:
+        rig.script(author=draft)
+        rig.turn()
+        rig.turn()
+        assert rig.last["verdict"] == verdict
+        assert reason in rig.last["table"]
+    assert rig.launched == []
+
+
+def test_a_scenario_whose_gold_differs_from_its_drafts_is_not_paid_for(world):
+    rig = Rig(world, expand=scenario(GOLD[1:]))
+    rig.minibench()
+    for _ in ("expand", "preflight", "validate"):
+        rig.turn()
+    assert (rig.last["verdict"], len(rig.launched)) == ("DO-NOT-PAY", 2)
+    assert "it drops app/leaf0.py:4" in rig.last["table"]
+
+
+def test_one_short_pair_is_a_diagnosis_that_ends_in_a_handoff(world):
+    tool = [uses_tool(10, cost=2)] * 3 + [uses_tool(5, cost=2)]
+    rig = Rig(world, baseline=[cites(1, cost=1.25)], tool=tool)
+    because = rig.until().json["because"]
+    assert "estimated cost $6.50" in because
+    assert CAVEAT not in because
+    assert rig.pay().code == 4
+    verdicts = [record["verdict"] for record in world.records()[-3:]]
+    assert verdicts == ["AUTO", "DIAGNOSIS", "AUTO"]
+    assert "Pair 2: Gap 0.40" in (rig.tree / "1/handoff/handoff.md").read_text()
+
+
+def test_a_harvest_that_keeps_refusing_the_reports_win_parks(world):
+    invented = {"write": "\n".join([*GOLD, "core.py:99", "app/gone.py:1"])}
+    direct = cites(1, shell=[f"set -x; {world.lab}/bin/my-tool refs load_core"])
+    rig = Rig(world, baseline=[direct], tool=[invented])
+    assert "cost unknown" in rig.until().json["because"]
+    assert world.cli("pay", "demo").code == 5
+    write(rig.tree, {"1/bench/arms/tool-1/prompt": "Start at app/leaf3.py."})
+    assert rig.pay().code == 4
+    checks = json.loads((rig.tree / "1/harvest.3/harvest.json").read_text())["checks"]
+    assert [check["passed"] for check in checks] == [True, False, False, False, False]
+    assert "app/gone.py:1, core.py:99" in checks[4]["detail"]
+    assert not (rig.tree / "1/board").exists()
+
+
+def test_no_report_is_made_from_an_answer_that_was_changed(world):
+    rig = Rig(world)
+    rig.until()
+    world.cli("pay", "demo")
+    write(rig.tree, {"1/bench/arms/baseline-1/answer.md": "Nothing."})
+    done = rig.pay()
+    assert done.code == 11
+    assert "not the answer that the arm gave" in done.json["because"]
