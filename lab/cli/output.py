@@ -8,6 +8,8 @@ from typing import Any, TextIO
 
 from lab.core.text import plain
 
+_closed: list[TextIO] = []
+
 
 def say(text: str = "") -> None:
     """The result, on stdout."""
@@ -32,7 +34,17 @@ def _write(stream: TextIO | None, text: str) -> None:
         stream.write(text + "\n")
         stream.flush()
     except OSError as error:
+        _closed.append(stream)
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         # A reader that has left (`| head`, a closed terminal) changes no outcome. A full disk does.
         if stream is sys.stdout and error.errno not in (errno.EPIPE, errno.EIO):
             raise
+
+
+def reader_left() -> bool:
+    """Whether stdout has been closed at its other end, for a verb that would print without end."""
+    import select
+
+    poller = select.poll()
+    poller.register(1, 0)
+    return sys.stdout in _closed or bool(poller.poll(0))

@@ -70,3 +70,8 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if match := nearest(word, names):
         return f'Did you mean "{match}"?'
     return f"Use one of: {brief(', '.join(names), 400)}." if names else "There are none."
+
+
+def folded(text: str) -> str:
+    """`text` as it is compared when letter case and stray spaces do not count."""
+    return " ".join(text.split()).casefold()

@@ -62,8 +62,8 @@ def resolve_argv(argv: Sequence[str], *folders: Path) -> tuple[str, ...]:
 
     def located(word: str) -> str:
         wanted = os.path.exists if word.startswith(("./", "../")) else os.path.isfile
-        found = (path for folder in folders if wanted(path := os.path.join(folder, word)))
-        return os.path.normpath(path) if (path := next(found, None)) else word
+        found = filter(wanted, (os.path.join(folder, word) for folder in folders))
+        return next(map(os.path.normpath, found), word)
 
     program, *arguments = argv
     if program == "sense-lab":

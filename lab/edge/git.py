@@ -25,10 +25,11 @@ _TRANSPORT = ("GIT_SSH", "GIT_SSL_", "GIT_ASKPASS", "GIT_EXEC_PATH", "GIT_PROXY_
 
 def git_environment(user_config: bool = False) -> dict[str, str]:
     """`user_config` is for reaching the user's own repositories: logins, `safe.directory`."""
+    passed = (*_TRANSPORT, "GIT_CONFIG_") if user_config else ()
     env = {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith("GIT_") or name.startswith(_TRANSPORT)
+        if not name.startswith("GIT_") or name.startswith(passed)
     }
     env |= {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
     for role in ("AUTHOR", "COMMITTER"):

@@ -169,3 +169,18 @@ def _scrub_file(path: Path, secrets: tuple[str, ...]) -> None:
             while chunk := file.read(CHUNK):
                 clean.write(redactor.feed(chunk))
             clean.write(redactor.finish())
+
+
+def move(source: Path, target: Path) -> None:
+    import shutil
+
+    target.parent.mkdir(parents=True, exist_ok=True)
+    remove(target)
+    shutil.move(source, target)
+
+
+def copy(source: Path, target: Path) -> None:
+    import shutil
+
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(source, target)

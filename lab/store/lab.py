@@ -42,7 +42,12 @@ class Lab(NamedTuple):
         return sorted(name for name in names_in(self.runs) if self.has(name))
 
     def has(self, repo: str) -> bool:
-        return not id_fault(repo) and os.path.isdir(f"{self.root}/runs/{repo}")
+        if id_fault(repo):
+            return False
+        # An open launch counts: its agent may have removed the tree, and its crank been killed.
+        return os.path.isdir(f"{self.root}/runs/{repo}") or os.path.exists(
+            f"{self.root}/{WORK}/{repo}/launch.json"
+        )
 
     def require(self, repo: str) -> None:
         if self.has(repo):

@@ -53,11 +53,11 @@ def busy(repo: str) -> LabError:
 
 
 @contextmanager
-def hold(lab: Lab, repo: str) -> Iterator[None]:
-    """Hold `repo`, or raise the busy error. The holder may ask again."""
+def hold(lab: Lab, repo: str) -> Iterator[bool]:
+    """Hold `repo`, or raise the busy error. The holder may ask again, and is then told True."""
     path = _crank_lock(lab, repo)
     if _holders.get(path) == threading.get_ident():
-        yield
+        yield True
         return
     if _holders.setdefault(path, threading.get_ident()) != threading.get_ident():
         raise busy(repo)
@@ -68,7 +68,7 @@ def hold(lab: Lab, repo: str) -> Iterator[None]:
                 raise busy(repo)
             _inherited.add(warden)
             try:
-                yield
+                yield False
             finally:
                 _inherited.discard(warden)
     finally:

@@ -80,7 +80,8 @@ class Settings:
         return self.agents[name]
 
     def price(self, model: str | None) -> Price | None:
-        return self.prices.get(model or "")
+        """Where no model is named, the agent's own choice is priced as `default`."""
+        return self.prices.get(model or "default")
 
 
 def load_settings(lab: Lab) -> Settings:

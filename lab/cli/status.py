@@ -1,0 +1,53 @@
+import gc
+import os
+import sys
+import time
+
+from lab.cli.output import emit, reader_left, say
+from lab.cli.verb import flag, json_flag, lab_flag, verb
+from lab.store.lab import Lab
+from lab.store.settings import load_settings
+from lab.store.standing import read_states
+from lab.views.board import board, status_rows
+
+_REFRESH = 2.0
+_CLEAR = "\x1b[H\x1b[J"
+
+
+@verb("sense-lab status\nsense-lab status -json | jq .standing")
+@flag("watch", help="Show it again whenever it changes, until Ctrl-C.")
+@json_flag
+@lab_flag
+def command(watch: bool, as_json: bool, lab: Lab) -> None:
+    """Show where every repository stands.
+
+    Those that need a person come first. A cost that ends in + is a lower bound.
+    """
+    if watch:
+        _watch(lab, as_json)
+    elif as_json:
+        gc.disable()  # nothing here makes a cycle, and a large lab makes many objects
+        emit(*status_rows(lab, read_states(lab, load_settings(lab))))
+    else:
+        say(_board(lab))
+
+
+def _board(lab: Lab) -> str:
+    width = os.get_terminal_size().columns or 80 if sys.stdout.isatty() else 80
+    return board(lab, read_states(lab, load_settings(lab)), width)
+
+
+def _watch(lab: Lab, as_json: bool) -> None:
+    before = None
+    while not reader_left():
+        rows = status_rows(lab, read_states(lab, load_settings(lab)))
+        if as_json and rows != before:
+            emit(*rows)
+        elif not as_json and sys.stdout.isatty():
+            lines = _board(lab).splitlines()
+            sys.stdout.write(_CLEAR)
+            say("\n".join(lines[: (os.get_terminal_size().lines or len(lines) + 1) - 1]))
+        elif rows != before:
+            say(_board(lab) + "\n")
+        before = rows
+        time.sleep(_REFRESH)

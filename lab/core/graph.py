@@ -1,0 +1,108 @@
+"""graph.yaml: which verdict leads where."""
+
+from hashlib import sha256
+
+from attrs import frozen
+
+from lab.core.document import Node
+from lab.core.plan import AGAIN, ENDS, REDO
+from lab.core.text import decode, suggest
+from lab.core.yaml import read_yaml
+
+_KEYS = ("once", "start", "ceiling", "at_ceiling", "by_hand", "routes", "tries", "redos")
+
+
+@frozen
+class Graph:
+    """`places` has the `file:line` of each phase's routes, and of each (phase, verdict)."""
+
+    once: tuple[str, ...]
+    start: str
+    ceiling: int
+    at_ceiling: str | None
+    by_hand: tuple[str, ...]
+    routes: dict[str, dict[str, str]]
+    tries: int
+    redos: int
+    sha256: str
+    places: dict[str | tuple[str, str], str]
+
+    @property
+    def first(self) -> str:
+        return self.once[0] if self.once else self.start
+
+    def following(self, phase: str) -> list[str]:
+        """The phases that `phase` leads straight to, within one cycle."""
+        return [target for target in self.routes[phase].values() if target in self.routes]
+
+    def reachable(self, *origins: str) -> list[str]:
+        """`origins` and all that they lead to within one cycle, each before what follows it."""
+        finished: list[str] = []
+        seen: set[str] = set()
+        stack = [(origin, False) for origin in origins]
+        while stack:
+            phase, expanded = stack.pop()
+            if expanded:
+                finished.append(phase)
+            elif phase not in seen:
+                seen.add(phase)
+                stack += [(phase, True), *((after, False) for after in self.following(phase))]
+        return finished[::-1]
+
+    def order(self) -> list[str]:
+        """The graph's order, of the phases that can be reached."""
+        origins = [self.first]
+        if {AGAIN, REDO} & self._targets(origins):
+            origins.append(self.start)
+        if self.at_ceiling and AGAIN in self._targets(origins):
+            origins.append(self.at_ceiling)
+        return self.reachable(*origins)
+
+    def _targets(self, origins: list[str]) -> set[str]:
+        return {end for phase in self.reachable(*origins) for end in self.routes[phase].values()}
+
+
+def parse_graph(data: bytes, file: str) -> Graph:
+    root = read_yaml(decode(data, file), file)
+    keys = root.fields(_KEYS, ("start", "ceiling", "routes"))
+    tables = keys["routes"].mapping()
+    routes: dict[str, dict[str, str]] = {}
+    places: dict[str | tuple[str, str], str] = {}
+    for phase, table in tables.items():
+        routes[phase], places[phase] = {}, table.where
+        for verdict, target in table.mapping().items():
+            routes[phase][verdict] = _known(target, [*tables, *ENDS])
+            places[phase, verdict] = target.where
+    phases = list(tables) if keys["routes"].given else None
+    graph = Graph(
+        once=tuple(_known(item, phases) for item in keys["once"].items()),
+        start=_known(keys["start"], phases) if keys["start"].given else "",
+        ceiling=keys["ceiling"].integer(1),
+        at_ceiling=_known(keys["at_ceiling"], phases) if keys["at_ceiling"].given else None,
+        by_hand=tuple(_known(item, phases) for item in keys["by_hand"].items()),
+        routes=routes,
+        tries=keys["tries"].integer(3),
+        redos=keys["redos"].integer(3, least=0),
+        sha256=sha256(data).hexdigest(),
+        places=places,
+    )
+    for key, name in (("start", graph.start), ("at_ceiling", graph.at_ceiling)):
+        if name in graph.once:
+            keys[key].complain(f"{name} runs in a cycle, so it cannot be in `once`. Remove it.")
+    root.done()
+    reached = set(graph.order())
+    for phase, table in tables.items():
+        # A spare `at_ceiling` is harmless: the graph names it, though nothing routes `again`.
+        if phase not in reached and phase != graph.at_ceiling:
+            table.complain(f"{phase} is unreachable. Route a verdict to it, or remove it.")
+    root.done()
+    return graph
+
+
+def _known(node: Node, names: list[str] | None) -> str:
+    name = node.text()
+    if names is not None and name not in names and isinstance(node.value, str | None):
+        node.complain(
+            f'{node.name} names "{name}", which is no phase under routes. {suggest(name, names)}'
+        )
+    return name

@@ -1,0 +1,117 @@
+"""A graph and its plans, checked against each other."""
+
+from collections.abc import Iterator, Sequence
+
+from attrs import frozen
+
+from lab.core.errors import LabError
+from lab.core.graph import Graph
+from lab.core.plan import AGAIN, REDO, Plan
+from lab.core.record import REFUSALS, Attempt
+from lab.core.text import suggest
+
+
+@frozen
+class PlanSet:
+    """`rank` is each phase's place in the graph's order. `rejecting` holds (phase, verdict)."""
+
+    graph: Graph
+    plans: dict[str, Plan]
+    rank: dict[str, int]
+    rejecting: frozenset[tuple[str, str | None]]
+
+    def route(self, attempt: Attempt) -> str | None:
+        if attempt.trespass:
+            return None
+        return self.graph.routes.get(attempt.phase, {}).get(attempt.result)
+
+    def is_rejection(self, attempt: Attempt) -> bool:
+        return attempt.outcome in REFUSALS or (attempt.phase, attempt.verdict) in self.rejecting
+
+    def is_charged(self, attempt: Attempt) -> bool:
+        tried = attempt.verdict is not None or attempt.outcome in REFUSALS
+        return tried and self.route(attempt) != REDO
+
+    def folder(self, cycle: int, phase: str, number: int = 1) -> str:
+        """Where a try's files are, within the run tree."""
+        name = phase if number == 1 else f"{phase}.{number}"
+        return name if phase in self.graph.once else f"{cycle}/{name}"
+
+    def folder_of(self, attempt: Attempt) -> str:
+        return attempt.folder or self.folder(attempt.cycle, attempt.phase, attempt.number)
+
+    def artifact_of(self, attempt: Attempt) -> str | None:
+        """The path of the artifact that its verdict stands on, within the run tree."""
+        plan = self.plans.get(attempt.phase)
+        if attempt.verdict is None:
+            return None
+        return attempt.path("artifact") or (
+            f"{self.folder_of(attempt)}/{plan.writes}" if plan else None
+        )
+
+
+def assemble(graph: Graph, plans: Sequence[Plan]) -> PlanSet:
+    by_phase: dict[str, Plan] = {}
+    problems = []
+    for plan in plans:
+        if (first := by_phase.setdefault(plan.phase, plan)) is not plan:
+            problems.append(
+                f"{plan.places['phase']}: {first.places['phase']} is also the plan of "
+                f"{plan.phase}. Keep one."
+            )
+    rank = {phase: at for at, phase in enumerate(dict.fromkeys([*graph.order(), *graph.routes]))}
+    problems += _mismatches(graph, by_phase)
+    problems = problems or list(_unwritten(graph, by_phase, rank))
+    if problems:
+        raise LabError(*problems)
+    rejecting = frozenset(
+        (plan.phase, verdict)
+        for plan in plans
+        for verdict in plan.emits
+        if _sends_back(plan, verdict, graph.routes[plan.phase][verdict], rank)
+    )
+    return PlanSet(graph, by_phase, rank, rejecting)
+
+
+def _sends_back(plan: Plan, verdict: str, target: str, rank: dict[str, int]) -> bool:
+    # A phase with one verdict judges nothing: a repair may lead back to its check.
+    backwards = len(plan.emits) > 1 and rank.get(target, len(rank)) <= rank[plan.phase]
+    return backwards or target in (AGAIN, REDO) or verdict in plan.rejects
+
+
+def _mismatches(graph: Graph, plans: dict[str, Plan]) -> Iterator[str]:
+    for phase, plan in plans.items():
+        if phase not in graph.routes:
+            yield (
+                f"{plan.places['phase']}: {phase} is unreachable: graph.yaml has no routes for it. "
+                f"Add them, or correct the name. {suggest(phase, graph.routes)}"
+            )
+    for phase, routes in graph.routes.items():
+        if phase not in plans:
+            yield f"{graph.places[phase]}: {phase} has no plan. Write {phase}.md beside this file."
+            continue
+        emits, declared = plans[phase].emits, plans[phase].places["emits"]
+        for verdict in emits:
+            if verdict not in routes:
+                yield (
+                    f"{graph.places[phase]}: {phase} emits {verdict} ({declared}), which has no "
+                    f"route. Add `{verdict}: ...` here."
+                )
+        for verdict in routes:
+            if verdict not in (*emits, *REFUSALS):
+                yield (
+                    f"{graph.places[phase, verdict]}: {phase} never emits {verdict} ({declared}). "
+                    f"{suggest(verdict, (*emits, *REFUSALS))}"
+                )
+
+
+def _unwritten(graph: Graph, plans: dict[str, Plan], rank: dict[str, int]) -> Iterator[str]:
+    def precedes(writer: str, reader: str) -> bool:
+        return rank[writer] < rank[reader] or reader in graph.reachable(*graph.following(writer))
+
+    for phase, plan in plans.items():
+        for name in plan.reads:
+            if not any(other.writes == name and precedes(by, phase) for by, other in plans.items()):
+                earlier = [other.writes for by, other in plans.items() if precedes(by, phase)]
+                remedy = suggest(name, earlier) if earlier else "Remove it."
+                yield f'{plan.places["reads"]}: no earlier phase writes "{name}". {remedy}'

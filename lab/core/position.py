@@ -1,0 +1,188 @@
+"""Where a repository stands: a function of the graph, the run tree and the records.
+
+The position routes from the last record. Earlier ones are only counted.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Literal, NamedTuple
+
+from lab.core.codes import Exit
+from lab.core.errors import LabError
+from lab.core.history import History
+from lab.core.plan import AGAIN, AUTO, FINISH, PARK, REDO
+from lab.core.planset import PlanSet
+from lab.core.record import BLOCKED, REFUSALS, UNCHARGED, Attempt, Decision
+from lab.core.text import brief, counted
+from lab.core.usage import Price, Usage, format_cost
+
+# Whether a phase's artifact is in this cycle's folder though the lab never launched it.
+KeptByHand = Callable[[int, str], bool]
+Cause = Literal["tries", "budget", "ceiling", "route"]
+_TABLE_WIDTH = 700
+
+
+class Position(NamedTuple):
+    """`awaiting` is the phase that is owed, or that `resume` would try again. `cause` says what
+    kind of park it is."""
+
+    standing: Exit
+    cycle: int
+    ceiling: int
+    awaiting: str | None
+    because: str
+    cause: Cause | None = None
+    rejections: tuple[Attempt, ...] = ()
+    spent: Usage = Usage()
+
+    @property
+    def stopped(self) -> bool:
+        """Whether it stands until a person's `resume`."""
+        return self.standing in (Exit.PARKED, Exit.UNUSABLE, Exit.MISSING, Exit.STALLED)
+
+
+def locate(
+    plans: PlanSet,
+    history: History,
+    kept_by_hand: KeptByHand = lambda _cycle, _phase: False,
+    budget: float | None = None,
+    prices: Mapping[str, Price] | None = None,
+) -> Position:
+    last = next((e for e in reversed(history.events) if isinstance(e, Attempt) or e.goes_to), None)
+    position = _Router(plans, history, kept_by_hand).leave(last)
+    spent = history.spent(prices or {})
+    # The budget at the last launch counts too, so that this park also stands until `resume`.
+    budgets = [budget, last.amount("budget_usd") if isinstance(last, Attempt) else None]
+    limit = min((amount for amount in budgets if amount is not None), default=None)
+    owed = position.standing in (Exit.READY, Exit.WAITING)
+    if owed and limit is not None and (spent.cost_usd or 0) >= limit:
+        because = (
+            f"the budget of {format_cost(limit)} is spent ({format_cost(spent.cost_usd or 0)}). "
+            "Raise budget_usd in lab.yaml, then resume."
+        )
+        position = position._replace(standing=Exit.PARKED, because=because, cause="budget")
+    rejections = tuple(filter(plans.is_rejection, history.attempts))
+    return position._replace(rejections=rejections, spent=spent)
+
+
+def account(attempt: Attempt) -> str:
+    """What came of an attempt, in a sentence."""
+    table = brief(attempt.table, _TABLE_WIDTH)
+    if attempt.verdict:
+        told = f"{attempt.phase} said {attempt.verdict}"
+    elif table.startswith(f"{attempt.phase} "):
+        told, table = table, ""
+    else:
+        told = f"{attempt.phase} was {attempt.outcome}"
+    told += f": {table}" if table else ""
+    return told if told.endswith((".", "!", "?")) else f"{told}."
+
+
+class _Router:
+    def __init__(self, plans: PlanSet, history: History, kept_by_hand: KeptByHand) -> None:
+        self.plans = plans
+        self.graph = plans.graph
+        self.history = history
+        self.kept_by_hand = kept_by_hand
+        self.ceiling = self.graph.ceiling + sum(d.cycles for d in history.decisions)
+        self.passed: set[tuple[int, str]] = set()
+
+    def leave(self, last: Attempt | Decision | None) -> Position:
+        if last is None:
+            return self.arrive(1, self.graph.first, "")
+        if isinstance(last, Decision):
+            cycle, phase = last.goes_to or (1, self.graph.first)
+            self.require_known(last, phase)
+            return self.owe(cycle, phase, f"A person resumed it: {brief(last.why)}")
+        self.require_known(last, last.phase)
+        cycle, told = last.during, account(last)
+        if last.outcome in UNCHARGED:
+            uncharged = "Nothing was charged." if last.outcome == BLOCKED else ""
+            return self.owe(cycle, last.phase, f"{told} {uncharged}")
+        if target := self.plans.route(last):
+            return self.follow(cycle, last.phase, target, told)
+        if last.outcome in REFUSALS:
+            return Position(Exit[last.outcome.upper()], cycle, self.ceiling, last.phase, told)
+        raise LabError(
+            f'{last.file}: the graph has no route for "{brief(last.result, 60)}" from '
+            f"{last.phase}. Give the plan set that verdict and its route again."
+        )
+
+    def require_known(self, record: Attempt | Decision, phase: str) -> None:
+        if phase not in self.graph.routes:
+            raise LabError(
+                f'{record.file}: the graph has no phase "{brief(phase, 60)}". '
+                "Give the plan set that phase again."
+            )
+
+    def follow(self, cycle: int, origin: str, target: str, told: str) -> Position:
+        while True:
+            if target == FINISH:
+                return Position(Exit.FINISHED, cycle, self.ceiling, None, told)
+            if target in (AGAIN, PARK) and cycle >= self.ceiling:
+                closing = self.graph.at_ceiling
+                if target == AGAIN and closing not in (None, origin):
+                    target = closing or target
+                elif target == AGAIN or (origin == closing and self.ran_out(cycle)):
+                    spent = f"the ceiling of {counted(self.ceiling, 'cycle')} is spent."
+                    return self.park(cycle, "ceiling", f"{spent} {told}")
+            if target == PARK:
+                return self.park(cycle, "route", told)
+            if target == REDO and self.redos(cycle) > self.graph.redos:
+                spent = f"the {counted(self.graph.redos, 'redo')} of cycle {cycle} ran out."
+                return self.park(cycle, "route", f"{spent} {told}")
+            if target in (AGAIN, REDO):
+                cycle, target = cycle + (target == AGAIN), self.graph.start
+            if not self.counts_as_done(cycle, target):
+                return self.within_tries(cycle, target, told)
+            self.passed.add((cycle, target))
+            told = told or f"{target} was done by hand."
+            origin, target = target, self.graph.routes[target][AUTO]
+
+    def arrive(self, cycle: int, phase: str, told: str) -> Position:
+        return self.follow(cycle, "", phase, told)
+
+    def counts_as_done(self, cycle: int, phase: str) -> bool:
+        if self.plans.plans[phase].emits != (AUTO,) or (cycle, phase) in self.passed:
+            return False
+        once = phase in self.graph.once
+        launched = any(
+            a.phase == phase and (once or a.cycle == cycle) for a in self.history.attempts
+        )
+        return not launched and self.kept_by_hand(cycle, phase)
+
+    def within_tries(self, cycle: int, phase: str, told: str) -> Position:
+        used = 0
+        for attempt in self.since_resume(cycle):
+            if self.plans.route(attempt) == REDO:
+                break
+            used += attempt.phase == phase and self.plans.is_charged(attempt)
+        if used < self.graph.tries:
+            return self.owe(cycle, phase, told)
+        spent = f"{phase} has had its {counted(used, 'try', 'tries')} in cycle {cycle}."
+        return Position(Exit.PARKED, cycle, self.ceiling, phase, f"{spent} {told}", "tries")
+
+    def owe(self, cycle: int, phase: str, told: str) -> Position:
+        if phase in self.graph.by_hand:
+            standing, because = Exit.WAITING, f"{phase} is a person's to start. {told}"
+        else:
+            standing, because = Exit.READY, f"{phase} is next. {told}"
+        return Position(standing, cycle, self.ceiling, phase, because.strip())
+
+    def park(self, cycle: int, cause: Cause, because: str) -> Position:
+        return Position(Exit.PARKED, cycle, self.ceiling, None, because, cause)
+
+    def redos(self, cycle: int) -> int:
+        return sum(self.plans.route(attempt) == REDO for attempt in self.since_resume(cycle))
+
+    def ran_out(self, cycle: int) -> bool:
+        return any(
+            a.during == cycle and self.plans.route(a) == AGAIN for a in self.history.attempts
+        )
+
+    def since_resume(self, cycle: int) -> Iterator[Attempt]:
+        """This cycle's attempts since a person last gave fresh tries, latest first."""
+        for event in reversed(self.history.events):
+            if isinstance(event, Attempt) and event.during == cycle:
+                yield event
+            elif isinstance(event, Attempt) or event.goes_to:
+                return

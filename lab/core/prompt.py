@@ -1,0 +1,106 @@
+"""A phase's prompt: the facts, then the plan's body, which is never templated."""
+
+import json
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lab.core.duration import format_duration
+from lab.core.history import History
+from lab.core.plan import Plan
+from lab.core.planset import PlanSet
+from lab.core.record import Attempt
+
+
+class Facts(NamedTuple):
+    """Paths are absolute. `cycle` is what the verdict must say; `during` is the cycle under way.
+
+    `brief` is a task that every phase of this repository is given, such as a ticket.
+    """
+
+    repo: str
+    cycle: int
+    during: int
+    ceiling: int
+    tree: str
+    checkout: str
+    reads: dict[str, str | None]
+    artifact: str
+    verdict: str
+    brief: str = ""
+
+
+def compose(plans: PlanSet, plan: Plan, history: History, facts: Facts) -> str:
+    sections = [
+        *_facts(plan, facts, history.carried("anchor")),
+        *_owed(plan, facts),
+        *(("## The task", facts.brief.strip()) if facts.brief else ()),
+        *_rejections(plans, plan, history, facts),
+        *_guidance(history),
+        *("## Instructions", plan.body),
+    ]
+    return "\n\n".join(sections) + "\n"
+
+
+def _facts(plan: Plan, facts: Facts, anchor: str | None) -> Iterator[str]:
+    changes = "kept as a commit" if plan.edits else "thrown away"
+    yield "# Your phase"
+    yield "\n".join(
+        (
+            f"- Repository: {facts.repo}",
+            f"- Cycle: {facts.cycle} of {facts.ceiling}",
+            f"- Phase: {plan.phase}",
+            f"- Wall: {format_duration(plan.wall)}. You are stopped then, and nothing counts.",
+            f"- Checkout: {facts.checkout} (your working folder; changes to it are {changes})",
+            *([f"- Anchor: {anchor}"] if anchor else []),
+        )
+    )
+    if facts.reads:
+        lines = (f"- {name}: {path or '(not written)'}" for name, path in facts.reads.items())
+        yield "\n".join(("Read:", *lines))
+
+
+def _owed(plan: Plan, facts: Facts) -> Iterator[str]:
+    document = {
+        "phase": plan.phase,
+        "repo": facts.repo,
+        "cycle": facts.cycle,
+        "verdict": " | ".join(plan.emits),
+        "table": "why, in a few sentences",
+    }
+    yield (
+        "Write both of these before you stop, whatever your verdict:\n"
+        f"- the artifact, a regular file that is not empty: {facts.artifact}\n"
+        f"- the verdict, one JSON object: {facts.verdict}"
+    )
+    yield json.dumps(document, ensure_ascii=False)
+    yield (
+        f'"verdict" is exactly one of: {", ".join(plan.emits)}. Add "anchor" if the instructions '
+        "ask for one. Nobody is there to answer a question. Outside the checkout, write only in "
+        "the folder of those two files: any other change to the run tree, the plans or lab.yaml "
+        "makes this attempt unusable."
+    )
+
+
+def _rejections(plans: PlanSet, plan: Plan, history: History, facts: Facts) -> Iterator[str]:
+    def shown(attempt: Attempt) -> bool:
+        return plans.is_rejection(attempt) and not (plan.blind and attempt.during == facts.during)
+
+    rejections = list(filter(shown, history.attempts))
+    if rejections:
+        yield "## Rejections so far, oldest first"
+    for attempt in rejections:
+        artifact = plans.artifact_of(attempt)
+        lines = (
+            f"### Cycle {attempt.during}, {attempt.phase}: {attempt.result}",
+            attempt.anchor and f"Anchor: {attempt.anchor}",
+            attempt.table,
+            artifact and f"In full: {facts.tree}/{artifact}",
+        )
+        yield "\n".join(filter(None, lines))
+
+
+def _guidance(history: History) -> Iterator[str]:
+    notes = [d.why for d in history.decisions if d.kind == "resume" and d.why.strip(". ")]
+    if notes:
+        yield "## What a person said on resuming this work, oldest first"
+        yield "\n".join(f"- {note}" for note in notes)

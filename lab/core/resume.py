@@ -1,0 +1,48 @@
+"""What a person's `resume` opens."""
+
+from typing import Any
+
+from lab.core.errors import LabError
+from lab.core.history import History
+from lab.core.planset import PlanSet
+from lab.core.position import Position
+from lab.core.text import suggest
+
+
+def reopen(
+    plans: PlanSet, history: History, position: Position, cycles: int | None, back_to: str | None
+) -> dict[str, Any]:
+    """The keys of the decision. Where nothing has stopped, only `back_to` opens anything."""
+    exhausted = position.cause in ("ceiling", "route")
+    cycle, phase = position.cycle, position.awaiting if position.stopped else None
+    if exhausted:
+        cycle, phase = cycle + 1, plans.graph.start
+    if back_to is not None:
+        phase = back_to
+        if phase not in (*plans.graph.once, plans.graph.start, position.awaiting):
+            cycle = _cycle_to_return_to(plans, history, phase)
+        elif phase in plans.graph.once and phase != position.awaiting:
+            _require_reached(plans, history, position, phase)
+    return {"cycle": cycle, "opens": phase, "cycles": cycles or int(exhausted)}
+
+
+def _cycle_to_return_to(plans: PlanSet, history: History, phase: str) -> int:
+    # Only to a phase that ran in the last cycle, so that going back can skip no check.
+    cycle = history.attempts[-1].during if history.attempts else 1
+    ran = [a.phase for a in history.attempts if a.during == cycle and a.phase in plans.plans]
+    if phase not in ran:
+        raise _not_earlier(plans, phase, ran)
+    return cycle
+
+
+def _require_reached(plans: PlanSet, history: History, position: Position, phase: str) -> None:
+    ran = [attempt.phase for attempt in history.attempts if attempt.phase in plans.graph.once]
+    if phase not in ran and plans.rank[phase] > plans.rank.get(position.awaiting or "", 1 << 30):
+        raise _not_earlier(plans, phase, ran)
+
+
+def _not_earlier(plans: PlanSet, phase: str, ran: list[str]) -> LabError:
+    if phase not in plans.plans:
+        return LabError(f'-from: there is no phase "{phase}". {suggest(phase, plans.rank)}')
+    earlier = ", ".join(dict.fromkeys((plans.graph.first, *ran)))
+    return LabError(f"-from only goes back, and {phase} has not run yet. Use one of: {earlier}.")

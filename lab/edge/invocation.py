@@ -1,0 +1,34 @@
+"""Commands that work as printed, from the folder the user is in."""
+
+import os
+import sys
+from functools import cache
+from shlex import quote
+
+from lab.store.files import shown
+from lab.store.lab import Lab
+
+
+def invoke(lab: Lab, *words: str) -> str:
+    """`sense-lab` and `words`, quoted for a shell, with -lab where it is needed."""
+    program, lab_flag = _surroundings(lab)
+    typed = " ".join('"..."' if word == "..." else quote(word) for word in words)
+    return f"{program} {typed}{lab_flag}"
+
+
+@cache
+def _surroundings(lab: Lab) -> tuple[str, str]:
+    here = os.path.realpath(".") == str(lab.root)
+    elsewhere = os.path.realpath(os.environ.get("SENSE_LAB_DIR") or ".") != str(lab.root)
+    folder = shown(lab.root)
+    folder = f"./{folder}" if folder[0] in "-~" else folder
+    return _program(), f" -lab {quote(folder)}" if elsewhere or not here else ""
+
+
+def _program() -> str:
+    if any(os.access(os.path.join(folder, "sense-lab"), os.X_OK) for folder in os.get_exec_path()):
+        return "sense-lab"
+    script = os.path.join(os.path.dirname(sys.executable), "sense-lab")
+    if not os.access(script, os.X_OK):
+        return f"{quote(sys.executable)} -P -m lab"
+    return quote(shown(script) if "/" in shown(script) else script)

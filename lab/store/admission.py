@@ -1,0 +1,68 @@
+"""repo.json: what was admitted. It is written once."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from lab.core import limits
+from lab.core.record import FORMAT, corrupt, encode, read_object
+from lab.store.files import publish, read_bytes, remove, shown
+from lab.store.lab import Lab, id_fault
+from lab.store.plansets import DEFAULT
+
+FILE = "repo.json"
+_KEYS = ("source", "commit", "plans", "agent", "model", "clone", "brief")
+
+
+class Admission(NamedTuple):
+    """A tree kept by hand has no source and no commit.
+
+    `source` is a URL, an absolute path, or `./` and a path within the lab. `clone` names a clone
+    that several repositories share. `brief` is a file in the run tree whose text is in every
+    prompt. `extra` holds further keys, which the crank leaves to the plan set.
+    """
+
+    source: str | None = None
+    commit: str | None = None
+    plans: str = DEFAULT
+    agent: str | None = None
+    model: str | None = None
+    clone: str | None = None
+    brief: str | None = None
+    extra: Mapping[str, Any] = {}
+
+
+def read_admission(tree: str | os.PathLike[str]) -> Admission:
+    path = f"{tree}/{FILE}"
+    if not os.path.lexists(path):
+        return Admission()
+    file = shown(path)
+    data = read_object(read_bytes(path, limits.RECORD_BYTES), file)
+    known = {key: value for key in _KEYS if (value := data.pop(key, None)) is not None}
+    for key, value in known.items():
+        if not isinstance(value, str) or "\0" in value:
+            raise corrupt(file, f'"{key}" must be text')
+        if key in ("clone", "brief") and id_fault(value):
+            raise corrupt(file, f'"{key}" must be a plain name')
+    data.pop("format", None)
+    return Admission(**known, extra=data)
+
+
+def write_admission(
+    lab: Lab, repo: str, admission: Admission, files: Mapping[str, bytes] | None = None
+) -> None:
+    """Create the run tree, with `files` in it, whole or not at all. Hold the lock."""
+    keys = {key: value for key in _KEYS if (value := getattr(admission, key)) is not None}
+    contents = {**(files or {}), FILE: encode({"format": FORMAT, **keys, **admission.extra})}
+    tree = lab.tree(repo)
+    # A tree kept by hand is adopted where it is.
+    folder = tree if tree.is_dir() else lab.runs / f".{repo}.new"
+    try:
+        if folder != tree:
+            remove(folder)
+        for name, data in contents.items():
+            publish(folder / name, data, folder / ".writing")
+        folder.rename(tree)
+    finally:
+        if folder != tree:
+            remove(folder)

@@ -1,0 +1,31 @@
+"""Reading what a launch left in its folder, whatever an agent has put there."""
+
+import os
+from pathlib import Path
+
+from lab.core import limits
+from lab.core.guard import Left
+from lab.core.plan import STDERR, STDOUT, VERDICT
+from lab.store.files import fault, read_tail
+
+_WORDS = 600
+
+
+def left_in(folder: Path, artifact: str, failed: bool) -> Left:
+    verdict_fault = fault(folder / VERDICT)
+    # One byte more than the limit is enough to be refused for it.
+    verdict = read_tail(folder / VERDICT, limits.VERDICT_BYTES + 1)
+    words = last_words(folder / STDERR) or last_words(folder / STDOUT) if failed else ""
+    return Left(verdict, verdict_fault, fault(folder / artifact), words)
+
+
+def last_words(log: Path) -> str:
+    """The last lines of a log, as one line."""
+    lines = read_tail(log, 8 * _WORDS).decode(errors="replace").strip().splitlines()
+    said = " ".join(" ".join(lines[-3:]).split())
+    return said if len(said) <= _WORDS else "..." + said[-_WORDS:]
+
+
+def is_disk_full(folder: Path) -> bool:
+    space = os.statvfs(folder)
+    return space.f_blocks > 0 and space.f_bavail * space.f_frsize < 64 * 1024

@@ -1,0 +1,163 @@
+"""One launch, worked out from a repository's state without writing anything."""
+
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lab.core import limits
+from lab.core.duration import format_duration
+from lab.core.errors import LabError
+from lab.core.plan import USAGE, VERDICT, Plan
+from lab.core.prompt import Facts, compose
+from lab.core.record import attempt_file
+from lab.core.text import counted, decode
+from lab.store.files import names_in, read_bytes, shown
+from lab.store.standing import State
+
+
+class Job(NamedTuple):
+    """`cycle` is what its verdict and record say: 1 for a `once` phase. `number` is its try."""
+
+    state: State
+    plan: Plan
+    cycle: int
+    number: int
+    agent: str
+    model: str | None
+    model_why: str | None
+    commit: str | None
+    budget_left: float | None
+
+    @property
+    def place(self) -> str:
+        """Its folder, within the run tree."""
+        return self.state.plans.folder(self.cycle, self.plan.phase, self.number)
+
+    @property
+    def folder(self) -> Path:
+        return self.state.tree / self.place
+
+    @property
+    def checkout(self) -> Path:
+        return self.state.lab.work(self.state.repo) / "checkout"
+
+    def variables(self) -> dict[str, str]:
+        folder = self.folder
+        return {
+            "LAB_REPO": self.state.repo,
+            "LAB_PHASE": self.plan.phase,
+            "LAB_CYCLE": str(self.cycle),
+            "LAB_MODEL": self.model or "",
+            "LAB_ARTIFACT": f"{folder}/{self.plan.writes}",
+            "LAB_VERDICT": f"{folder}/{VERDICT}",
+            "LAB_USAGE": f"{folder}/{USAGE}",
+        }
+
+    def prompt(self) -> str:
+        state, variables = self.state, self.variables()
+        found = {name: state.find(name) for name in self.plan.reads}
+        brief = state.admission.brief and state.tree / state.admission.brief
+        facts = Facts(
+            repo=state.repo,
+            cycle=self.cycle,
+            during=state.position.cycle,
+            ceiling=state.position.ceiling,
+            tree=str(state.tree),
+            checkout=str(self.checkout),
+            reads={name: str(path) if path else None for name, path in found.items()},
+            artifact=variables["LAB_ARTIFACT"],
+            verdict=variables["LAB_VERDICT"],
+            brief=decode(read_bytes(brief, limits.PLAN_BYTES), shown(brief)) if brief else "",
+        )
+        return compose(state.plans, self.plan, state.history, facts)
+
+    def fields(self) -> dict[str, Any]:
+        """The keys of its record that are known before it starts."""
+        state, plan, during = self.state, self.plan, self.state.position.cycle
+        peers = [a for a in state.history.attempts if a.during == during or a.cycle == self.cycle]
+        optional = {
+            "during": during if during != self.cycle else None,
+            "run": list(plan.run) or None,
+            "model_why": self.model_why if plan.uses_agent else None,
+            "budget_usd": state.settings.budget_usd,
+        }
+        return {
+            "cycle": self.cycle,
+            "phase": plan.phase,
+            "try": self.number,
+            "step": max((len(peers), *(attempt.step or 0 for attempt in peers))) + 1,
+            "anchor": state.history.carried("anchor"),
+            "folder": self.place,
+            "agent": self.agent if plan.uses_agent else None,
+            "model": self.model if plan.uses_agent else None,
+            "wall": format_duration(plan.wall),
+            "wall_seconds": plan.wall,
+            "base_commit": self.commit,
+            "commit": self.commit,
+            "plan_sha256": plan.sha256,
+            "graph_sha256": state.plans.graph.sha256,
+            **{key: value for key, value in optional.items() if value is not None},
+        }
+
+
+def next_job(state: State, agent: str | None = None, model: str | None = None) -> Job:
+    """The launch of the phase that is owed. `agent` and `model` stand in for the remembered."""
+    history, position, settings = state.history, state.position, state.settings
+    plan = state.plans.plans[position.awaiting or ""]
+    cycle = 1 if plan.phase in state.plans.graph.once else position.cycle
+    agent = settings.agent(agent or history.remembered("agent") or state.admission.agent).name
+    model, model_why = model_for(state, plan.phase, model)
+    budget = settings.budget_usd
+    if budget is not None:
+        _require_priced(state)
+    return Job(
+        state,
+        plan,
+        cycle,
+        _next_try(state, cycle, plan.phase),
+        agent,
+        model,
+        model_why,
+        history.carried("commit") or state.admission.commit,
+        None if budget is None else round(budget - (position.spent.cost_usd or 0), 9),
+    )
+
+
+def model_for(state: State, phase: str, asked: str | None = None) -> tuple[str | None, str | None]:
+    """The model, and for a ladder why it is that rung."""
+    chosen = asked or state.history.remembered("model") or state.admission.model
+    ladder = state.settings.models.get(phase, ())
+    if chosen or len(ladder) < 2:
+        return chosen or next(iter(ladder), state.settings.model), None
+    failures = state.position.cycle - 1
+    rung = min(failures, len(ladder) - 1)
+    why = f"rung {rung + 1} of the ladder [{', '.join(ladder)}]"
+    return ladder[rung], f"{why}, after {counted(failures, 'charged failure')}"
+
+
+def _next_try(state: State, cycle: int, phase: str) -> int:
+    tried = (a.number for a in state.history.attempts if (a.cycle, a.phase) == (cycle, phase))
+    number = max(tried, default=0) + 1
+
+    def taken(number: int) -> bool:
+        folder = state.tree / state.plans.folder(cycle, phase, number)
+        unused = not os.path.lexists(folder) or (folder.is_dir() and not names_in(folder))
+        return not unused or os.path.lexists(state.tree / attempt_file(cycle, phase, number))
+
+    while taken(number):
+        number += 1
+    return number
+
+
+def _require_priced(state: State) -> None:
+    # Only attempts that ran to their end: a CLI that reports costs prints none when it is killed.
+    for attempt in state.history.attempts:
+        if attempt.cost is None and attempt.verdict and attempt.usage.has_tokens:
+            model = attempt.text("model")
+            if state.settings.price(model) is None:
+                raise LabError(
+                    f"{shown(state.lab.settings_file)}: budget_usd cannot be enforced: "
+                    f"{attempt.file} has tokens and no cost, and there is no price for its model. "
+                    f"Add `prices: {{{model or 'default'}: {{input: 3, output: 15}}}}` "
+                    "(dollars per million tokens), or remove the budget."
+                )

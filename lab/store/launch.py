@@ -1,0 +1,60 @@
+"""The note of a launch that has no record yet. A crank that was killed leaves it for the next."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lab.core import limits
+from lab.core.errors import LabError
+from lab.core.record import attempt_file, corrupt, read_object
+from lab.store.files import read_bytes, remove, replace, shown
+from lab.store.lab import WORK, Lab
+
+
+class Launch(NamedTuple):
+    """`fields` are the keys of its record that were known beforehand. `sizes` lists the run tree
+    as it was, with None for a folder, and `scratch` is its throw-away HOME's folder."""
+
+    fields: dict[str, Any]
+    sizes: dict[str, int | None]
+    scratch: str
+
+    @property
+    def folder(self) -> str:
+        """Its folder within the run tree."""
+        return str(self.fields["folder"])
+
+    @property
+    def file(self) -> str:
+        return attempt_file(self.fields["cycle"], self.fields["phase"], self.fields["try"])
+
+
+def _path(lab: Lab, repo: str) -> str:
+    return f"{lab.root}/{WORK}/{repo}/launch.json"
+
+
+def open_launch(lab: Lab, repo: str, launch: Launch) -> None:
+    replace(Path(_path(lab, repo)), json.dumps(launch._asdict()).encode())
+
+
+def close_launch(lab: Lab, repo: str) -> None:
+    remove(_path(lab, repo))
+
+
+def read_launch(lab: Lab, repo: str) -> Launch | None:
+    path = _path(lab, repo)
+    if not os.access(path, os.F_OK):
+        return None
+    try:
+        raw = read_bytes(path, limits.RECORD_BYTES)
+    except LabError:
+        if os.path.lexists(path):
+            raise
+        return None  # its crank has just closed it
+    try:
+        launch = Launch(**read_object(raw, shown(path)))
+        launch.folder, launch.file  # noqa: B018 - raises if a key is absent
+    except (TypeError, KeyError):
+        raise corrupt(shown(path), "it does not describe a launch") from None
+    return launch

@@ -1,0 +1,118 @@
+"""Reading and appending a repository's records.
+
+The lab keeps a spare of each record and artifact in `.sense-lab/<id>/kept`. A spare is put back
+when an agent damages the tree, and shows that a last record is gone, which no hash could.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from lab.core import limits
+from lab.core.errors import LabError
+from lab.core.history import History, arrange
+from lab.core.record import Attempt, Decision, attempt_file, encode
+from lab.store.files import digest, names_in, publish, read_bytes, remove, replace, shown
+from lab.store.lab import WORK, Lab
+
+FOLDERS = ATTEMPTS, DECISIONS = "attempts", "decisions"
+STAGING = ".writing"
+R = TypeVar("R", Attempt, Decision)
+
+
+def kept(lab: Lab, repo: str) -> Path:
+    return lab.work(repo) / "kept"
+
+
+def record_files(base: str | Path) -> list[str]:
+    """The paths of the records under `base`, which is a run tree or its spare."""
+    return [
+        f"{folder}/{name}"
+        for folder in FOLDERS
+        for name in names_in(f"{base}/{folder}")
+        if name.endswith(".json") and name[0] != "."
+    ]
+
+
+@contextmanager
+def within(base: str | Path) -> Iterator[None]:
+    """The core names a record by its path in the tree; a person needs the whole path."""
+    try:
+        yield
+    except LabError as error:
+        problems = (f"{shown(base)}/{p}" if p.startswith(FOLDERS) else p for p in error.problems)
+        raise LabError(*problems, code=error.code) from None
+
+
+def read_history(
+    base: str | Path, rank: Mapping[str, int], files: list[str] | None = None
+) -> History:
+    listed = record_files(base) if files is None else files
+
+    def read(kind: Callable[[str, bytes], R], folder: str) -> list[R]:
+        return [
+            kind(file, read_bytes(f"{base}/{file}", limits.RECORD_BYTES))
+            for file in listed
+            if file.startswith(folder)
+        ]
+
+    with within(base):
+        return arrange(read(Attempt, ATTEMPTS), read(Decision, DECISIONS), rank)
+
+
+def checked_files(lab: Lab, repo: str) -> list[str]:
+    """The records in the tree. Raises if the lab wrote one that is not among them."""
+    tree, spare = f"{lab.root}/runs/{repo}", f"{lab.root}/{WORK}/{repo}/kept"
+    written = record_files(spare)  # first, since a crank may be appending just now
+    files = record_files(tree)
+    if lost := sorted(set(written).difference(files)):
+        more = f", and so are {len(lost) - 1} more" if lost[1:] else ""
+        raise LabError(
+            f"{shown(tree)}/{lost[0]}: this record is gone{more}. The lab has a copy of each lost "
+            f"record under {shown(spare)}: copy it back. To start afresh, remove {shown(tree)}."
+        )
+    return files
+
+
+def keep(lab: Lab, repo: str, history: History) -> None:
+    """Make a spare of each record that has none."""
+    spare = kept(lab, repo)
+    have = set(record_files(spare))
+    for record in history.events:
+        if record.file not in have:
+            replace(spare / record.file, record.raw)
+
+
+def append_attempt(lab: Lab, repo: str, history: History, fields: Mapping[str, Any]) -> Attempt:
+    """The spare goes first: after a crash it tells the lab's own record from a forged one."""
+    file = attempt_file(fields["cycle"], fields["phase"], fields["try"])
+    attempt = Attempt(file, encode(history.chained(fields)))
+    replace(kept(lab, repo) / file, attempt.raw)
+    _put(lab, repo, attempt)
+    return attempt
+
+
+def append_decision(lab: Lab, repo: str, history: History, fields: Mapping[str, Any]) -> Decision:
+    """Hold the lock, with no launch left open."""
+    number = max((decision.number for decision in history.decisions), default=0) + 1
+    after = history.attempts[-1].file if history.attempts else None
+    data = history.chained({"number": number, **fields, "after": after})
+    decision = Decision(f"{DECISIONS}/{number}.json", encode(data))
+    _put(lab, repo, decision)
+    keep(lab, repo, history.then(decision))
+    return decision
+
+
+def _put(lab: Lab, repo: str, record: Attempt | Decision) -> None:
+    tree = lab.tree(repo)
+    publish(tree / record.file, record.raw, tree / STAGING)
+
+
+def ensure(lab: Lab, repo: str, attempt: Attempt) -> None:
+    """Finish an append that was cut short. Without links, that may have left half a record."""
+    tree = lab.tree(repo)
+    remove(tree / STAGING)
+    if digest(tree / attempt.file) != attempt.sha256:
+        remove(tree / attempt.file)
+        _put(lab, repo, attempt)

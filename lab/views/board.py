@@ -1,0 +1,171 @@
+"""`status`: one row per repository in 80 columns, those that need a person first."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from lab.core.codes import Exit
+from lab.core.errors import LabError
+from lab.core.record import BLOCKED
+from lab.core.text import brief, counted, plain
+from lab.core.usage import Usage, format_cost, total
+from lab.edge.invocation import invoke
+from lab.store.lab import Lab
+from lab.store.standing import State
+from lab.views.position import because, error_row, next_command, position_row
+
+Entry = tuple[str, State | LabError]
+
+NEEDS_A_PERSON = ("error", "unusable", "missing", "stalled", "waiting", "parked", "blocked")
+_ORDER = {word: at for at, word in enumerate((*NEEDS_A_PERSON, "running", "ready", "finished"))}
+_WIDEST_ID, _WIDEST_PHASE, _LEAST_REASON = 22, 10, 14
+
+
+class Row(NamedTuple):
+    repo: str
+    word: str
+    cycle: str
+    phase: str
+    cost: str
+    age: str
+    reason: str
+
+
+def word_for(state: State | LabError) -> str:
+    """The standing, but with `running` and `blocked` told apart from merely ready."""
+    if isinstance(state, LabError):
+        return "error"
+    if state.running:
+        return "running"
+    attempts = state.history.attempts
+    if state.position.standing == Exit.READY and attempts and attempts[-1].outcome == BLOCKED:
+        return "blocked"
+    return state.position.standing.word
+
+
+def by_urgency(entries: Iterable[Entry]) -> list[Entry]:
+    return sorted(entries, key=lambda entry: _ORDER[word_for(entry[1])])
+
+
+def status_rows(lab: Lab, entries: Iterable[Entry]) -> list[dict[str, Any]]:
+    """For -json. Each state is let go once its row is made, so memory stays small."""
+    ranked = [(_ORDER[word_for(state)], _status_row(lab, repo, state)) for repo, state in entries]
+    return [row for _, row in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _status_row(lab: Lab, repo: str, state: State | LabError) -> dict[str, Any]:
+    if isinstance(state, LabError):
+        return error_row(lab, repo, state)
+    row = position_row(state, Exit.BUSY if state.running else state.position.standing)
+    row["since"] = since(state)
+    return row
+
+
+def since(state: State) -> str | None:
+    """When the running phase started, or else when the last thing happened."""
+    if state.running and state.launch:
+        return str(state.launch.fields["started"])
+    if not state.history.events:
+        return None
+    last = state.history.events[-1]
+    return last.text("ended") or last.text("time") or last.text("started")
+
+
+def age(moment: str | None) -> str:
+    try:
+        seconds = (datetime.now(UTC) - datetime.fromisoformat(moment or "")).total_seconds()
+    except (ValueError, TypeError):
+        return "-"
+    for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):
+        if seconds >= size:
+            return f"{int(seconds // size)}{unit}"
+    return f"{max(0, int(seconds))}s"
+
+
+def row_for(repo: str, state: State | LabError) -> Row:
+    if isinstance(state, LabError):
+        return Row(repo, "error", "-", "-", "-", "-", str(state))
+    position, attempts = state.position, state.history.attempts
+    return Row(
+        repo,
+        word_for(state),
+        f"{position.cycle}/{position.ceiling}",
+        position.awaiting or (attempts[-1].phase if attempts else "-"),
+        format_cost(position.spent.cost_usd, position.spent.partial),
+        age(since(state)),
+        _reason(state),
+    )
+
+
+def _reason(state: State) -> str:
+    """`because`, less what the row's other columns already say."""
+    text = because(state, state.position.standing)
+    phase = state.position.awaiting
+    for lead in (f"{phase} is next. ", f"{phase} is a person's to start. ", f"{phase} "):
+        if text.startswith(lead):
+            return text.removeprefix(lead)
+    return text
+
+
+def board(lab: Lab, entries: Iterable[Entry], width: int = 80) -> str:
+    ordered = by_urgency(entries)
+    if not ordered:
+        return f"This lab has no repository yet. Admit one: {invoke(lab, 'repo', 'PATH')}"
+    rows = [row_for(repo, state) for repo, state in ordered]
+    header = Row("REPO", "STANDING", "CYCLE", "PHASE", "COST", "AGE", "REASON")
+    lines = _table([header, *rows], width)
+    needy = [(repo, state) for repo, state in ordered if word_for(state) in NEEDS_A_PERSON]
+    spent = total(s.position.spent if isinstance(s, State) else Usage() for _, s in ordered)
+    summary = (
+        f"{counted(len(rows), 'repository', 'repositories')}, {len(needy)} waiting on a person. "
+        f"Cost: {format_cost(spent.cost_usd, spent.partial)}."
+    )
+    return "\n".join((*lines, "", summary, *_to_type(needy, width)))
+
+
+def _table(rows: list[Row], width: int) -> list[str]:
+    from rich.cells import cell_len, set_cell_size
+
+    def fitted(text: str, size: int) -> str:
+        return (
+            set_cell_size(text, size)
+            if cell_len(text) <= size
+            else set_cell_size(text, size - 3) + "..."
+        )
+
+    cells = [[brief(plain(cell), 2 * width) for cell in row] for row in rows]
+    sizes = [max(cell_len(row[column]) for row in cells) for column in range(6)]
+    sizes[3] = min(sizes[3], _WIDEST_PHASE)
+    room = width - sum(sizes[1:]) - 6
+    sizes[0] = min(
+        sizes[0], max(_WIDEST_ID, room - 2 * _LEAST_REASON), max(room - _LEAST_REASON, 8)
+    )
+    sizes.append(max(room - sizes[0], 4))
+    return [" ".join(map(fitted, row, sizes)).rstrip() for row in cells]
+
+
+def _to_type(needy: list[Entry], width: int) -> list[str]:
+    from textwrap import wrap
+
+    lines = []
+    for repo, state in needy:
+        if isinstance(state, LabError):
+            lines += wrap(
+                plain(f"{repo}: {state}"), width, subsequent_indent="  ", break_on_hyphens=False
+            )
+        else:
+            lines += _continued(next_command(state), width)
+    return lines
+
+
+def _continued(command: str, width: int) -> list[str]:
+    """A long command over several lines, as a shell reads it."""
+    if len(command) <= width - 2 or "'" in command:
+        return [f"  {command}"]
+    lines, rest = [], f"  {command}"
+    while len(rest) > width:
+        space = rest.rfind(" ", 3, width - 1)
+        cut = space + 1 if space > 0 else width - 1
+        lines.append(rest[:cut] + "\\")
+        rest = rest[cut:]
+    return [*lines, rest]
