@@ -1,0 +1,75 @@
+"""sense-lab verify"""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lab.cli.output import emit, note, say
+from lab.cli.verb import flag, json_flag, verb
+from lab.core.duration import parse_duration
+from lab.store.lab import open_lab
+
+if TYPE_CHECKING:
+    from lab.gates.gate import Gate
+
+_PATH = click.Path(path_type=Path)
+_REVIEWS = click.Choice(("approve", "reject"), case_sensitive=False)
+
+
+def _seconds(_ctx: click.Context, _param: click.Parameter, text: str | None) -> float:
+    try:
+        return 0 if text is None else parse_duration(text)
+    except ValueError as error:
+        raise click.BadParameter(f'"{text}" {error}') from None
+
+
+def _starting(gate: "Gate") -> None:
+    if sys.stderr and sys.stderr.isatty():
+        note(f"Running {gate.id} [{gate.tier}:{gate.check}]")
+
+
+@verb(
+    "sense-lab verify tickets/add.md -frozen HEAD~1",
+    {
+        0: "pass",
+        1: "error: the ticket is malformed, or has nothing to check",
+        11: "blocked: a gate could not run",
+        12: "failed: a gate is red",
+        13: "drift: a sentence of the oath matches no step",
+        14: "rejected: all held, and the reviewer rejected",
+        15: "suspect: frozen files changed, though their frozen form passes",
+    },
+)
+@click.argument("ticket", type=_PATH)
+@flag("in", "folder", metavar="DIR", type=_PATH, default=".", help="The work. Default: here.")
+@flag("base", metavar="REV", help="Changes count from here. Default: the default branch's fork.")
+@flag("frozen", metavar="REV", help="Also run the tests as they were at this commit.")
+@flag("steps", metavar="FILE", type=_PATH, help="The oath's steps, instead of the header's.")
+@flag("python", metavar="EXE", help="The interpreter. Default: the work's .venv, else the lab's.")
+@flag(
+    "reviewer", metavar="approve|reject", type=_REVIEWS, help="Can block a pass; never makes one."
+)
+@flag(
+    "wall", metavar="TIME", callback=_seconds, help="For each gate. Default: the header's, or 10m."
+)
+@flag(
+    "log", metavar="FILE", type=_PATH, help="Append each gate's whole output here, as JSON Lines."
+)
+@flag("lab", metavar="DIR", type=click.Path(), help="Where lab.yaml and runs/ are. None is needed.")
+@json_flag
+def command(ticket: Path, lab: str | None, as_json: bool, **flags: Any) -> int:
+    """Run a ticket's gates and its oath against the work."""
+    from lab.gates.render import render
+    from lab.gates.ticket import read_ticket
+    from lab.gates.verify import Options, verify
+
+    root = open_lab(lab or os.environ.get("LAB_DIR")).root
+    report = verify(read_ticket(ticket), Options(lab=root, **flags), _starting)
+    if as_json:
+        emit(report.as_data())
+    else:
+        say(render(report))
+    return report.exit

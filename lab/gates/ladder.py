@@ -1,0 +1,109 @@
+"""Climbing the ladder: each gate in turn, then its frozen form, until one is red."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from lab.gates import commands, static
+from lab.gates.gate import Gate
+from lab.gates.junit import run_junit
+from lab.gates.ledger import ledger_roundtrip
+from lab.gates.log import Log
+from lab.gates.oath import run_oath
+from lab.gates.pytests import pytest_outcome, run_pytest
+from lab.gates.replay import Replay
+from lab.gates.report import Outcome
+from lab.gates.site import Site
+from lab.gates.ticket import Ticket
+from lab.gates.work import Work
+from lab.store.settings import Check
+
+OATH, FROZEN = "oath", "frozen"
+
+
+@frozen
+class Ladder:
+    ticket: Ticket
+    lab: Path
+    settings_folder: Path
+    checks: dict[str, Check]
+    site: Site
+    work: Work
+    base: str | None
+    steps: Path | None
+    replay: Replay | None
+    log: Log
+
+    def climb(self, starting: Callable[[Gate], None]) -> Iterator[Outcome]:
+        stopper = None
+        for gate in self._rungs():
+            if stopper:
+                yield _as(gate, Outcome("skipped", f"{stopper} stopped the ladder"))
+                continue
+            starting(gate)
+            yield (outcome := self._both_forms(gate))
+            # Drift blocks, but a red gate further up outranks it and must still be found.
+            if outcome.stops and not is_only_drift(outcome):
+                stopper = gate.id
+
+    def _rungs(self) -> list[Gate]:
+        gates = self.ticket.ladder
+        if self.ticket.oath:
+            gates.append(Gate(OATH, self.ticket.oath_line, 1, "", "T1", "var"))
+        elif self.replay and not any(gate.check in ("pytest", "junit") for gate in gates):
+            # -frozen asks for a replay, though no gate says how to run the tests.
+            kept = (name.rpartition("/")[2] for name in self.replay.files.kept)
+            if any(name.startswith("test") and name.endswith(".py") for name in kept):
+                gates.append(Gate(FROZEN, 0, 0, "", "T1", "pytest"))
+        return sorted(gates, key=lambda gate: gate.tier)
+
+    def _both_forms(self, gate: Gate) -> Outcome:
+        outcome = _as(gate, self._run(gate))
+        self.log.append(outcome)
+        if not self.replay or (outcome.stops and not is_only_drift(outcome)):
+            return outcome
+        if gate.id == OATH and self.steps:
+            again: Outcome | None = self.replay.oath(self.ticket, self.steps)
+        else:
+            again = self.replay.gate(gate)
+        if not again:
+            return outcome
+        again, commit = _as(gate, again), self.replay.files.commit
+        self.log.append(again, commit)
+        summary = f"as frozen at {commit[:12]}: {again.summary}"
+        if again.stops:
+            drift = again.drift or outcome.drift
+            return evolve(again, summary=summary, toothless=outcome.toothless, drift=drift)
+        return evolve(outcome, summary=f"{outcome.summary}; {summary}")
+
+    def _run(self, gate: Gate) -> Outcome:
+        site = self.site
+        if gate.id == OATH and self.steps:
+            return run_oath(self.ticket, self.steps, site)
+        match gate.check:
+            case "py_compile":
+                return static.py_compile(site, self.work, self.base)
+            case "ledger_roundtrip":
+                return ledger_roundtrip(site, self.lab, site.folder)
+            case "ruff":
+                return static.ruff(site, gate.arguments)
+            case "mypy":
+                return static.mypy(site, gate.arguments)
+            case "pytest":
+                return pytest_outcome(site, run_pytest(site, gate.arguments))
+            case "junit":
+                return run_junit(site, gate.command).outcome()
+            case "run":
+                return commands.run(site, gate.command)
+        return commands.named(site, self.checks[gate.check], gate.arguments, self.settings_folder)
+
+
+def is_only_drift(outcome: Outcome) -> bool:
+    return outcome.result == "fail" and bool(outcome.drift) and not outcome.failure
+
+
+def _as(gate: Gate, outcome: Outcome) -> Outcome:
+    return evolve(
+        outcome, id=gate.id, tier=gate.tier, check=gate.check, line=gate.line, column=gate.column
+    )

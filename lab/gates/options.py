@@ -1,0 +1,114 @@
+"""What `verify` is asked to do, and what a ticket needs before anything runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from shlex import join
+
+from attrs import frozen
+
+from lab.core.duration import format_duration
+from lab.core.errors import LabError
+from lab.core.text import brief, suggest
+from lab.edge.environment import scratch
+from lab.gates.gate import BUILT_IN
+from lab.gates.site import Site, interpreter
+from lab.gates.ticket import Ticket
+from lab.gates.work import Work, open_work
+from lab.store.files import shown
+from lab.store.lab import Lab
+from lab.store.settings import Check, load_settings
+
+DEFAULT_WALL = 600.0
+
+
+@frozen(kw_only=True)
+class Options:
+    """The flags of `verify`; `folder` is -in. Without `lab`, lab.yaml is looked for in `folder`."""
+
+    folder: Path = Path()
+    base: str | None = None
+    frozen: str | None = None
+    steps: Path | None = None
+    python: str | None = None
+    reviewer: str | None = None
+    wall: float = 0
+    log: Path | None = None
+    lab: Path | None = None
+
+    def command(self, ticket: Ticket) -> str:
+        flags = {
+            "-in": self.folder,
+            "-base": self.base,
+            "-frozen": self.frozen,
+            "-steps": self.steps,
+            "-python": self.python,
+            "-reviewer": self.reviewer,
+            "-wall": self.wall and format_duration(self.wall),
+            "-lab": self.lab,
+        }
+        given = ((f, v) for f, v in flags.items() if v and v not in (Path(), Path.cwd()))
+        return join(("sense-lab", "verify", ticket.file, *(shown(w) for g in given for w in g)))
+
+    def named_checks(self) -> tuple[Path, dict[str, Check]]:
+        """The folder of the lab.yaml that counts, and its checks."""
+        has_own = self.lab and Lab(self.lab).settings_file.exists()
+        root = (self.lab if self.lab and has_own else self.folder).absolute()
+        return root, load_settings(Lab(root)).checks
+
+
+def check_ticket(ticket: Ticket, checks: dict[str, Check], has_steps: bool = False) -> None:
+    """Raises LabError unless the ticket can be run with these checks from lab.yaml."""
+    problems = [
+        f'{check.where}: "{name}" is a built-in check. Give yours another name.'
+        for name, check in checks.items()
+        if name.lower() in BUILT_IN
+    ]
+    for gate in ticket.ladder:
+        where, check = f"{ticket.file}:{gate.line}:{gate.column}", checks.get(gate.check)
+        if not check and gate.check not in BUILT_IN:
+            remedy = suggest(gate.check, [*BUILT_IN, *checks])
+            problems.append(f'{where}: there is no check "{brief(gate.check, 60)}". {remedy}')
+        elif check and check.tier not in ("", gate.tier):
+            problems.append(
+                f"{where}: {check.where} puts {gate.check} in {check.tier}. "
+                f"Write [{check.tier}:{gate.check}]."
+            )
+    if ticket.oath and not (ticket.steps or has_steps):
+        problems.append(
+            f"{ticket.file}:{ticket.oath_line}: the oath has no steps. "
+            "Add `steps: tests/steps.py` to the header, or pass -steps."
+        )
+    if has_steps and not ticket.oath:
+        problems.append(
+            f"{ticket.file}:1: -steps is given, but there is no oath. Add a ```var fence."
+        )
+    elif not ticket.oath and not ticket.ladder:
+        problems.append(
+            f"{ticket.file}:1: there is nothing to check: no gate has a marker, and there is no "
+            "oath. Add a line such as: G1 [T1:pytest] `tests`"
+        )
+    if problems:
+        raise LabError(*problems, *ticket.notes)
+
+
+def steps_file(ticket: Ticket, options: Options) -> Path | None:
+    """The first place that has it, else where it ought to be. Only its folder is resolved."""
+    if options.steps:
+        places = [options.steps, options.folder / options.steps]
+    elif ticket.steps:
+        places = [options.folder / ticket.steps]
+        if not options.frozen:  # or deleting the frozen steps would bring others into play
+            places.append(ticket.path.parent / ticket.steps)
+    else:
+        return None
+    path = next((place for place in places if place.is_file()), places[0])
+    return path.parent.resolve() / path.name
+
+
+@contextmanager
+def opened(ticket: Ticket, options: Options) -> Iterator[tuple[Work, Site]]:
+    with scratch() as folder:
+        work = open_work(options.folder, folder)
+        python = interpreter(options.python, work.folder, work.top)
+        yield work, Site(work.folder, python, folder, options.wall or ticket.wall or DEFAULT_WALL)

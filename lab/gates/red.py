@@ -1,0 +1,116 @@
+"""Before any implementation: are the ticket's tests and oath red, and for the right reason?"""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from lab.core.errors import LabError
+from lab.gates import testcode
+from lab.gates.frozen_files import frozen_files
+from lab.gates.junit import run_junit
+from lab.gates.matching import Step, match
+from lab.gates.oath import UNLOADED, run_oath
+from lab.gates.options import Options, opened, steps_file
+from lab.gates.pytests import run_pytest
+from lab.gates.report import Outcome
+from lab.gates.site import Site
+from lab.gates.suite import Suite, listed
+from lab.gates.ticket import Ticket
+from lab.gates.work import Work
+
+# Mistakes in the tests themselves, which no implementation could mend.
+_OWN_FAULT = re.compile(r"^E +(fixture '.*' not found)", re.MULTILINE)
+
+
+@frozen
+class Redness:
+    """`problems` are the tests' own, and `blocked` says why they could not be run at all.
+
+    `frozen` lists the files that -frozen would hold at this commit, relative to the top.
+    """
+
+    problems: tuple[str, ...]
+    blocked: str | None
+    outcomes: tuple[Outcome, ...]
+    frozen: tuple[str, ...]
+
+    @property
+    def red(self) -> bool:
+        """Something fails, and an implementation could make it pass."""
+        failing = any(outcome.result == "fail" for outcome in self.outcomes)
+        return failing and not self.problems and not self.blocked
+
+
+def check_red(ticket: Ticket, options: Options) -> Redness:
+    """Runs every pytest and junit gate and the oath, in a work whose tests are all committed.
+
+    Tests that are sound but green give no problem, and `red` is false.
+    """
+    steps = steps_file(ticket, options)
+    outcomes, problems = [], []
+    with opened(ticket, options) as (work, site):
+        kept = frozen_files(ticket, work, work.commit("HEAD", "HEAD"), steps).kept
+        for gate in ticket.ladder:
+            if gate.check in ("pytest", "junit"):
+                is_pytest = gate.check == "pytest"
+                suite = (
+                    run_pytest(site, gate.arguments) if is_pytest else run_junit(site, gate.command)
+                )
+                outcomes.append(evolve(suite.outcome(), id=gate.id, check=gate.check))
+                problems += [
+                    f"{gate.id}: {why}." for why in _suite_problems(suite, is_pytest, site)
+                ]
+                problems += _broken(site, work, [f for f in suite.files if f.endswith(".py")], kept)
+        if ticket.oath and steps and not steps.is_file():
+            problems.append(f"There are no steps at {ticket.steps}.")
+        elif ticket.oath and steps:
+            try:
+                outcomes.append(evolve(run_oath(ticket, steps, site), id="oath", check="var"))
+                problems += _broken(site, work, [str(steps)], kept)
+                problems += _oath_problems(ticket, steps, outcomes[-1])
+            except LabError as error:
+                problems += error.problems
+    blocked = next((f"{o.id}: {o.summary}" for o in outcomes if o.result == "error"), None)
+    return Redness(
+        () if blocked else tuple(dict.fromkeys(problems)), blocked, tuple(outcomes), kept
+    )
+
+
+def _suite_problems(suite: Suite, is_pytest: bool, site: Site) -> Iterator[str]:
+    outcome, text = suite.outcome(), suite.ran.text
+    unloaded = [file for file, state in suite.files.items() if state == "failed"]
+    # Until there is code, a compiled language writes no report and a conftest may not import.
+    unbuilt = "while loading conftest" in text if is_pytest else not suite.ran.ending.ok
+    if suite.ran.ending.how != "exited":
+        yield outcome.summary
+    elif outcome.stops and not (suite.ids("failed") or unloaded or unbuilt):
+        yield f"{outcome.summary}, and that is not a failing test"
+    if is_pytest:
+        yield from _OWN_FAULT.findall(text)
+        written = [f"{f}::{n}" for f in unloaded for n in testcode.test_names(site.folder / f)]
+        tests = {test.partition("[")[0] for test in (*suite.tests, *written)}
+        if tests and len(testcode.toothless(site.folder, tests)) == len(tests):
+            yield f"no test asserts anything: {listed(sorted(tests))}"
+
+
+def _broken(site: Site, work: Work, files: list[str], kept: tuple[str, ...]) -> list[str]:
+    conftests = [str(work.top / name) for name in kept if Path(name).name == "conftest.py"]
+    ran = site.child("compile", "", files=[*files, *conftests])
+    return [f"{row['why'].removeprefix(f'{site.folder}/')}." for row in ran.of("broken")]
+
+
+def _oath_problems(ticket: Ticket, steps: Path, outcome: Outcome) -> Iterator[str]:
+    drift = outcome.drift
+    proves = outcome.result == "pass" or outcome.failure is not None
+    # Steps that import code not yet written cannot be loaded, so their text is read instead.
+    if outcome.summary.startswith(UNLOADED) and (written := testcode.step_expressions(steps)):
+        defined = [Step(kind, text, f"{ticket.steps}:{line}") for kind, text, line in written]
+        paragraphs, drift = match(ticket, defined)
+        proves = any(call.step.kind == "sensor" for calls in paragraphs for call in calls)
+    for lost in drift:
+        at = lost.sentence.place
+        yield f'{ticket.file}:{at.line}:{at.column}: no step matches "{lost.sentence.text}".'
+    if not proves and not drift:
+        yield "No sentence of the oath is a sensor."

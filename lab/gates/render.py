@@ -1,0 +1,58 @@
+"""A report as text, for a terminal or for the next attempt's prompt."""
+
+from collections.abc import Iterator
+from textwrap import indent
+
+from lab.gates.report import Outcome, Report
+from lab.gates.sentences import Sentence
+
+
+def render(report: Report, whole: bool = False) -> str:
+    """`whole` gives all of a red gate's output instead of its end."""
+    rungs = [*report.gates, *([report.oath] if report.oath else [])]
+    rungs.sort(key=lambda rung: rung.tier or "human")
+    red = [_diagnosis(report, rung, whole) for rung in rungs if rung.stops]
+    parts = ["\n".join(_table(rungs)), *red, "\n".join(_remarks(report))]
+    if report.frozen and report.frozen.changed:
+        parts.append(f"{report.frozen.diff}\nTo see this diff: {report.frozen.command}")
+    end = [report.because]
+    if report.exit:
+        end += [f"The whole output is in {report.log}."] if red and report.log else []
+        end += [f"To run it again: {report.command}"]
+    return "\n\n".join(filter(None, [*parts, "\n".join(end)]))
+
+
+def _table(rungs: list[Outcome]) -> Iterator[str]:
+    markers = [f"{rung.tier}:{rung.check}" if rung.check else "" for rung in rungs]
+    ids, width = max(len(rung.id) for rung in rungs), max(map(len, markers))
+    for rung, marker in zip(rungs, markers, strict=True):
+        yield f"{rung.id:{ids}}  {marker:{width}}  {rung.result:7}  {rung.summary}".rstrip()
+
+
+def _at(report: Report, sentence: Sentence) -> str:
+    return f"{report.ticket}:{sentence.place.line}:{sentence.place.column}"
+
+
+def _diagnosis(report: Report, rung: Outcome, whole: bool) -> str:
+    if failure := rung.failure:
+        lines = [f"{_at(report, failure.sentence)}: failure: {failure.sentence.text}"]
+        lines += [f"  expected: {failure.expected!r}"] if failure.expected is not None else []
+        lines += [f"  actual:   {failure.actual if failure.raised else repr(failure.actual)}"]
+    else:
+        at = f"{report.ticket}:{rung.line}:{rung.column}" if rung.line else report.ticket
+        lines = [f"{at}: {rung.id}: {rung.summary}"]
+        lines += [f"  $ {rung.command}"] if rung.command else []
+    output = rung.printed.rstrip() if whole else rung.excerpt
+    return "\n".join([*lines, *([indent(output, "  ")] if output else [])])
+
+
+def _remarks(report: Report) -> Iterator[str]:
+    for drift in report.drift:
+        sentence = drift.sentence
+        yield f"{_at(report, sentence)}: drift (byte {sentence.place.offset}): {sentence.text}"
+        yield f"  nearest step: {drift.nearest}" if drift.nearest else "  no step is defined"
+    for sentence in report.prose:
+        yield f"{_at(report, sentence)}: prose: {sentence.text}"
+    for test in report.toothless:
+        yield f"{test.file}:{test.line}: {test.test} asserts nothing."
+    yield from report.notes

@@ -1,0 +1,136 @@
+"""Running a gate again with the frozen files as they were."""
+
+import posixpath
+from collections.abc import Sequence
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from lab.core.text import counted
+from lab.gates import commands, runner_config
+from lab.gates.frozen_files import FrozenFiles
+from lab.gates.gate import Gate
+from lab.gates.junit import run_junit
+from lab.gates.oath import run_oath
+from lab.gates.pytests import run_pytest, written_ids
+from lab.gates.replica import replicate
+from lab.gates.report import Outcome
+from lab.gates.site import Site
+from lab.gates.suite import Suite, listed
+from lab.gates.ticket import Ticket
+from lab.gates.work import SUBMODULE, Blob, Work
+
+_NOTHING = Outcome("vacuous", "none of its tests existed then")
+
+
+@frozen
+class Replay:
+    site: Site
+    work: Work
+    files: FrozenFiles
+
+    def gate(self, gate: Gate) -> Outcome | None:
+        """None for a gate that has no frozen form, or whose frozen form is what has just run."""
+        if gate.check == "pytest":
+            return self.pytest(gate.arguments)
+        if gate.check == "junit":
+            return self._junit(gate.command)
+        if gate.check == "run" and self.files.changes:
+            if any(
+                name.removeprefix(self.work.prefix) in gate.command for name in self.files.added
+            ):
+                return _NOTHING
+            return commands.run(self._frozen_form(), gate.command)
+        return None
+
+    def oath(self, ticket: Ticket, steps: Path) -> Outcome:
+        site = self._frozen_form()
+        if steps.is_relative_to(self.work.top):
+            depth = self.work.prefix.count("/")
+            steps = (site.folder, *site.folder.parents)[depth] / steps.relative_to(self.work.top)
+        if not steps.exists():
+            return Outcome("vacuous", "its steps did not exist then")
+        return run_oath(ticket, steps, site)
+
+    def pytest(self, arguments: Sequence[str]) -> Outcome:
+        site = self._frozen_form()
+        arguments = [word.replace(f"{self.work.folder}/", "") for word in arguments]
+        new = [word for word in arguments if self._is_new(word, site)]
+        arguments = [word for word in arguments if word not in new]
+        if new and not any(_names_a_path(word, site) for word in arguments):
+            return _NOTHING
+        now = run_pytest(site, arguments)
+        outcome = now.outcome()
+        empty = not (now.cut or now.tests or {"failed", "skipped"} & set(now.files.values()))
+        if outcome.stops and not empty:
+            return outcome
+        written = {file: written_ids(site, now, file, arguments) for file in now.files}
+        then = run_pytest(self._as_committed(), arguments, only=now.ids("skipped"))
+        # A file that could not be imported at the commit still says which tests it has.
+        unloaded = (file for file in written if then.files.get(file) in (None, "failed"))
+        known = [*then.tests, *(test for file in unloaded for test in written[file])]
+        known += [
+            file
+            for file, state in now.files.items()
+            if state == "skipped" and then.files.get(file) != "skipped"
+        ]
+        return _NOTHING if empty and not known else _required(now, then, known)
+
+    def _junit(self, line: str) -> Outcome:
+        if not self.files.kept and self.files.added:
+            return _NOTHING
+        now = run_junit(self._frozen_form(), line)
+        if (outcome := now.outcome()).stops:
+            return outcome
+        then = run_junit(self._as_committed(), line)
+        return _required(now, then, list(then.tests))
+
+    def _is_new(self, word: str, site: Site) -> bool:
+        """Whether `word` names tests that are in the work, but not in the frozen form."""
+        path = word.partition("::")[0]
+        name = posixpath.normpath(self.work.prefix + path)
+        added = any(f"{file}/".startswith(f"{name}/") for file in self.files.added)
+        return added and not (site.folder / path).exists()
+
+    def _frozen_form(self) -> Site:
+        files, written = self.files, {}
+        for name, then in files.changes.items():
+            if name not in files.kept and name not in files.added:
+                then = runner_config.restored(name, then, self.work.content(name))
+            if then is not None:
+                written[name] = files.tree.get(name, Blob("100644", "")), then
+        head = self.work.ask("rev-parse", "-q", "--verify", "HEAD") or files.commit
+        return replicate(self.site, self.work, head, written, {*files.added, *files.changes})
+
+    def _as_committed(self) -> Site:
+        """The whole commit, with the work's dependencies."""
+        work, tree = self.work, self.files.tree
+        differing = {
+            name: blob
+            for name, blob in tree.items()
+            if blob.mode != SUBMODULE and not work.holds(name, blob)
+        }
+        contents = work.read(differing.values())
+        written = {name: (blob, contents[blob.id]) for name, blob in differing.items()}
+        new = {*work.listing()[0], *self.files.added, *self.files.changes} - set(tree)
+        return replicate(self.site, work, self.files.commit, written, new)
+
+
+def _names_a_path(word: str, site: Site) -> bool:
+    return not word.startswith("-") and posixpath.exists(site.folder / word.partition("::")[0])
+
+
+def _required(now: Suite, then: Suite, known: list[str]) -> Outcome:
+    """Every test must have passed, but for one that was skipped at the commit too."""
+    excused = [test for test in now.ids("skipped") if then.tests.get(test) == "skipped"]
+    states = {test: now.tests.get(test, "not reported") for test in (*known, *now.tests)}
+    owed = [f"{t} ({s})" for t, s in states.items() if s != "passed" and t not in excused]
+    if owed:
+        outcome = now.ran.outcome(
+            "fail", f"{counted(len(owed), 'test')} did not pass: {listed(owed)}"
+        )
+        return evolve(
+            outcome, output=outcome.output + "\n".join(["", *owed]).encode(errors="replace")
+        )
+    also = f"; skipped then and now: {listed(excused)}" if excused else ""
+    return now.ran.outcome("pass", f"{counted(len(now.ids('passed')), 'test')} passed{also}")

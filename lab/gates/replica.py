@@ -1,0 +1,130 @@
+"""A scratch copy of the work, in which some files are as a commit had them."""
+
+import os
+import shutil
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from attrs import evolve
+
+from lab.core.limits import MIB
+from lab.edge.git import git
+from lab.gates.site import Site, is_venv
+from lab.gates.work import CACHES, LINK, Blob, Work
+from lab.store.files import remove
+
+_COPIED_BYTES, _COPIED_FILES = 256 * MIB, 5000
+_BUILT = ("target", "build", "dist", "out", ".tox", ".nox")
+
+
+def replicate(
+    site: Site,
+    work: Work,
+    commit: str,
+    written: Mapping[str, tuple[Blob, bytes]],
+    left_out: Collection[str],
+) -> Site:
+    """Always at the same path, because a test's id may hold its own."""
+    top = site.scratch / "copy" / (work.top.name or "work")
+    remove(top.parent)
+    (top / work.prefix).mkdir(parents=True)
+    for name, (blob, data) in written.items():
+        (path := top / name).parent.mkdir(parents=True, exist_ok=True)
+        if blob.mode == LINK:
+            path.symlink_to(os.fsdecode(data))
+        else:
+            path.write_bytes(data)
+            path.chmod(0o755 if blob.mode == "100755" else 0o644)
+    present, ignored = work.listing()
+    # git also lists a folder as ignored when all that is in it is; its files are listed too.
+    holders = {os.path.dirname(name) for name in ignored}
+    for name in (*present, *(name for name in ignored if name not in holders)):
+        source = work.top / name
+        if name not in left_out and not site.scratch.is_relative_to(source) and _free(top, name):
+            (top / name).parent.mkdir(parents=True, exist_ok=True)
+            _bring(source, top / name, work.top, top)
+    _borrow_history(work, top, commit)
+    imports = _imports(site, work.top, top)
+    return evolve(site, folder=top / work.prefix, imports=imports)
+
+
+def _free(top: Path, name: str) -> bool:
+    """Nothing is written over a restored file, or through a link."""
+    parents = (top / parent for parent in Path(name).parents)
+    blocked = any(parent.is_symlink() or parent.is_file() for parent in parents)
+    return not blocked and not os.path.lexists(top / name)
+
+
+def _bring(source: Path, target: Path, work: Path, top: Path) -> None:
+    """Dependencies are linked. What a build may write to is copied, to keep the user's intact."""
+    if source.name in CACHES or source.suffix == ".pyc":
+        return
+    if source.is_symlink():
+        leads = Path(os.path.normpath(source.parent / os.readlink(source)))
+        target.symlink_to(top / leads.relative_to(work) if leads.is_relative_to(work) else leads)
+    elif source.is_file():
+        shutil.copy2(source, target)
+    elif not source.is_dir():
+        return
+    elif source.name == "node_modules" or _is_scope(source):
+        # Entry by entry, so that a workspace's link to its own source leads to the copy.
+        target.mkdir()
+        for entry in source.iterdir():
+            if entry.is_symlink() or _is_scope(entry):
+                _bring(entry, target / entry.name, work, top)
+            elif entry.name not in (".cache", ".vite", ".vite-temp"):
+                (target / entry.name).symlink_to(entry)
+    elif not is_venv(source) and _is_small(source):
+        target.mkdir()
+        for entry in source.iterdir():
+            if entry.name != ".git" and os.access(entry, os.R_OK):
+                _bring(entry, target / entry.name, work, top)
+    elif source.name not in _BUILT:
+        target.symlink_to(source)
+
+
+def _is_scope(folder: Path) -> bool:
+    return folder.name.startswith("@") and folder.parent.name == "node_modules"
+
+
+def _is_small(folder: Path) -> bool:
+    size = count = 0
+    for parent, _, names in os.walk(folder):
+        count += len(names)
+        size += sum(os.lstat(os.path.join(parent, name)).st_size for name in names)
+        if size > _COPIED_BYTES or count > _COPIED_FILES:
+            return False
+    return True
+
+
+def _borrow_history(work: Work, top: Path, commit: str) -> None:
+    """Tests that ask git about their own repository get an answer, and cannot harm the real one."""
+    kind = ["--object-format=sha256"] if len(commit) > 40 else []
+    git("init", "-q", "--template=", *kind, cwd=top)
+    objects = work.top / work.git("rev-parse", "--git-path", "objects")
+    (top / ".git/objects/info/alternates").write_bytes(os.fsencode(objects) + b"\n")
+    if (shallow := objects.parent / "shallow").exists():
+        shutil.copy(shallow, top / ".git")
+    (top / ".git/HEAD").write_text(f"{commit}\n")
+    git("read-tree", commit, cwd=top)
+
+
+def _imports(site: Site, work: Path, top: Path) -> tuple[Path, ...]:
+    """The copy's counterpart of every place in the work that an editable install points at."""
+
+    def counterpart(place: str) -> Path | None:
+        path = Path(place).resolve()
+        inside = path.is_relative_to(work) and "site-packages" not in path.parts
+        return top / path.relative_to(work) if inside else None
+
+    folders, links = [], top.parent / ".packages"
+    for found in site.child("imports", "").of("imports"):
+        folders += [folder for place in found["path"] if place and (folder := counterpart(place))]
+        for name, place in found["packages"].items():
+            if package := counterpart(place.removesuffix("/__init__.py")):
+                end = "" if package.is_dir() else ".py"
+                link = links / (name.replace(".", "/") + end)
+                if _free(links, str(link.relative_to(links))):
+                    link.parent.mkdir(parents=True, exist_ok=True)
+                    link.symlink_to(package.with_suffix(end) if end else package)
+    return (*folders, *([links] if links.exists() else []))

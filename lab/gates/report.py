@@ -1,0 +1,145 @@
+"""What `verify` found, as values."""
+
+from typing import Any, Literal
+
+from attrs import asdict, frozen
+
+from lab.gates.sentences import Sentence
+
+Result = Literal["pass", "vacuous", "fail", "error", "skipped", "human"]
+_EXCERPT_LINES, _EXCERPT_CHARS = 60, 8000
+
+
+@frozen
+class Drift:
+    sentence: Sentence
+    nearest: str | None
+
+    def as_data(self) -> dict[str, Any]:
+        return self.sentence.as_data() | {"nearest": self.nearest}
+
+
+@frozen
+class Failure:
+    """`raised` means that `actual` tells what went wrong, and is no value that was observed."""
+
+    sentence: Sentence
+    expected: Any
+    actual: Any
+    raised: bool = False
+
+    def as_data(self) -> dict[str, Any]:
+        return self.sentence.as_data() | {"expected": self.expected, "actual": self.actual}
+
+
+@frozen
+class Toothless:
+    """A test that asserts nothing."""
+
+    test: str
+    file: str
+    line: int
+
+
+@frozen
+class Outcome:
+    """One gate's, or the oath's. `summary` is one line, and `output` all that it printed."""
+
+    result: Result
+    summary: str
+    output: bytes = b""
+    command: str = ""
+    seconds: float = 0.0
+    id: str = ""
+    tier: str = ""
+    check: str = ""
+    line: int = 0
+    column: int = 0
+    failure: Failure | None = None
+    drift: tuple[Drift, ...] = ()
+    toothless: tuple[Toothless, ...] = ()
+
+    @property
+    def stops(self) -> bool:
+        return self.result in ("fail", "error")
+
+    @property
+    def printed(self) -> str:
+        return self.output.decode(errors="backslashreplace")
+
+    @property
+    def excerpt(self) -> str:
+        lines = (whole := self.printed.rstrip()).split("\n")
+        end = "\n".join(lines[-_EXCERPT_LINES:])[-_EXCERPT_CHARS:]
+        return end if end == whole else f"[the start is in the log]\n{end}"
+
+    @property
+    def detail(self) -> str:
+        return f"{self.summary}\n{self.excerpt}".strip() if self.stops else self.summary
+
+    def as_data(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "tier": self.tier or None,
+            "check": self.check or None,
+            "result": self.result,
+            "detail": self.detail,
+            "line": self.line,
+            "command": self.command or None,
+            "seconds": self.seconds,
+        }
+
+
+@frozen
+class Frozen:
+    """The frozen files that differ from `commit`. `command` prints `diff` again."""
+
+    commit: str
+    changed: tuple[str, ...] = ()
+    diff: str = ""
+    command: str = ""
+
+
+@frozen
+class Report:
+    """`gates` are in the order of the ladder, with human ones last. `command` runs it all again."""
+
+    ticket: str
+    exit: int
+    because: str
+    gates: tuple[Outcome, ...]
+    oath: Outcome | None
+    prose: tuple[Sentence, ...]
+    frozen: Frozen | None
+    notes: tuple[str, ...]
+    command: str
+    log: str | None
+
+    @property
+    def failure(self) -> Failure | None:
+        return self.oath.failure if self.oath else None
+
+    @property
+    def drift(self) -> tuple[Drift, ...]:
+        return self.oath.drift if self.oath else ()
+
+    @property
+    def toothless(self) -> tuple[Toothless, ...]:
+        return tuple(dict.fromkeys(test for gate in self.gates for test in gate.toothless))
+
+    def as_data(self) -> dict[str, Any]:
+        return {
+            "exit": self.exit,
+            "because": self.because,
+            "gates": [gate.as_data() for gate in self.gates],
+            "failure": self.failure.as_data() if self.failure else None,
+            "drift": [drift.as_data() for drift in self.drift],
+            "prose": [sentence.as_data() for sentence in self.prose],
+            "oath": self.oath.as_data() if self.oath else None,
+            "frozen": asdict(self.frozen) if self.frozen else None,
+            "asserts_nothing": [asdict(test) for test in self.toothless],
+            "notes": list(self.notes),
+            "ticket": self.ticket,
+            "command": self.command,
+            "log": self.log,
+        }

@@ -1,0 +1,162 @@
+"""Where a gate runs: a folder, the project's interpreter and an environment without credentials."""
+
+import json
+import os
+import shutil
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from shlex import join, quote
+from signal import strsignal
+from tempfile import mkdtemp
+from typing import Any
+
+from attrs import frozen
+
+from lab.core.duration import format_duration
+from lab.core.ending import Ending
+from lab.edge import signals
+from lab.edge.environment import disposable
+from lab.edge.supervisor import Command, supervise
+from lab.gates.report import Outcome, Result
+from lab.store.files import fault
+
+CHILDREN = Path(__file__).with_name("child")
+# Where toolchains are installed. With HOME thrown away they could not be found.
+_TOOLCHAINS = ("JAVA_HOME", "GOROOT", "GOMODCACHE", "RUSTUP_HOME", "DOTNET_ROOT", "GEM_HOME")
+
+
+@frozen
+class Ran:
+    """`events` is what one of our own children reported, apart from its output."""
+
+    ending: Ending
+    output: bytes
+    command: str
+    wall: float
+    events: tuple[dict[str, Any], ...] = ()
+
+    @property
+    def text(self) -> str:
+        return self.output.decode(errors="replace")
+
+    @property
+    def ended(self) -> str:
+        if self.ending.how == "stalled":
+            return f"ran past its {format_duration(self.wall)} wall"
+        if self.ending.how == "signalled":
+            return f"died by signal ({strsignal(abs(self.ending.status or 9))})"
+        return f"exited with status {self.ending.status}"
+
+    def of(self, event: str) -> list[dict[str, Any]]:
+        return [row for row in self.events if row.get("event") == event]
+
+    def outcome(self, result: Result, summary: str) -> Outcome:
+        return Outcome(result, summary, self.output, self.command, self.ending.seconds)
+
+    def cut_short(self) -> Outcome | None:
+        """The outcome, unless the process started and exited by itself."""
+        if self.ending.how == "unstartable":
+            return self.outcome("error", f"could not start: {self.ending.detail}")
+        if unfit := self.of("unfit"):
+            return self.outcome("error", unfit[0]["why"])
+        return None if self.ending.how == "exited" else self.outcome("fail", self.ended)
+
+
+@frozen
+class Site:
+    """`imports` are folders that come before whatever the interpreter has installed."""
+
+    folder: Path
+    python: str
+    scratch: Path
+    wall: float
+    imports: tuple[Path, ...] = ()
+
+    def fresh(self, name: str) -> Path:
+        """A path at which nothing can have been left."""
+        return Path(mkdtemp(dir=self.scratch), name)
+
+    def run(
+        self, argv: Sequence[str], command: str = "", env: Mapping[str, str] | None = None
+    ) -> Ran:
+        log, command = self.fresh("output"), command or join(argv)
+        if not shutil.which(self.python):
+            why = f"there is no interpreter at {self.python}. Name one with -python"
+            return Ran(Ending("unstartable", detail=why), b"", command, self.wall)
+        whole = self._environment() | dict(env or {})
+        ending = supervise(
+            Command(tuple(argv), self.folder, whole, self.wall, log, scratch=(self.scratch,))
+        )
+        signals.check()
+        return Ran(ending, b"" if fault(log) else log.read_bytes(), command, self.wall)
+
+    def child(self, job: str, command: str, **orders: Any) -> Ran:
+        """Do one of the jobs of child/sense_lab_main.py in the project's interpreter."""
+        path, events = self.fresh("orders.json"), self.fresh("events.jsonl")
+        path.write_text(json.dumps(orders | {"job": job, "events": str(events)}))
+        argv = (self.python, str(CHILDREN / "sense_lab_main.py"))
+        ran = self.run(argv, env={"SENSE_LAB_ORDERS": str(path)})
+        ending, rows = ran.ending, _rows(events)
+        if ending.how == "exited" and not rows:
+            why = f"{self.python} does not work as Python 3.6 or later. Name another with -python"
+            ending = Ending("unstartable", detail=why)
+        return Ran(ending, ran.output, command, self.wall, rows)
+
+    def _environment(self) -> dict[str, str]:
+        env = disposable(self.scratch)
+        if (rustup := Path(os.path.expanduser("~/.rustup"))).is_dir():
+            env["RUSTUP_HOME"] = str(rustup)
+        env |= {name: os.environ[name] for name in _TOOLCHAINS if name in os.environ}
+        programs = Path(self.python).parent
+        # A system folder that is moved forward would hide the user's other tools.
+        if is_venv(programs.parent) or str(programs) not in env["PATH"].split(os.pathsep):
+            env["PATH"] = f"{programs}{os.pathsep}{env['PATH']}"
+        if imports := [*source_folder(self.folder), *self.imports]:
+            env["PYTHONPATH"] = os.pathsep.join(map(str, imports))
+        cache = self.scratch / "cache"
+        return env | {
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "PYTHONUNBUFFERED": "1",
+            "PYTEST_ADDOPTS": f"-o {quote(f'cache_dir={cache}/pytest')}",
+            "RUFF_CACHE_DIR": f"{cache}/ruff",
+            "MYPY_CACHE_DIR": f"{cache}/mypy",
+            "HYPOTHESIS_STORAGE_DIRECTORY": f"{cache}/hypothesis",
+            "COVERAGE_FILE": f"{self.scratch}/coverage",
+            "GIT_OPTIONAL_LOCKS": "0",
+            "NO_COLOR": "1",
+        }
+
+
+def _rows(path: Path) -> tuple[dict[str, Any], ...]:
+    rows = []
+    for line in [] if fault(path) else path.read_bytes().splitlines():
+        with suppress(ValueError):  # the last line of a child that was killed
+            rows.append(json.loads(line))
+    return tuple(rows)
+
+
+def is_venv(folder: Path) -> bool:
+    return os.path.isfile(folder / "pyvenv.cfg")
+
+
+def source_folder(folder: Path) -> list[Path]:
+    """A `src` layout's, so that it is this source that runs and no installed copy of it."""
+    src = folder / "src"
+    is_layout = not (src / "__init__.py").exists() and any(src.rglob("*.py"))
+    return [src] if is_layout else []
+
+
+def interpreter(asked: str | None, folder: Path, top: Path) -> str:
+    """Links are not followed: a virtual environment's python is one."""
+    if asked:
+        path = os.path.expanduser(asked)
+        if "/" not in path:
+            return os.path.abspath(shutil.which(path) or path)
+        inside = folder / path
+        return os.path.abspath(path if os.path.lexists(path) or not inside.exists() else inside)
+    for parent in (folder, *folder.parents):
+        if parent.is_relative_to(top) and os.path.lexists(python := parent / ".venv/bin/python"):
+            return str(python)
+    return sys.executable

@@ -1,0 +1,113 @@
+"""What can be read from Python tests without running them."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from lab.gates.report import Toothless
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+_CONSTRUCTORS = ("::__init__", "::__new__")
+_ASSERTING = re.compile(r"(?i)assert|^_*(check|verify|expect|fail|raises|warns|deprecated_call)")
+
+
+def parse(path: Path) -> ast.Module:
+    """An empty module where there is none that this Python can read."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(path.read_bytes() if path.suffix == ".py" else b"")
+    except (OSError, SyntaxError, ValueError, RecursionError):
+        return ast.Module([], [])
+
+
+def test_names(path: Path) -> list[str]:
+    """Only those that pytest is sure to collect, so never one under an `if`."""
+    module = parse(path)
+    names = {_name(node) for node in ast.walk(module)}
+    if "__test__" in names or any(isinstance(node, ast.Delete) for node in module.body):
+        return []
+    functions = _functions(module.body)
+    # pytest passes over a class that has a constructor.
+    made = tuple(n.rpartition("::")[0] + "::" for n in functions if n.endswith(_CONSTRUCTORS))
+    return [
+        name
+        for name, function in functions.items()
+        if re.fullmatch(r"(Test\w*::)*test\w*", name) and not name.startswith(made)
+        if all(".mark." in f".{ast.unparse(decorator)}" for decorator in function.decorator_list)
+    ]
+
+
+def _functions(body: list[ast.stmt], owner: str = "") -> dict[str, Function]:
+    found: dict[str, Function] = {}
+    for node in body:
+        if isinstance(node, Function):
+            found[owner + node.name] = node
+        elif isinstance(node, ast.ClassDef):
+            found |= _functions(node.body, f"{owner}{node.name}::")
+    return found
+
+
+def _name(node: ast.AST) -> str:
+    if isinstance(node, ast.Call):
+        return _name(node.func)
+    return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
+
+
+def toothless(folder: Path, ids: Iterable[str]) -> tuple[Toothless, ...]:
+    files: dict[str, dict[str, Function]] = {}
+    found = []
+    for test in dict.fromkeys(test.partition("[")[0] for test in ids):
+        file, _, name = test.partition("::")
+        if file not in files:
+            files[file] = _functions(parse(folder / file).body)
+        functions = files[file]
+        if name in functions and not _asserts(functions[name], functions, set()):
+            found.append(Toothless(test, file, functions[name].lineno))
+    return tuple(found)
+
+
+def _asserts(function: Function, functions: dict[str, Function], seen: set[str]) -> bool:
+    for node in _reached(function):
+        if isinstance(node, ast.Raise) or (isinstance(node, ast.Assert) and not _true(node.test)):
+            return True
+        if isinstance(node, ast.Call) and (called := _name(node)) not in seen:
+            seen.add(called)
+            local = [f for f in functions.values() if f.name == called]
+            if any(_asserts(f, functions, seen) for f in local):
+                return True
+            if not local and _ASSERTING.search(called):
+                return True
+    return False
+
+
+def _true(test: ast.expr) -> bool:
+    if isinstance(test, ast.Constant):
+        return bool(test.value)
+    return isinstance(test, ast.Tuple) and bool(test.elts)
+
+
+def _reached(node: ast.AST) -> Iterator[ast.AST]:
+    """Like ast.walk, less what follows a `return` and what is under `if False`."""
+    stack = [node]
+    while stack:
+        yield (node := stack.pop())
+        test = node.test if isinstance(node, ast.If | ast.While) else None
+        for field, value in ast.iter_fields(node):
+            if field == "body" and isinstance(test, ast.Constant) and not test.value:
+                continue
+            for child in value if isinstance(value, list) else [value]:
+                stack += [child] if isinstance(child, ast.AST) else []
+                if isinstance(child, ast.Return):
+                    break
+
+
+def step_expressions(path: Path) -> list[tuple[str, str, int]]:
+    """The kind, expression and line of each step that is written as a plain string."""
+    return [
+        (_name(node), first.value, node.lineno)
+        for node in ast.walk(parse(path))
+        if isinstance(node, ast.Call) and _name(node) in ("sensor", "stimulus") and node.args
+        if isinstance(first := node.args[0], ast.Constant) and isinstance(first.value, str)
+    ]
