@@ -2,10 +2,8 @@
 
 from lab.bench.paths import Paths
 from lab.bench.pin import Pin
-from lab.bench.scenario import Row, Scenario
+from lab.bench.scenario import FEWEST_FILES, Row, Scenario
 from lab.core.text import brief, counted
-
-FEWEST_FILES = 5
 
 
 def faults(scenario: Scenario, pin: Pin, hint: str) -> list[str]:

@@ -4,6 +4,7 @@ A citation is found by its line numbers. Its path is then read backwards from th
 longest run of text that names a file: that is how a path may hold spaces and brackets.
 """
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from lab.core.text import plain
 
 LONGEST_RANGE = 10
 
-_NUMBER = r"L?[0-9]{1,9}(?![^\W_]|_+[^\W_]|/|\.\w)"
+_NUMBER = r"L?[0-9]{1,9}(?![^\W_]|_+[^\W_]|[/.]\w)"
 _DASH = r"(?:[-\u2010-\u2014]|\.\.)"
 _SPAN = rf"{_NUMBER}(?:{_DASH}{_NUMBER}| {_DASH} {_NUMBER}(?! +[a-z]))?"
 _WORDED_SPAN = rf"{_NUMBER}(?: ?{_DASH} ?{_NUMBER}| to {_NUMBER})?"
@@ -32,6 +33,9 @@ _FILE_NAME = re.compile(r".*[^/.]\.[A-Za-z]\w*")
 # Where an arm worked. Its stored answer must score the same once that folder has gone.
 _ARM_CHECKOUT = re.compile(r"(?<![\w./-])(?:/[^\s/]+){0,40}?/sense-lab-[0-9a-f]{16}/checkout/")
 _LONGEST_PATH = 1024
+# An agent that prints its answer inside JSON has its line ends escaped.
+_JSON_LINE = re.compile(r'^[\t\[{ ]*".*', re.MULTILINE)
+_JSON_ESCAPE = re.compile(r'\\(?:u[0-9a-fA-F]{4}|["\\/nrt])')
 
 
 class Citation(NamedTuple):
@@ -54,7 +58,8 @@ class Citation(NamedTuple):
 
 def find_citations(answer: str, paths: Paths, roots: Iterable[str] = ()) -> Iterator[Citation]:
     """`roots` are the folders under which an absolute path is one of `paths`."""
-    text = plain(answer).replace("\\_", "_").replace("\\", "/").replace("\u00a0", " ")
+    text = _JSON_LINE.sub(lambda line: _JSON_ESCAPE.sub(_unescaped, line[0]), plain(answer))
+    text = text.replace("\\_", "_").replace("\\", "/").replace("\u00a0", " ")
     text = text.replace("file://", "")
     for root in sorted(roots, key=len, reverse=True):
         text = re.sub(rf"(?<![\w./-]){re.escape(root.rstrip('/'))}/", "./", text)
@@ -69,6 +74,10 @@ def find_citations(answer: str, paths: Paths, roots: Iterable[str] = ()) -> Iter
         if files or (_FILE_NAME.fullmatch(written) and not written.startswith("//")):
             for first, last in _RANGE.findall(match["marked"] or match["worded"]):
                 yield Citation(written, tuple(files), int(first), int(last or first))
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return str(json.loads(f'"{escape[0]}"'))
 
 
 def _path_ending(text: str, paths: Paths, reach: int) -> tuple[str, list[str]]:

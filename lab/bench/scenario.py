@@ -13,6 +13,8 @@ from lab.core.text import brief, decode
 from lab.core.yaml import read_yaml
 from lab.store.files import read_bytes, shown
 
+FEWEST_FILES = 5
+
 
 class Step(NamedTuple):
     name: str

@@ -26,7 +26,6 @@ from lab.bench.results import (
 from lab.bench.scenario import Scenario
 from lab.bench.subject import subject_obstacles, subject_of
 from lab.core.record import UNUSABLE
-from lab.core.usage import format_cost
 from lab.edge.agents.readiness import obstacles
 from lab.edge.phase import Blocked, Phase
 from lab.store.files import shown
@@ -39,6 +38,13 @@ def launches(folder: Path) -> list[Result | None]:
     """Every paid run under `folder`. None stands for one that was killed without a result."""
     results = (load_result(prompt.parent) for prompt in folder.glob(f"**/{ARMS}/*/{PROMPT}"))
     return [result for result in results if result is None or result.paid]
+
+
+def budget_left(phase: Phase) -> float | None:
+    if phase.budget_usd is None:
+        return None
+    spent = sum(run.cost_usd or 0 for run in launches(phase.folder) if run)
+    return max(0, round(phase.budget_usd - spent, 9))
 
 
 def trial_obstacles(phase: Phase) -> list[str]:
@@ -67,7 +73,6 @@ class Trial:
         self.index = index
         self.wall = wall
         self.subject = subject_of(phase.lab, phase.settings)
-        self.spent = 0.0
 
     def run(self, pairs: int) -> list[Pair] | Blocked:
         if found := trial_obstacles(self.phase):
@@ -133,20 +138,13 @@ class Trial:
     def _run(self, order: Order, name: str) -> Result | Blocked:
         reasons = []
         for folder in (self.phase.folder / ARMS / each for each in (name, f"{name}.rerun")):
-            budget = self.phase.budget_usd
-            left = None if budget is None else round(budget - self.spent, 9)
-            if left is not None and left <= 0:
-                return Blocked(
-                    f"The budget is spent, with {format_cost(self.spent)} of it in this try, and "
-                    f"the {order.arm} arm has yet to run. Raise budget_usd in lab.yaml."
-                )
-            if lack := shortage(self.phase, 1):
-                return Blocked(lack)
+            left = budget_left(self.phase)
+            if lack := self._lack_of_money(left) or shortage(self.phase, 1):
+                return Blocked(f"The {order.arm} arm was not launched. {lack}")
             print(f"{folder.name}: running", flush=True)
             result = launch(self.phase, order, folder, left)
             if isinstance(result, Blocked):
                 return result
-            self.spent += result.cost_usd or 0
             figures = f"cited {result.cited} of {result.total}"
             print(
                 f"{folder.name}: {f'void: {result.because}' if result.void else figures}",
@@ -160,3 +158,14 @@ class Trial:
             f"{'; then '.join(dict.fromkeys(reasons))}. Its logs are in {shown(folder)}. "
             "Mend the cause; the next try reuses the arms that finished."
         )
+
+    def _lack_of_money(self, left: float | None) -> str | None:
+        if left is None:
+            return None
+        for run in filter(None, launches(self.phase.folder)):
+            if run.cost_usd is None and (run.input_tokens or run.output_tokens):
+                return (
+                    f"The budget cannot be enforced: {run.name} reported tokens but no cost. "
+                    f"Give the model {run.model or 'default'} a price under `prices:` in lab.yaml."
+                )
+        return None if left else "The budget is spent. Raise budget_usd in lab.yaml."

@@ -147,3 +147,12 @@ def test_a_server_that_does_not_start_voids_the_arm_and_one_that_does_has_its_ca
     assert rig.turn().code == 0
     assert rig.result("tool", "1/minibench.2")["calls"] == 2
     assert "LAB_MCP_CONFIG" not in rig.arms[0]["env"]
+
+
+def test_an_arm_whose_tokens_have_no_price_stops_a_budgeted_phase(world):
+    tokens = """echo '{"input_tokens": 900}' > "$LAB_USAGE" """
+    rig = Rig(world, baseline=[cites(1, shell=[tokens])])
+    rig.configure(budget_usd=5)
+    done = rig.minibench()
+    assert "budget cannot be enforced" in done.text
+    assert (rig.launched, rig.last["cost_usd"]) == (["baseline"], None)

@@ -34,6 +34,7 @@ def scored(answer, *gold):
         *("[a.py](src/a.py):12", "| src/a.py:12 | x |", "See src/a.py:12.", '{"at":"src/a.py:12"}'),
         *("src/a.py:12:7", "src/a.py:12:    call(x)", "src/a.py:12 - 3 calls", "-src/a.py:12"),
         *("src/data.py:1,src/a.py:12", "\x1b[35msrc/a.py\x1b[0m:12", "(src/a.py:12)"),
+        *('{"result": "Found\\nsrc/a.py:12\\nthat is all"}', "src/a.py:12\\\nnext"),
     ],
 )
 def test_a_row_is_cited_in_any_form(answer):

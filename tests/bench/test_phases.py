@@ -71,9 +71,12 @@ def test_a_scenario_whose_gold_differs_from_its_drafts_is_not_paid_for(world):
 def test_one_short_pair_is_a_diagnosis_that_ends_in_a_handoff(world):
     tool = [uses_tool(10, cost=2)] * 3 + [uses_tool(5, cost=2)]
     rig = Rig(world, baseline=[cites(1, cost=1.25)], tool=tool)
+    rig.configure(budget_usd=12.99)
     because = rig.until().json["because"]
     assert "estimated cost $6.50" in because
+    assert "Only $6.49 of the budget is left" in because
     assert CAVEAT not in because
+    rig.configure(budget_usd=20)
     assert rig.pay().code == 4
     verdicts = [record["verdict"] for record in world.records()[-3:]]
     assert verdicts == ["AUTO", "DIAGNOSIS", "AUTO"]
@@ -81,7 +84,7 @@ def test_one_short_pair_is_a_diagnosis_that_ends_in_a_handoff(world):
 
 
 def test_a_harvest_that_keeps_refusing_the_reports_win_parks(world):
-    invented = {"write": "\n".join([*GOLD, "core.py:99", "app/gone.py:1"])}
+    invented = {"write": "\n".join([*GOLD, "core.py:99", "app/gone.py:1", "Core.load (line 3)"])}
     direct = cites(1, shell=[f"set -x; {world.lab}/bin/my-tool refs load_core"])
     rig = Rig(world, baseline=[direct], tool=[invented])
     assert "cost unknown" in rig.until().json["because"]
@@ -90,7 +93,7 @@ def test_a_harvest_that_keeps_refusing_the_reports_win_parks(world):
     assert rig.pay().code == 4
     checks = json.loads((rig.tree / "1/harvest.3/harvest.json").read_text())["checks"]
     assert [check["passed"] for check in checks] == [True, False, False, False, False]
-    assert "app/gone.py:1, core.py:99" in checks[4]["detail"]
+    assert "cite app/gone.py:1, core.py:99, not" in checks[4]["detail"]
     assert not (rig.tree / "1/board").exists()
 
 

@@ -10,10 +10,9 @@ from typing import NamedTuple
 from attrs import evolve
 
 from lab.bench.repo_map import RepoMap
-from lab.bench.scenario import Row, Scenario, Step, load_scenario
+from lab.bench.scenario import FEWEST_FILES, Row, Scenario, Step, load_scenario
 from lab.core.text import counted
 
-_FEWEST_FILES = 5
 _GOOD_ROWS, _MOST_ROWS = 40, 1000
 _TESTS = re.compile(r"(?i)(^|[/_.])(tests?|specs?|examples?|fixtures|vendor)[/_.]")
 # A plain word such as "get" is also the name of many a library's method.
@@ -37,7 +36,7 @@ def author(prompt: str) -> Done | None:
         table = (
             f"None of the {counted(len(repo.homes), 'name')} in the index"
             f"{', less those already rejected,' if rejected else ''} has callers that are "
-            f"themselves called from {_FEWEST_FILES} or more files."
+            f"themselves called from {FEWEST_FILES} or more files."
         )
         return Done("NO-ANCHOR", f"# {table}\n", table)
     anchor = min(ranked)[1]
@@ -47,7 +46,8 @@ def author(prompt: str) -> Done | None:
     }
     question = (
         f"Some functions and classes call `{anchor}` directly. List every line that calls one of "
-        "those, as path:line. Leave out a caller whose name is defined in more than one file."
+        "those, as path:line. Go by name alone, and leave out a caller whose name is defined in "
+        "more than one file."
     )
     scenario = Scenario(
         f"indirect-dependants-of-{anchor}",
@@ -96,7 +96,7 @@ def _candidates(repo: RepoMap) -> Iterator[tuple[tuple[int, ...], str]]:
             continue
         places = {place for caller in followed for place in calls(caller)}
         files = {path for path, _ in places}
-        if len(files) >= _FEWEST_FILES:
+        if len(files) >= FEWEST_FILES:
             doubts = (
                 any(map(_TESTS.search, homes)),
                 not all(map(_COMPOUND.search, (name, *followed))),

@@ -1,6 +1,7 @@
 """report, harvest and board: what the bench's stored answers show."""
 
 import json
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -127,11 +128,12 @@ def _checks(bench: Bench) -> list[Check]:
             bench.scenario.gold_files,
         )
     ]
+    extensions = {os.path.splitext(path)[1] for path in bench.pin.files}
     cited = {
         citation
         for result in tools
         for citation in stored_citations(bench.arms / result.name, result, bench.paths)
-        if not citation.written.startswith("/")  # outside the checkout: no claim about the pin
+        if citation.files or _claims_a_file(citation.written, extensions)
     }
     invented = sorted({f"{c.path}:{c.first}" for c in cited if not _resolves(c, bench.pin)})
     return [
@@ -159,6 +161,11 @@ def _checks(bench: Bench) -> list[Check]:
             else f"all {len(cited)} in the tool runs are lines at the pin.",
         ),
     ]
+
+
+def _claims_a_file(written: str, extensions: set[str]) -> bool:
+    """Neither `Client.send (line 4)` nor a path outside the checkout says anything of the pin."""
+    return written[0] != "/" and ("/" in written or os.path.splitext(written)[1] in extensions)
 
 
 def _resolves(citation: Citation, pin: Pin) -> bool:

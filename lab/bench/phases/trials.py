@@ -7,7 +7,15 @@ from lab.bench.phases.inputs import DRAFT, INDEX, SCENARIO, artifact, pin_of, sc
 from lab.bench.results import LEAST_GAP, Pair, arms_of, cost_of, write_json
 from lab.bench.scenario import Scenario, load_scenario
 from lab.bench.subject import subject_of
-from lab.bench.trial import BENCH_PAIRS, PAID_RUNS, Trial, launches, shortage, trial_obstacles
+from lab.bench.trial import (
+    BENCH_PAIRS,
+    PAID_RUNS,
+    Trial,
+    budget_left,
+    launches,
+    shortage,
+    trial_obstacles,
+)
 from lab.core.errors import LabError
 from lab.core.usage import format_cost
 from lab.edge.agents.readiness import billing
@@ -130,8 +138,6 @@ def _estimate(phase: Phase, pair: Pair) -> str:
     ]
     if phase.settings.models.get("bench") != phase.settings.models.get(phase.name):
         notes.append("lab.yaml may give the bench another model, at another price.")
-    if phase.budget_usd is not None:
-        spent = sum(run.cost_usd or 0 for run in launches(phase.folder) if run)
-        if estimate > (left := max(0, phase.budget_usd - spent)):
-            notes.append(f"Only {format_cost(left)} of the budget is left.")
+    if (left := budget_left(phase)) is not None and estimate > left:
+        notes.append(f"Only {format_cost(left)} of the budget is left.")
     return wording.sentences(*notes)
