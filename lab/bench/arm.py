@@ -113,8 +113,6 @@ def _call(
         "LAB_USAGE": str(out / "usage.jsonl"),
         "PATH": arm_path(path, [order.subject.name], phase.lab.root, place / "path"),
     }
-    if kit and kit.servers:
-        variables["LAB_MCP_CONFIG"] = str(kit.mcp_config)
     return Call(
         agent=phase.agent,
         model=phase.model,
@@ -144,6 +142,8 @@ def _prepare(phase: Phase, order: Order, call: Call, kit: Kit | None) -> str | N
     if not kit:
         return None
     kit.install(order.index)
+    if not all(os.access(shim, os.X_OK) for shim in kit.bin.iterdir()):
+        return "The temporary folder runs no programs, so the subject cannot start. Set TMPDIR."
     if not order.subject.setup:
         return None
     log = call.logs / "subject-setup.log"

@@ -83,10 +83,6 @@ class Kit:
         return self.folder / "state"
 
     @property
-    def mcp_config(self) -> Path:
-        return self.folder / "mcp.json"
-
-    @property
     def servers(self) -> dict[str, tuple[str, ...]]:
         return {self.subject.name: self._relay("mcp")} if self.subject.mcp else {}
 
@@ -112,8 +108,6 @@ class Kit:
             shim = self.bin / self.subject.name
             shim.write_text(f'#!/bin/sh\nexec {shlex.join(self._relay("command"))} "$@"\n')
             shim.chmod(0o755)
-        servers = {name: {"command": a[0], "args": a[1:]} for name, a in self.servers.items()}
-        self.mcp_config.write_text(json.dumps({"mcpServers": servers}))
 
     def calls(self) -> int:
         return self._events()[relay.CALL]

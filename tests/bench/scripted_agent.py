@@ -26,10 +26,10 @@ def write_phase(phase):
 
 
 def ask_server(calls):
-    (server,) = json.loads(Path(env["LAB_MCP_CONFIG"]).read_text())["mcpServers"].values()
+    (server,) = json.loads(env["LAB_MCP"]).values()
     methods = ["initialize", "tools/list", *["tools/call"] * calls]
     lines = "".join(json.dumps({"id": n, "method": m}) + "\n" for n, m in enumerate(methods))
-    subprocess.run([server["command"], *server["args"]], input=lines, text=True)
+    subprocess.run(server, input=lines, text=True)
 
 
 def be_arm(arm):

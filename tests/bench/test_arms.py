@@ -3,6 +3,7 @@ import signal
 
 import pytest
 
+from lab.edge.sandbox import unavailable
 from tests.bench.rig import GOLD, HINT, SUBJECT, Rig, cites, uses_tool
 from tests.world import wait_for, write
 
@@ -146,7 +147,7 @@ def test_a_server_that_does_not_start_voids_the_arm_and_one_that_does_has_its_ca
     write(world.lab, {"bin/serve": SERVER})
     assert rig.turn().code == 0
     assert rig.result("tool", "1/minibench.2")["calls"] == 2
-    assert "LAB_MCP_CONFIG" not in rig.arms[0]["env"]
+    assert "LAB_MCP" not in rig.arms[0]["env"]
 
 
 def test_an_arm_whose_tokens_have_no_price_stops_a_budgeted_phase(world):
@@ -156,3 +157,23 @@ def test_an_arm_whose_tokens_have_no_price_stops_a_budgeted_phase(world):
     done = rig.minibench()
     assert "budget cannot be enforced" in done.text
     assert (rig.launched, rig.last["cost_usd"]) == (["baseline"], None)
+
+
+@pytest.mark.skipif(bool(unavailable()), reason=unavailable() or "")
+@pytest.mark.parametrize("subject", [SUBJECT, None], ids=["own subject", "repo-map"])
+def test_a_sandboxed_arm_has_the_subject_but_cannot_read_the_gold(world, subject):
+    name = subject["name"] if subject else "repo-map"
+    rig = Rig(world, subject)
+    rig.up_to_minibench()
+    draft = rig.tree / "1/author/scenario.draft.yaml"
+    agent = f"#!/bin/sh\ncat '{draft}'\n{name} refs load_core && echo used\necho {GOLD[0]}\n"
+    write(world.lab, {"agent": agent})
+    rig.configure(agents={"mine": {"command": ["./agent"], "sandbox": "required"}})
+    assert rig.turn().code == 0
+    results = [rig.result(arm) for arm in ("baseline", "tool")]
+    assert [(r["cited"], r["calls"], r["sandboxed"]) for r in results] == [
+        (1, 0, True),
+        (1, 1, True),
+    ]
+    assert "used" in (rig.tree / "1/minibench/arms/tool/answer.md").read_text()
+    assert rig.last["sandboxed"] is True
