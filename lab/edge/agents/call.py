@@ -45,7 +45,7 @@ class Run:
     """
 
     ending: Ending
-    usage: Usage = Usage()
+    usage: Usage = Factory(Usage)
     model: str | None = None
     blocked: str | None = None
     retry_at: float | None = None
@@ -59,7 +59,7 @@ class Run:
 @frozen
 class Progress:
     seconds: float
-    usage: Usage = Usage()
+    usage: Usage = Factory(Usage)
     actions: tuple[str, ...] = ()
 
 

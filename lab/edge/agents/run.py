@@ -1,49 +1,132 @@
 """Start an agent under the supervisor and read what it spent."""
 
+import json
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from attrs import evolve
 
 from lab.core import limits
 from lab.core.ending import Ending
 from lab.core.usage import Usage, json_lines, reported, total
-from lab.edge.agents.access import stage
+from lab.edge.agents.access import Access, grant
 from lab.edge.agents.call import Call, Progress, Run, Watch
+from lab.edge.agents.readiness import absent_program, absent_sandbox
+from lab.edge.agents.traces import clear_traces
 from lab.edge.environment import disposable, own_argv, resolve_argv, scratch
-from lab.edge.supervisor import Command, supervise
-from lab.store.files import read_tail, scrub
+from lab.edge.supervisor import Command, Tick, supervise
+from lab.store.files import read_tail
 from lab.store.lab import Lab
-from lab.store.settings import Settings
+from lab.store.settings import CLIS, Agent, Settings
+
+if TYPE_CHECKING:
+    from lab.edge.agents.monitor import Monitor
 
 
 def run_agent(lab: Lab, settings: Settings, call: Call, watch: Watch | None = None) -> Run:
     agent = settings.agent(call.agent)
-    argv = own_argv("lab.bench.offline")
-    if agent.command:
-        words = [word.replace("{model}", call.model or "") for word in agent.command]
-        argv = resolve_argv(words, lab.root)
+    monitor = _monitor(agent.name, call.logs)
     usage_file = Path(call.variables["LAB_USAGE"])
 
     def spent() -> Usage:
-        return read_spend(settings, call.agent, call.model, usage_file, call.logs)
+        return _spend(settings, call.model, usage_file, monitor)
+
+    def tick(seconds: float) -> bool:
+        done = monitor is not None and monitor.tick(seconds)
+        if watch:
+            actions = tuple(monitor.actions) if monitor else _last_lines(call.logs / "stdout")
+            watch(Progress(seconds, spent(), actions))
+        return done
 
     with scratch(call.scratch) as folder:
-        access = stage(agent, call.model, folder / "home")
-        if access.blocked:
-            return Run(Ending("unstartable"), Usage(0), blocked=access.blocked)
-        env = disposable(folder) | dict(agent.env) | access.env | call.variables
-        env["PATH"] = os.pathsep.join((*map(str, call.path), env["PATH"]))
-        logs = call.logs / "stdout", call.logs / "stderr"
-        command = Command(
-            argv, call.checkout, env, call.wall, *logs, call.prompt, access.secrets, (folder,)
-        )
-        ending = supervise(command, watch and (lambda used: watch(Progress(used, spent()))))
-    scrub(call.out, access.secrets)
-    return Run(ending, spent(), call.model, secrets=access.secrets)
+        access = grant(agent, call.model, folder / "home")
+        sandboxed = agent.sandbox != "off" and not absent_sandbox()
+        if obstacle := _obstacle(lab, agent, access):
+            return Run(Ending("unstartable"), Usage(0), call.model, blocked=obstacle)
+        command = _command(lab, agent, call, access, folder, sandboxed)
+        born = int(folder.stat().st_ctime) - 1  # by the file system's clock, which may be coarse
+        ending = _confined(lab, call, command, tick) if sandboxed else supervise(command, tick)
+    clear_traces(call, access.secrets, born)
+    run = Run(ending, model=call.model, sandboxed=sandboxed, secrets=access.secrets)
+    if monitor:
+        monitor.catch_up(last=True)
+        run = monitor.judged(run, access.source)
+    return evolve(run, usage=spent())
 
 
 def read_spend(
     settings: Settings, agent: str, model: str | None, usage_file: Path, logs: Path
 ) -> Usage:
     """What a launch spent, as far as its files show it. Also for one whose crank was killed."""
-    rows = json_lines(read_tail(usage_file, limits.USAGE_BYTES))
-    return total(reported(rows, settings.price(model)))
+    if monitor := _monitor(agent, logs):
+        monitor.catch_up(last=True)
+    return _spend(settings, model, usage_file, monitor)
+
+
+def _obstacle(lab: Lab, agent: Agent, access: Access) -> str | None:
+    program = absent_program(lab, agent) if agent.name in CLIS else None
+    sandbox = absent_sandbox() if agent.sandbox == "required" else None
+    return program or sandbox or access.blocked
+
+
+def _monitor(agent: str, logs: Path) -> "Monitor | None":
+    if agent not in CLIS:
+        return None
+    from lab.edge.agents.monitor import Monitor
+
+    return Monitor(agent, logs)
+
+
+def _spend(settings: Settings, model: str | None, file: Path, monitor: "Monitor | None") -> Usage:
+    parts = reported(json_lines(read_tail(file, limits.USAGE_BYTES)), settings.price(model))
+    streamed = monitor.usage(settings, model) if monitor else None
+    return total([*parts, streamed] if streamed else parts)
+
+
+def _last_lines(log: Path) -> tuple[str, ...]:
+    lines = read_tail(log, 2048).decode(errors="replace").splitlines()
+    return tuple(line for line in lines if line.strip())[-8:]
+
+
+def _command(
+    lab: Lab, agent: Agent, call: Call, access: Access, folder: Path, sandboxed: bool
+) -> Command:
+    env = disposable(folder) | dict(agent.env) | access.env | call.variables
+    env = {name: value for name, value in env.items() if name not in access.withheld}
+    env["PATH"] = os.pathsep.join((*map(str, call.path), env["PATH"]))
+    words = [word.replace("{model}", call.model or "") for word in agent.command]
+    argv = resolve_argv(words, lab.root) if words else ()
+    if agent.name in CLIS:
+        from lab.edge.agents.adapter import adapter
+        from lab.edge.agents.launch import Launch
+
+        asked = adapter(agent.name).invoke(Launch(call, env, folder, sandboxed))
+        argv = *(argv or (agent.name,)), *asked.arguments
+        env = asked.defaults | env | asked.env
+    elif call.mcp:
+        env["LAB_MCP"] = json.dumps(call.mcp)
+    return Command(
+        argv or own_argv("lab.bench.offline"),
+        call.checkout,
+        env,
+        call.wall,
+        stdout=call.logs / "stdout",
+        stderr=call.logs / "stderr",
+        stdin=call.prompt,
+        secrets=access.secrets,
+        scratch=(folder,),
+        int_first=agent.name == "claude",  # it prints its cost on INT, and nothing on TERM
+    )
+
+
+def _confined(lab: Lab, call: Call, command: Command, tick: Tick) -> Ending:
+    from lab.edge.sandbox import Reach, supervise_confined
+
+    reach = Reach(
+        writable=(call.checkout, call.out, *call.writable, *command.scratch),
+        readable=(*call.readable, *call.path),
+        hidden=call.hidden,
+        needed=(lab.root, *(Path(word) for argv in call.mcp.values() for word in argv)),
+    )
+    return supervise_confined(command, reach, tick)

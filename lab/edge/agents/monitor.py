@@ -1,0 +1,93 @@
+"""Following a CLI's logs while it runs: what it has spent, when to end it, and what came of it."""
+
+import re
+from collections import deque
+from pathlib import Path
+
+from attrs import evolve
+
+from lab.core.text import brief
+from lab.core.usage import Usage
+from lab.edge.agents.adapter import adapter
+from lab.edge.agents.call import Run
+from lab.edge.agents.stream import Tail
+from lab.store.settings import Settings
+
+GRACE = 5.0
+# How a CLI, or what starts it, refuses its command line or its configuration.
+_REFUSED = (
+    r"error: (unknown option|unexpected argument|unrecognized)|error loading config"
+    r"|unknown arguments?:|.*env: .*no such file|error: (missing optional dependency|config)"
+)
+
+
+class Monitor:
+    def __init__(self, cli: str, logs: Path) -> None:
+        self.cli = cli
+        self.stream = adapter(cli).Reader()
+        self.out, self.err = Tail(logs / "stdout"), Tail(logs / "stderr")
+        self.actions: deque[str] = deque(maxlen=8)
+        self.refusal: str | None = None
+        self.settled_at: float | None = None
+        self.retrying_at: float | None = None
+        self.overdue = False
+
+    def catch_up(self, last: bool = False) -> None:
+        for line in self.out.lines(last):
+            steps = self.stream.feed(line)
+            self.actions.extend(brief(step.text) for step in steps if step.kind != "output")
+        for line in self.err.lines(last):
+            text = line.decode(errors="replace")
+            self.stream.read_stderr(text)
+            if not self.stream.started and re.match(_REFUSED, text[:500], re.IGNORECASE):
+                self.refusal = self.refusal or brief(text)
+
+    def tick(self, seconds: float) -> bool:
+        """True once there is no point in waiting for it any longer."""
+        stream, before = self.stream, self.stream.retrying
+        self.catch_up()
+        self.settled_at = (self.settled_at or seconds) if stream.settled() else None
+        if stream.retrying is not before:
+            self.retrying_at = seconds if stream.retrying else None
+        if self.settled_at is not None:
+            return seconds - self.settled_at >= GRACE
+        if stream.retrying and self.retrying_at is not None:
+            patience = 1.0 if stream.retrying.reset else stream.patience
+            self.overdue = self.overdue or seconds - self.retrying_at >= patience
+        return self.overdue
+
+    def usage(self, settings: Settings, model: str | None) -> Usage | None:
+        named = (model, self.stream.model, (model or "").partition("/")[2])
+        prices = (settings.prices.get(name or "") for name in named)
+        return self.stream.usage(next(filter(None, prices), settings.price(model)))
+
+    def judged(self, run: Run, login: str) -> Run:
+        """`run`, with what the CLI's own events add to the way that it ended."""
+        stream, ending = self.stream, run.ending
+        # At the wall Claude Code is told to stop, and reports that as a failed result.
+        if ending.how == "stalled" and self.settled_at and (stream.trouble or not stream.failed):
+            ending = evolve(ending, how="dismissed")
+        by_itself = ending.how in ("exited", "dismissed") and not self.overdue
+        trouble = stream.trouble
+        if ending.how == "stalled" or self.overdue or (by_itself and not stream.finished):
+            trouble = trouble or stream.retrying
+        blocked = trouble.explained(self.cli, login) if trouble else None
+        if self.refusal and not stream.started and not ending.ok:
+            blocked = (
+                f"{self.cli} would not start: {self.refusal.rstrip('.')}. "
+                "Install a current version, and check its entry in lab.yaml."
+            )
+        if ending.how == "interrupted":
+            trouble = blocked = None
+        return evolve(
+            run,
+            ending=ending,
+            model=run.model or stream.model,
+            blocked=run.blocked or blocked,
+            retry_at=trouble.reset if trouble else None,
+            failed=brief(stream.failed, 500)
+            if stream.failed and by_itself and not blocked
+            else None,
+            answer=stream.answer,
+            mcp_failed=tuple(sorted(stream.mcp_failed)),
+        )

@@ -1,0 +1,45 @@
+"""Where the user keeps what a sandboxed agent must not see."""
+
+import json
+import os
+import pwd
+import tempfile
+from contextlib import suppress
+
+# A `run:` phase has a HOME and a TMPDIR of its own, so it is told the user's for its arms.
+VARIABLE = "LAB_PRIVATE"
+_TEMPORARY = ("/tmp", "/var/tmp", "/run", "/run/user", "/run/secrets")
+# These stay hidden even where a program is installed beside or inside them.
+_IN_HOME = (
+    *(".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".config", ".claude", ".codex"),
+    *(".local/state", ".local/share", ".local/share/opencode", ".cache", "snap"),
+    *(".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".m2/settings.xml"),
+    *(".gradle/gradle.properties", ".composer/auth.json"),
+)
+_NAMED_BY = (
+    *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR"),
+    *("SSH_AUTH_SOCK", "GNUPGHOME", "KUBECONFIG", "DOCKER_CONFIG", "NETRC", "GH_CONFIG_DIR"),
+    *("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE"),
+    *("GOOGLE_APPLICATION_CREDENTIALS", "CLOUDSDK_CONFIG", "AZURE_CONFIG_DIR"),
+)
+
+
+def private_places() -> dict[str, list[str]]:
+    """`homes`, whose dot files are private; `temporary` folders; and places with `secrets`."""
+    homes = [os.path.expanduser("~")]
+    with suppress(KeyError):
+        homes.append(pwd.getpwuid(os.getuid()).pw_dir)
+    named = [path for name in _NAMED_BY for path in os.environ.get(name, "").split(os.pathsep)]
+    places = {
+        "homes": homes,
+        "temporary": [*_TEMPORARY, f"/run/user/{os.getuid()}", tempfile.gettempdir()],
+        "secrets": [*named, *(f"{home}/{name}" for home in homes for name in _IN_HOME)],
+    }
+    inherited = json.loads(os.environ.get(VARIABLE) or "{}")
+    return {
+        kind: sorted(
+            {os.path.realpath(p) for p in (*paths, *inherited.get(kind, ())) if os.path.exists(p)}
+            - {"/"}
+        )
+        for kind, paths in places.items()
+    }
