@@ -62,7 +62,8 @@ class Graph:
         return {end for phase in self.reachable(*origins) for end in self.routes[phase].values()}
 
 
-def parse_graph(data: bytes, file: str) -> Graph:
+def parse_graph(data: bytes, file: str) -> tuple[Graph, list[str]]:
+    """The graph and its problems. Raises if it cannot be walked."""
     root = read_yaml(decode(data, file), file)
     keys = root.fields(_KEYS, ("start", "ceiling", "routes"))
     tables = keys["routes"].mapping()
@@ -89,14 +90,17 @@ def parse_graph(data: bytes, file: str) -> Graph:
     for key, name in (("start", graph.start), ("at_ceiling", graph.at_ceiling)):
         if name in graph.once:
             keys[key].complain(f"{name} runs in a cycle, so it cannot be in `once`. Remove it.")
-    root.done()
+    named = {graph.start, *graph.once, graph.at_ceiling or graph.start}
+    if not named <= routes.keys():
+        root.done()
+    if any(end not in (*routes, *ENDS) for table in routes.values() for end in table.values()):
+        return graph, root.problems  # what a misspelt route leaves unreached is no second mistake
     reached = set(graph.order())
     for phase, table in tables.items():
         # A spare `at_ceiling` is harmless: the graph names it, though nothing routes `again`.
         if phase not in reached and phase != graph.at_ceiling:
             table.complain(f"{phase} is unreachable. Route a verdict to it, or remove it.")
-    root.done()
-    return graph
+    return graph, root.problems
 
 
 def _known(node: Node, names: list[str] | None) -> str:

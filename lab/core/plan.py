@@ -47,7 +47,8 @@ class Plan:
         return not self.run or self.credentials
 
 
-def parse_plan(data: bytes, file: str) -> Plan:
+def parse_plan(data: bytes, file: str) -> tuple[Plan, list[str]]:
+    """The plan and its problems. Raises if there is no header to read."""
     header, body = split_header(decode(data, file), file)
     if header is None:
         raise LabError(
@@ -73,8 +74,7 @@ def parse_plan(data: bytes, file: str) -> Plan:
     for verdict in plan.rejects if plan.emits else ():
         if verdict not in plan.emits:
             keys["rejects"].complain(f'"{verdict}" is not in emits. Add it there, or remove it.')
-    header.done()
-    return plan
+    return plan, header.problems
 
 
 def _phase(node: Node) -> str:

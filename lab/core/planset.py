@@ -50,9 +50,13 @@ class PlanSet:
         )
 
 
-def assemble(graph: Graph, plans: Sequence[Plan]) -> PlanSet:
+def assemble(
+    graph: Graph, plans: Sequence[Plan], known: Sequence[str] = (), complete: bool = True
+) -> PlanSet:
+    """Raises the problems already `known`, and every further one. `complete` is false if some plan
+    could not be read, so that its absence is not reported as well."""
     by_phase: dict[str, Plan] = {}
-    problems = []
+    problems = list(known)
     for plan in plans:
         if (first := by_phase.setdefault(plan.phase, plan)) is not plan:
             problems.append(
@@ -60,10 +64,11 @@ def assemble(graph: Graph, plans: Sequence[Plan]) -> PlanSet:
                 f"{plan.phase}. Keep one."
             )
     rank = {phase: at for at, phase in enumerate(dict.fromkeys([*graph.order(), *graph.routes]))}
-    problems += _mismatches(graph, by_phase)
-    problems = problems or list(_unwritten(graph, by_phase, rank))
+    problems += _mismatches(graph, by_phase, complete)
+    if by_phase.keys() == graph.routes.keys():
+        problems += _unwritten(graph, by_phase, rank)
     if problems:
-        raise LabError(*problems)
+        raise LabError(*dict.fromkeys(problems))
     rejecting = frozenset(
         (plan.phase, verdict)
         for plan in plans
@@ -79,7 +84,7 @@ def _sends_back(plan: Plan, verdict: str, target: str, rank: dict[str, int]) -> 
     return backwards or target in (AGAIN, REDO) or verdict in plan.rejects
 
 
-def _mismatches(graph: Graph, plans: dict[str, Plan]) -> Iterator[str]:
+def _mismatches(graph: Graph, plans: dict[str, Plan], complete: bool) -> Iterator[str]:
     for phase, plan in plans.items():
         if phase not in graph.routes:
             yield (
@@ -88,7 +93,8 @@ def _mismatches(graph: Graph, plans: dict[str, Plan]) -> Iterator[str]:
             )
     for phase, routes in graph.routes.items():
         if phase not in plans:
-            yield f"{graph.places[phase]}: {phase} has no plan. Write {phase}.md beside this file."
+            if complete:
+                yield f"{graph.places[phase]}: {phase} has no plan. Write {phase}.md beside it."
             continue
         emits, declared = plans[phase].emits, plans[phase].places["emits"]
         for verdict in emits:

@@ -56,12 +56,12 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number} {noun if number == 1 else plural or noun + 's'}"
 
 
-def nearest(word: str, known: Iterable[str]) -> str | None:
+def nearest(word: str, known: Iterable[str], likeness: float = 0.6) -> str | None:
     from difflib import get_close_matches
 
-    folded = {name.casefold(): name for name in known}
-    matches = get_close_matches(word[:200].casefold(), folded, n=1)
-    return folded[matches[0]] if matches else None
+    names = {name.casefold(): name for name in known}
+    matches = get_close_matches(word[:200].casefold(), names, 1, likeness)
+    return names[matches[0]] if matches else None
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

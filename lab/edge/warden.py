@@ -206,9 +206,9 @@ class _Watch:
     def drain(self) -> None:
         # Never waits for a pipe's end: a process out of reach may hold it open for good.
         for fd, log in self.pipes.items():
+            self.poller.unregister(fd)
             with suppress(BlockingIOError):
                 log.write(os.read(fd, CHUNK))
         for log in self.logs:
             log.close()
-        self.pipes.clear()
-        self.pump(0)
+        self.pump(0)  # to learn whether the supervisor is still there

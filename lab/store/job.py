@@ -10,8 +10,9 @@ from lab.core.errors import LabError
 from lab.core.plan import USAGE, VERDICT, Plan
 from lab.core.prompt import Facts, compose
 from lab.core.record import attempt_file
-from lab.core.text import counted, decode
+from lab.core.text import counted, decode, nearest
 from lab.store.files import names_in, read_bytes, shown
+from lab.store.plansets import phase_names
 from lab.store.standing import State
 
 
@@ -105,7 +106,8 @@ def next_job(state: State, agent: str | None = None, model: str | None = None) -
     history, position, settings = state.history, state.position, state.settings
     plan = state.plans.plans[position.awaiting or ""]
     cycle = 1 if plan.phase in state.plans.graph.once else position.cycle
-    agent = settings.agent(agent or history.remembered("agent") or state.admission.agent).name
+    agent = settings.agent(agent or agent_for(state)).name
+    _refuse_misspelt_phases(state)
     model, model_why = model_for(state, plan.phase, model)
     budget = settings.budget_usd
     if budget is not None:
@@ -121,6 +123,11 @@ def next_job(state: State, agent: str | None = None, model: str | None = None) -
         history.carried("commit") or state.admission.commit,
         None if budget is None else round(budget - (position.spent.cost_usd or 0), 9),
     )
+
+
+def agent_for(state: State) -> str:
+    chosen = state.history.remembered("agent") or state.admission.agent
+    return chosen or state.settings.default_agent
 
 
 def model_for(state: State, phase: str, asked: str | None = None) -> tuple[str | None, str | None]:
@@ -147,6 +154,14 @@ def _next_try(state: State, cycle: int, phase: str) -> int:
     while taken(number):
         number += 1
     return number
+
+
+def _refuse_misspelt_phases(state: State) -> None:
+    # lab.yaml serves every plan set, so a name that this one lacks is wrong only as a near miss.
+    for phase, where in state.settings.model_lines.items():
+        match = phase not in state.plans.plans and nearest(phase, state.plans.plans, 0.8)
+        if match and phase not in phase_names(state.lab):
+            raise LabError(f'{where}: there is no phase "{phase}". Did you mean "{match}"?')
 
 
 def _require_priced(state: State) -> None:

@@ -76,11 +76,21 @@ def _parse(folder: str, files: tuple[tuple[str, bytes], ...]) -> PlanSet:
     for name, data in files:
         try:
             if name == GRAPH:
-                graph = parse_graph(data, f"{folder}/{name}")
+                graph, found = parse_graph(data, f"{folder}/{name}")
             else:
-                plans.append(parse_plan(data, f"{folder}/{name}"))
+                plan, found = parse_plan(data, f"{folder}/{name}")
+                plans += [plan] if plan.phase and plan.emits and plan.writes else []
         except LabError as error:
-            problems += error.problems
-    if problems or graph is None:
-        raise LabError(*problems)
-    return assemble(graph, plans)
+            found = list(error.problems)
+        problems += found
+    if graph is None:
+        raise LabError(*dict.fromkeys(problems))
+    return assemble(graph, plans, problems, complete=len(plans) == len(files) - 1)
+
+
+def phase_names(lab: Lab) -> set[str]:
+    """The phases of the lab's own sets and the shipped ones, going by their files' names."""
+    folders = (
+        parent / name for parent in (lab.root / "plans", SHIPPED) for name in set_names(parent)
+    )
+    return {name.removesuffix(".md") for folder in folders for name in set_files(folder)}

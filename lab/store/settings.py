@@ -85,13 +85,21 @@ class Settings:
 
 
 def load_settings(lab: Lab) -> Settings:
+    settings, problems = read_settings(lab)
+    if problems:
+        raise LabError(*problems)
+    return settings
+
+
+def read_settings(lab: Lab) -> tuple[Settings, tuple[str, ...]]:
+    """What could be read, and what is wrong with the rest."""
     path = lab.settings_file
     data = read_bytes(path, 4 * limits.YAML_CHARS) if os.path.lexists(path) else b""
     return parse_settings(data, shown(path))
 
 
 @lru_cache(maxsize=4)  # keyed on the content, so it cannot go stale
-def parse_settings(data: bytes, file: str) -> Settings:
+def parse_settings(data: bytes, file: str) -> tuple[Settings, tuple[str, ...]]:
     root = read_yaml(decode(data, file), file)
     keys = root.fields(_KEYS)
     sandbox = _sandbox(keys["sandbox"], "auto", "auto")
@@ -116,8 +124,7 @@ def parse_settings(data: bytes, file: str) -> Settings:
         subject=_subject(keys["subject"]) if keys["subject"].given else None,
         checks={name: _check(name, node) for name, node in keys["checks"].mapping().items()},
     )
-    root.done()
-    return settings
+    return settings, tuple(dict.fromkeys(root.problems))
 
 
 def _sandbox(node: Node, default: str, asked: str) -> str:

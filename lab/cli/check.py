@@ -1,0 +1,30 @@
+from lab.cli.output import emit, say
+from lab.cli.verb import flag, json_flag, lab_flag, verb
+from lab.core.codes import Exit
+from lab.core.text import counted
+from lab.store.lab import Lab
+from lab.store.plansets import stored_form
+
+
+@verb("sense-lab check\nsense-lab check -agent claude", {0: "no problem", 1: "there are problems"})
+@flag("plans", metavar="SET", help="Also check this plan set.")
+@flag("agent", metavar="NAME", help="Also check this agent.")
+@json_flag
+@lab_flag
+def command(plans: str | None, agent: str | None, as_json: bool, lab: Lab) -> int:
+    """Report every problem in the lab at once.
+
+    Checks lab.yaml, the plan sets, the run trees, the agent's program, credential and sandbox, and
+    the subject. Launches no agent.
+    """
+    from lab.edge.checkup import check_lab
+
+    findings = check_lab(lab, stored_form(lab, plans) if plans else None, agent)
+    passed = [finding.text for finding in findings if finding.ok]
+    problems = [finding.text for finding in findings if not finding.ok]
+    if as_json:
+        emit({"ok": not problems, "problems": problems, "passed": passed})
+    else:
+        summary = f"{counted(len(problems), 'problem')}." if problems else "No problems."
+        say("\n".join((*(f"ok  {text}" for text in passed), *problems, summary)))
+    return Exit.ERROR if problems else 0

@@ -1,0 +1,32 @@
+# This lab's settings. Every key is optional; `sense-lab check` reports any mistake.
+
+# Who does the phases that need judgment: offline (no key or model), claude, codex, opencode,
+# or one of your own from `agents` below.
+agent: offline
+
+# model: some-model
+# models:                           # per phase; a list is a ladder by cycle
+#   implement: [small, small, large]
+
+# budget_usd: 40                    # per repository, over its lifetime
+# prices:                           # dollars per million tokens, for agents that report no cost
+#   some-model: {input: 3, output: 15}
+
+# sandbox: auto                     # auto, required or off
+# login: auto                       # where both exist, bill the `key` or the `subscription`
+# setup: [make, install]            # prepares each new checkout
+
+# agents:
+#   mine:
+#     command: [./my-agent, --model, "{model}"]  # an argv, never a shell; relative to this folder
+#     credentials: [MY_API_KEY]     # the only variables passed through
+#     env: {MY_SETTING: "1"}
+#     sandbox: true
+
+# subject:                          # the tool that a bench measures; default: the built-in repo-map
+#   name: my-tool
+#   command: [./bin/my-tool]
+#   hint: Run `my-tool refs SYMBOL`.
+
+# checks:                           # further checks for a ticket's gates, such as [T0:eslint]
+#   eslint: [npx, eslint, .]
