@@ -1,0 +1,132 @@
+"""The plan graph laid out for SVG, with the path that one repository took.
+
+Phases stand in a column. Each phase's other routes are written on its right, where labels cannot
+collide, and drawn on its left, in one lane for each phase that they lead to.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from attrs import frozen
+
+from lab.core.plan import AGAIN, REDO
+from lab.core.record import Attempt
+from lab.core.text import brief
+from lab.store.standing import State
+from lab.views.graph import END, Arrow, Box, arrows, boxes
+
+_BOX_WIDTH, _BOX_HEIGHT, _GAP, _LINE = 150, 38, 24, 14
+_LANE, _ALL_LANES, _LABELS = 10, 60, 190
+
+Hop = tuple[str, str]
+
+
+@frozen
+class Node:
+    box: Box
+    y: int
+    visits: int
+    current: bool
+
+
+@frozen
+class Line:
+    path: str
+    taken: bool
+
+
+@frozen
+class Label:
+    x: int
+    y: int
+    text: str
+    whole: str
+    times: int
+
+
+@frozen
+class Drawing:
+    left: int
+    width: int
+    height: int
+    nodes: list[Node]
+    lines: list[Line]
+    labels: list[Label]
+    box_width: int = _BOX_WIDTH
+    box_height: int = _BOX_HEIGHT
+
+
+def draw(state: State, current: str | None) -> Drawing:
+    plans, attempts = state.plans, state.history.attempts
+    phases = [box for box in boxes(plans) if box.kind != END]
+    ways, hops = arrows(plans), set(_hops(state))
+    visits = Counter(attempt.phase for attempt in attempts)
+    results = Counter((a.phase, a.result) for a in attempts if plans.route(a))
+
+    def label(arrow: Arrow, x: int, y: int, suffix: str = "") -> Label:
+        times = sum(results[arrow.source, result] for result in arrow.results)
+        text = brief(arrow.label, 28 - len(suffix)) + suffix
+        return Label(x, y, text, f"{brief(arrow.label)} → {arrow.target}", times)
+
+    nodes, lines, labels, y = [], [], [], 4
+    around = set(hops)
+    for box, below in zip_longest(phases, phases[1:]):
+        leaving = [arrow for arrow in ways if arrow.source == box.name]
+        down = next((a for a in leaving if below and a.target == below.name), None)
+        aside = [
+            Arrow(arrow.source, arrow.target, result, (result,))
+            for arrow in leaving
+            if arrow is not down
+            for result in arrow.results
+        ]
+        nodes.append(Node(box, y, visits[box.name], box.name == current))
+        top = y + max(_LINE - 2, (_BOX_HEIGHT - _LINE * len(aside)) // 2 + _LINE - 3)
+        for at, arrow in enumerate(aside):
+            labels.append(
+                label(arrow, _BOX_WIDTH + 8, top + at * _LINE, f" → {brief(arrow.target, 12)}")
+            )
+            opens = plans.graph.start if arrow.target in (AGAIN, REDO) else arrow.target
+            around.add((box.name, opens))
+        bottom, y = y + _BOX_HEIGHT, y + max(_BOX_HEIGHT, _LINE * len(aside)) + _GAP
+        if down:
+            hop = (down.source, down.target)
+            lines.append(Line(f"M24 {bottom}V{y - 1}m-4-5l4 5 4-5", hop in hops))
+            labels.append(label(down, 34, y - 8))
+            around.discard(hop)
+    left, lanes = _lanes(nodes, around, hops)
+    lines = sorted((*lines, *lanes), key=lambda line: line.taken)
+    return Drawing(left, _BOX_WIDTH + _LABELS - left, y - _GAP + 4, nodes, lines, labels)
+
+
+def _hops(state: State) -> Iterator[Hop]:
+    """Each move from phase to phase that a route made. A person's `resume` is not one."""
+    graph = state.plans.graph
+    events = [e for e in state.history.events if isinstance(e, Attempt) or e.goes_to]
+    for event, after in zip_longest(events, events[1:]):
+        if not isinstance(event, Attempt) or not (target := state.plans.route(event)):
+            continue
+        if target in graph.routes:
+            yield event.phase, target
+        elif target in (AGAIN, REDO):
+            reached = getattr(after, "phase", None) if after else state.position.awaiting
+            if reached and reached in (graph.start, graph.at_ceiling):
+                yield event.phase, reached
+
+
+def _lanes(nodes: list[Node], around: set[Hop], taken: set[Hop]) -> tuple[int, list[Line]]:
+    """The left edge of the drawing, and the lines. The longest lane lies outermost."""
+    top = {node.box.name: node.y for node in nodes}
+    hops = sorted(hop for hop in around if hop[1] in top)
+    reach: dict[str, int] = {}
+    for source, target in hops:
+        reach[target] = max(reach.get(target, 0), abs(top[source] - top[target]))
+    step = min(_LANE, _ALL_LANES / max(len(reach), 1))
+    lane = {t: round(-16 - at * step) for at, t in enumerate(sorted(reach, key=reach.__getitem__))}
+    lines = []
+    for source, target in hops:
+        x, start, end = lane[target], top[source] + _BOX_HEIGHT - 11, top[target] + 11
+        bend = 6 if end > start else -6
+        path = f"M0 {start}H{x + 6}q-6 0-6 {bend}V{end - bend}q0 {bend} 6 {bend}H-1m-5-4l5 4-5 4"
+        lines.append(Line(path, (source, target) in taken))
+    return min(lane.values(), default=0) - 4, lines

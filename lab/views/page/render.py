@@ -1,0 +1,117 @@
+"""The page itself: what goes on it, and the templates that keep all of it text."""
+
+from base64 import b64encode
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from hashlib import sha256
+from importlib.resources import files
+from typing import Any
+
+from attrs import frozen
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from lab.core.errors import LabError
+from lab.core.text import brief, counted, plain
+from lab.core.usage import Usage, format_cost, total
+from lab.store.lab import Lab
+from lab.store.standing import State
+from lab.views.board import NEEDS_A_PERSON, Entry, Row, by_urgency, row_for
+from lab.views.page.costs import cost_text, model_of, spend_by
+from lab.views.page.drawing import Drawing, draw
+from lab.views.page.recall import Trial
+from lab.views.page.timeline import Remark, Step, timeline
+from lab.views.position import error_row, next_command
+
+_TONES = {
+    **dict.fromkeys(("error", "unusable", "missing", "stalled"), "bad"),
+    **dict.fromkeys(("parked", "blocked"), "warn"),
+    **dict.fromkeys(("running", "busy"), "live"),
+    "waiting": "ask",
+    "finished": "good",
+}
+
+
+@frozen
+class Card:
+    """One repository on the board. One that cannot be read has a row and a command, no more."""
+
+    row: Row
+    next: str
+    state: State | None = None
+    timeline: Sequence[Step | Remark] = ()
+    drawing: Drawing | None = None
+
+
+def render(
+    lab: Lab,
+    entries: Sequence[Entry],
+    trials: Mapping[str, Sequence[Trial]],
+    fleets: Sequence[Mapping[str, Any]],
+    caveat: str,
+) -> bytes:
+    """`caveat` is what must be said of figures from the offline agent."""
+    cards = [_card(lab, repo, state) for repo, state in by_urgency(entries)]
+    states = [card.state for card in cards if card.state]
+    attempts = [attempt for state in states for attempt in state.history.attempts]
+    prices = states[0].settings.prices if states else {}
+    spent = total(card.state.position.spent if card.state else Usage() for card in cards)
+    style = files(__package__).joinpath("templates", "page.css").read_text("utf-8")
+    page = _templates().get_template("page.html")
+    return page.render(
+        name=lab.root.name,
+        made=datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z"),
+        style=Markup(style),
+        style_hash=Markup(b64encode(sha256(style.encode()).digest()).decode()),
+        cards=cards,
+        # Ids are numbers, so that no name can break a link or clash with another.
+        anchors={card.row.repo: f"repo-{at}" for at, card in enumerate(cards, 1)},
+        words=Counter(card.row.word for card in cards),
+        needy=NEEDS_A_PERSON,
+        cost=cost_text(spent) if cards else format_cost(0),
+        by_phase=spend_by(lambda attempt: attempt.phase, attempts, prices),
+        by_model=spend_by(model_of, attempts, prices),
+        trials={repo: found for repo, found in trials.items() if found},
+        fleets=fleets,
+        caveat=caveat,
+    ).encode()
+
+
+def _card(lab: Lab, repo: str, state: State | LabError) -> Card:
+    row = row_for(repo, state)
+    if isinstance(state, LabError):
+        return Card(row, error_row(lab, repo, state)["next"])
+    return Card(row, next_command(state), state, timeline(state), draw(state, row.phase))
+
+
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("lab.views.page"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_printable,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {
+        "brief": brief,
+        "counted": counted,
+        "cost": format_cost,
+        "clip": _clip,
+        "tone": lambda word: _TONES.get(word, "idle"),
+    }
+    return templates
+
+
+def _printable(value: object) -> object:
+    """Escaping leaves control characters, bidi overrides and lone surrogates as they are."""
+    if isinstance(value, Markup):
+        return Markup(plain(str(value)))
+    return plain(value) if isinstance(value, str) else value
+
+
+def _clip(text: str, size: int) -> str:
+    if len(text) <= size:
+        return text
+    return f"{text[:size]}... ({len(text) - size:,} more characters)"

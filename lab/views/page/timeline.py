@@ -1,0 +1,90 @@
+"""One repository's attempts, decisions and plan edits, in the ledger's order."""
+
+from contextlib import suppress
+
+from attrs import frozen
+
+from lab.core.duration import format_duration, parse_duration
+from lab.core.plan import STDOUT
+from lab.core.record import REFUSALS, Attempt
+from lab.store.files import fault, shown
+from lab.store.standing import State
+from lab.views.page.costs import cost_text, spent_on
+from lab.views.story import decision_text, plan_edits
+
+MOST_EVENTS = 200
+
+
+@frozen
+class Step:
+    """`share` is the part of its wall that it used, where both are known."""
+
+    attempt: Attempt
+    tone: str
+    charged: bool
+    time: str
+    share: float | None
+    cost: str
+    who: str
+    files: list[str]
+    kind: str = "attempt"
+
+
+@frozen
+class Remark:
+    kind: str
+    text: str
+
+
+def timeline(state: State) -> list[Step | Remark]:
+    edits = dict(plan_edits(state))
+    events = state.history.events
+    told: list[Step | Remark] = []
+    if (earlier := len(events) - MOST_EVENTS) > 0:
+        told.append(Remark("note", f"Earlier records left out: {earlier:,}. `why` tells them all."))
+    for event in events[-MOST_EVENTS:]:
+        if event.file in edits:
+            told.append(Remark("edit", edits[event.file]))
+        if isinstance(event, Attempt):
+            told.append(_step(state, event))
+        else:
+            told.append(Remark("decision", decision_text(event)))
+    if "" in edits:
+        told.append(Remark("edit", edits[""]))
+    return told + [Remark("note", note) for note in state.notes()]
+
+
+def _step(state: State, attempt: Attempt) -> Step:
+    plans = state.plans
+    seconds, wall = attempt.amount("seconds"), _wall(attempt)
+    time = "unknown time" if seconds is None else format_duration(seconds)
+    files = (plans.artifact_of(attempt), f"{plans.folder_of(attempt)}/{STDOUT}")
+    who = (f"{key} {value}" for key in ("agent", "model") if (value := attempt.text(key)))
+    return Step(
+        attempt,
+        _tone(state, attempt),
+        plans.is_charged(attempt),
+        f"{time} of {format_duration(wall)}" if wall else time,
+        seconds / wall if seconds is not None and wall else None,
+        cost_text(spent_on([attempt], state.settings.prices)),
+        ", ".join(filter(None, (*who, attempt.text("model_why")))),
+        [shown(state.tree / f) for f in files if f and _is_there(f"{state.tree}/{f}")],
+    )
+
+
+def _wall(attempt: Attempt) -> float | None:
+    with suppress(ValueError):
+        return attempt.amount("wall_seconds") or parse_duration((attempt.text("wall") or "")[:40])
+    return None
+
+
+def _is_there(path: str) -> bool:
+    with suppress(ValueError):  # a record may name what no file can be called
+        return not fault(path)
+    return False
+
+
+def _tone(state: State, attempt: Attempt) -> str:
+    if attempt.outcome:
+        return "bad" if attempt.outcome in REFUSALS else "idle"
+    return "warn" if state.plans.is_rejection(attempt) else "good"
