@@ -106,6 +106,8 @@ class _Rule:
         return name.startswith(self.prefix) or self.prefix.startswith(above)
 
     def steers(self, name: str) -> bool:
+        if name == f"{self.prefix}pytest.py":  # it would answer to `python -m pytest`
+            return True
         return self._in_reach(name) and _STEERING.match_file(posixpath.basename(name))
 
     def shares(self, name: str) -> bool:

@@ -62,6 +62,8 @@ def read_gate(text: str, file: str, line: int) -> Gate:
             raise LabError(f"{where}: {brief(marker[0])} is no marker. Write it like [T1:pytest].")
         marker = None
     marker = marker or _LATER.search(_without_code(rest))
+    if not marker and (torn := re.match(r"(?i)[\[({]?\s*T\d+\s*:\s*\w+\S*", rest)):
+        raise LabError(f"{where}: {brief(torn[0])} is no marker. Write it like [T1:pytest].")
     if not marker:
         return Gate(name, line, column, rest)
     tier, check = marker[1].strip().upper(), marker[2].strip().replace("\\_", "_")

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from shlex import quote
@@ -41,13 +42,16 @@ def run_junit(site: Site, line: str) -> Suite:
     except ParseError as error:
         return Suite(ran, cut=ran.outcome("fail", f"its report is not XML: {error}"))
     tests, files, told = [], [], []
+    seen: Counter[str] = Counter()
     for root in roots:
         for name, case in _cases(root, ()):
             state = _state(case)
             if file := _file(case, site.folder):
                 files.append((file, _loaded(state, site.folder / file)))
             else:
-                tests.append((name, state))
+                # Some runners give many tests one name, and the loss of one must still show.
+                seen[name] += 1
+                tests.append((name if seen[name] == 1 else f"{name} #{seen[name]}", state))
             told += [f"\n{name}: {text}\n" for text in _complaints(case)]
         if not told and any(_counts_failures(suite) for suite in root.iter()):
             files.append((root.get("name") or "the suite", "failed"))
@@ -93,7 +97,7 @@ def _file(case: Element, folder: Path) -> str | None:
     name = case.get("name", "")
     said = " ".join([name, *(child.get("message", "") for child in case)])
     is_file = _FILE.fullmatch(name.removeprefix(f"{folder}/")) and os.path.isfile(folder / name)
-    if is_file or _LOADING.search(said) or name == "TestMain":
+    if is_file or _LOADING.search(said) or name in ("TestMain", "initializationError"):
         return name.removeprefix(f"{folder}/")
     return None
 

@@ -64,7 +64,7 @@ class Ladder:
         if not self.replay or (outcome.stops and not is_only_drift(outcome)):
             return outcome
         if gate.id == OATH and self.steps:
-            again: Outcome | None = self.replay.oath(self.ticket, self.steps)
+            again: Outcome | None = self.replay.oath(self.steps)
         else:
             again = self.replay.gate(gate)
         if not again:

@@ -4,6 +4,7 @@
 # mypy: disable-error-code="import-untyped"
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import Any
 
@@ -84,7 +85,8 @@ def _calls(sentence: Sentence, compiled: Compiled) -> list[Call]:
         ends_in_stop = step.expression.endswith((".", "!", "?"))
         found = expression.match(sentence.text + (sentence.stop if ends_in_stop else ""))
         if found is not None:
-            calls.append(Call(sentence, step, tuple(argument.value for argument in found)))
+            with suppress(ValueError):  # more digits than Python will read as an int
+                calls.append(Call(sentence, step, tuple(argument.value for argument in found)))
     return calls
 
 

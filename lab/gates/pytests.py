@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from os.path import isfile
 from shlex import join
 
 from attrs import evolve
@@ -13,17 +14,34 @@ from lab.gates.site import Ran, Site
 from lab.gates.suite import Suite, worst
 
 _USAGE_ERROR = 4
+_FRAME = re.compile(r'^(?:INTERNALERROR>)? +File "(.*)", line|^(\S.*\.py):\d+: in ', re.MULTILINE)
 _UNEQUIPPED = re.compile(r"unrecognized arguments.*|Missing required plugins.*|'minversion' req.*")
 
 
 def run_pytest(site: Site, arguments: Sequence[str], only: Sequence[str] | None = None) -> Suite:
     """With `only`, everything is collected but only those ids are run."""
     command = join((site.python, "-m", "pytest", *arguments))
+    if only is not None:
+        arguments = ("--continue-on-collection-errors", *arguments, "--maxfail=0")
     ran = site.child("pytest", command, arguments=arguments, only=only)
     collected = [(test, "unreported") for row in ran.of("collected") for test in row["ids"]]
     tests = worst([*collected, *((row["id"], row["outcome"]) for row in ran.of("test"))])
     files = worst((row["id"].partition("::")[0], row["outcome"]) for row in ran.of("collector"))
-    return Suite(ran, tests, files, ran.cut_short() or _unfinished(ran, files))
+    return Suite(
+        ran, tests, files, ran.cut_short() or _broken(ran, site) or _unfinished(ran, files)
+    )
+
+
+def _broken(ran: Ran, site: Site) -> Outcome | None:
+    """pytest or a plugin crashed before collecting, with none of the project's code involved."""
+    frames = [site.folder / "".join(found) for found in _FRAME.findall(ran.text)]
+    own = [f for f in frames if f.is_relative_to(site.folder) and isfile(f)]
+    if not frames or ran.ending.ok or ran.of("collector"):
+        return None
+    if "while loading conftest" in ran.text or any("site-packages" not in f.parts for f in own):
+        return None
+    said = ran.text.strip().rpartition("\n")[2].removeprefix("INTERNALERROR> ")
+    return ran.outcome("error", f"pytest is broken in {site.python}: {brief(said)}")
 
 
 def _unfinished(ran: Ran, files: dict[str, str]) -> Outcome | None:

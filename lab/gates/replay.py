@@ -1,14 +1,15 @@
 """Running a gate again with the frozen files as they were."""
 
 import posixpath
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from attrs import evolve, frozen
 
 from lab.core.text import counted
 from lab.gates import commands, runner_config
-from lab.gates.frozen_files import FrozenFiles
+from lab.gates.frozen_files import FrozenFiles, frozen_files
 from lab.gates.gate import Gate
 from lab.gates.junit import run_junit
 from lab.gates.oath import run_oath
@@ -27,6 +28,8 @@ _NOTHING = Outcome("vacuous", "none of its tests existed then")
 class Replay:
     site: Site
     work: Work
+    ticket: Ticket
+    steps: Path | None
     files: FrozenFiles
 
     def gate(self, gate: Gate) -> Outcome | None:
@@ -36,21 +39,17 @@ class Replay:
         if gate.check == "junit":
             return self._junit(gate.command)
         if gate.check == "run" and self.files.changes:
-            if any(
-                name.removeprefix(self.work.prefix) in gate.command for name in self.files.added
-            ):
-                return _NOTHING
-            return commands.run(self._frozen_form(), gate.command)
+            return commands.run(self._frozen_form(self._spared(gate.command)), gate.command)
         return None
 
-    def oath(self, ticket: Ticket, steps: Path) -> Outcome:
+    def oath(self, steps: Path) -> Outcome:
         site = self._frozen_form()
         if steps.is_relative_to(self.work.top):
             depth = self.work.prefix.count("/")
             steps = (site.folder, *site.folder.parents)[depth] / steps.relative_to(self.work.top)
         if not steps.exists():
             return Outcome("vacuous", "its steps did not exist then")
-        return run_oath(ticket, steps, site)
+        return run_oath(self.ticket, steps, site)
 
     def pytest(self, arguments: Sequence[str]) -> Outcome:
         site = self._frozen_form()
@@ -69,21 +68,28 @@ class Replay:
         # A file that could not be imported at the commit still says which tests it has.
         unloaded = (file for file in written if then.files.get(file) in (None, "failed"))
         known = [*then.tests, *(test for file in unloaded for test in written[file])]
+        named = {posixpath.normpath(word.partition("::")[0]) for word in arguments}
         known += [
             file
             for file, state in now.files.items()
-            if state == "skipped" and then.files.get(file) != "skipped"
+            if state == "skipped" and (file in named or then.files.get(file) != "skipped")
         ]
-        return _NOTHING if empty and not known else _required(now, then, known)
+        return _NOTHING if empty and not known else _required(now, then, known, named)
 
     def _junit(self, line: str) -> Outcome:
         if not self.files.kept and self.files.added:
             return _NOTHING
-        now = run_junit(self._frozen_form(), line)
+        spared = self._spared(line)
+        now = run_junit(self._frozen_form(spared), line)
         if (outcome := now.outcome()).stops:
             return outcome
-        then = run_junit(self._as_committed(), line)
+        then = run_junit(self._as_committed(spared), line)
         return _required(now, then, list(then.tests))
+
+    def _spared(self, line: str) -> set[str]:
+        """New tests that a command names. It could not run without them."""
+        words = {posixpath.normpath(self.work.prefix + w) for w in re.findall(r"[\w./-]+", line)}
+        return words & set(self.files.added) - set(self.files.changes)
 
     def _is_new(self, word: str, site: Site) -> bool:
         """Whether `word` names tests that are in the work, but not in the frozen form."""
@@ -92,17 +98,19 @@ class Replay:
         added = any(f"{file}/".startswith(f"{name}/") for file in self.files.added)
         return added and not (site.folder / path).exists()
 
-    def _frozen_form(self) -> Site:
-        files, written = self.files, {}
+    def _frozen_form(self, spared: Collection[str] = ()) -> Site:
+        # Compared afresh, because the code that has just run may have rewritten its tests.
+        files, written = frozen_files(self.ticket, self.work, self.files.commit, self.steps), {}
         for name, then in files.changes.items():
             if name not in files.kept and name not in files.added:
                 then = runner_config.restored(name, then, self.work.content(name))
             if then is not None:
                 written[name] = files.tree.get(name, Blob("100644", "")), then
         head = self.work.ask("rev-parse", "-q", "--verify", "HEAD") or files.commit
-        return replicate(self.site, self.work, head, written, {*files.added, *files.changes})
+        left_out = {*files.added, *files.changes}.difference(spared)
+        return replicate(self.site, self.work, head, written, left_out)
 
-    def _as_committed(self) -> Site:
+    def _as_committed(self, spared: Collection[str] = ()) -> Site:
         """The whole commit, with the work's dependencies."""
         work, tree = self.work, self.files.tree
         differing = {
@@ -113,16 +121,24 @@ class Replay:
         contents = work.read(differing.values())
         written = {name: (blob, contents[blob.id]) for name, blob in differing.items()}
         new = {*work.listing()[0], *self.files.added, *self.files.changes} - set(tree)
-        return replicate(self.site, work, self.files.commit, written, new)
+        return replicate(self.site, work, self.files.commit, written, new.difference(spared))
 
 
 def _names_a_path(word: str, site: Site) -> bool:
     return not word.startswith("-") and posixpath.exists(site.folder / word.partition("::")[0])
 
 
-def _required(now: Suite, then: Suite, known: list[str]) -> Outcome:
-    """Every test must have passed, but for one that was skipped at the commit too."""
-    excused = [test for test in now.ids("skipped") if then.tests.get(test) == "skipped"]
+def _required(now: Suite, then: Suite, known: list[str], named: Collection[str] = ()) -> Outcome:
+    """Every test must have passed.
+
+    Real suites skip tests by platform, so one that was skipped at the commit too is excused,
+    unless it is in one of the `named` files: those are the ticket's own.
+    """
+    excused = [
+        test
+        for test in now.ids("skipped")
+        if then.tests.get(test) == "skipped" and test.partition("::")[0] not in named
+    ]
     states = {test: now.tests.get(test, "not reported") for test in (*known, *now.tests)}
     owed = [f"{t} ({s})" for t, s in states.items() if s != "passed" and t not in excused]
     if owed:

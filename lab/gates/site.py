@@ -58,7 +58,7 @@ class Ran:
     def cut_short(self) -> Outcome | None:
         """The outcome, unless the process started and exited by itself."""
         if self.ending.how == "unstartable":
-            return self.outcome("error", f"could not start: {self.ending.detail}")
+            return self.outcome("error", self.ending.detail)
         if unfit := self.of("unfit"):
             return self.outcome("error", unfit[0]["why"])
         return None if self.ending.how == "exited" else self.outcome("fail", self.ended)

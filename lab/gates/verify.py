@@ -38,7 +38,7 @@ def verify(
         _require_steps(ticket, steps, work, files)
         log = Log(options.log or _default_log(work), ticket.id)
         log.prepare()
-        replay = Replay(site, work, files) if files else None
+        replay = Replay(site, work, ticket, steps, files) if files else None
         lab = options.lab or work.folder
         ladder = Ladder(ticket, lab, settings_folder, checks, site, work, base, steps, replay, log)
         notes = (*ticket.notes, *_notes(ticket, work, files))

@@ -3,6 +3,8 @@
 import os
 from typing import TYPE_CHECKING, Any
 
+import pytest
+
 if TYPE_CHECKING:
     from lab.gates.child.sense_lab_events import ORDERS, tell
 else:
@@ -32,6 +34,7 @@ def pytest_deselected(items: Any) -> None:
     tell("deselected", ids=[_id(item.nodeid) for item in items])
 
 
+@pytest.hookimpl(tryfirst=True)  # before xdist counts the items
 def pytest_collection_finish(session: Any) -> None:
     tell("collected", ids=[_id(item.nodeid) for item in session.items])
     if ORDERS["only"] is not None:
