@@ -1,5 +1,6 @@
 """The checks that are a command: `run`, and those that lab.yaml names."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,7 +22,8 @@ _NO_RUNNER = re.compile(r"^\S*python\S*: (No module named (pytest|ruff|mypy|tox|
 
 
 def shell(site: Site, line: str, shown: str = "", **env: str) -> Ran:
-    return site.run(("/bin/sh", "-c", line), shown or line, env)
+    in_any_locale = os.fsdecode(line.encode(errors="surrogateescape"))
+    return site.run(("/bin/sh", "-c", in_any_locale), shown or line, env)
 
 
 def untried(ran: Ran) -> Outcome | None:

@@ -101,6 +101,12 @@ def test_a_pytest_that_crashes_by_itself_is_an_error(project):
     assert report["exit"] == 11 and "ZeroDivisionError" in report["because"]
 
 
+def test_a_command_that_is_not_ascii_runs_in_an_ascii_locale(project):
+    made = project()
+    made.verify("G1 [T2:run] `echo é`", env={"LC_ALL": "C", "PYTHONUTF8": "0"})
+    assert made.log()[0]["output"] == "é\n"
+
+
 def test_a_gate_at_its_wall_is_red(project):
     report = project().verify("---\nwall: 0.2s\n---\nG1 [T2:run] `sleep 100`")
     assert report["exit"] == 12 and "ran past its 0.2s wall" in report["because"]
