@@ -1,0 +1,145 @@
+"""A fleet is the repositories whose repo.json names it. All else is read from their ledgers."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from lab.core.codes import Exit
+from lab.core.errors import LabError
+from lab.core.record import Attempt, Decision
+from lab.store.admission import read_admission
+from lab.store.files import digest, shown
+from lab.store.lab import Lab
+from lab.store.settings import Settings
+from lab.store.standing import State, read_state
+
+PLANS = "ticket"
+CONSENT, WITHDRAW, ACCEPT = "consent", "withdraw", "accept"
+
+
+class Member(NamedTuple):
+    """One ticket of a fleet."""
+
+    state: State
+
+    @property
+    def fleet(self) -> str:
+        return str(self.state.admission.extra["fleet"])
+
+    @property
+    def id(self) -> str:
+        return self.state.repo.removeprefix(f"{self.fleet}.")
+
+    @property
+    def terms(self) -> Decision | None:
+        """The last consent, which also holds what the ticket's header said."""
+        return self.decided(CONSENT)
+
+    @property
+    def withdrawn(self) -> bool:
+        last = self.decided(CONSENT, WITHDRAW)
+        return last is not None and last.kind == WITHDRAW
+
+    @property
+    def consented(self) -> bool:
+        return self.terms is not None and not self.withdrawn
+
+    @property
+    def after(self) -> tuple[str, ...]:
+        return self._listed("needs")
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return self._listed("files")
+
+    @property
+    def title(self) -> str:
+        return self.term("title") or self.id
+
+    @property
+    def merged(self) -> bool:
+        return self.state.position.standing == Exit.FINISHED
+
+    @property
+    def accepted(self) -> bool:
+        decision = self.decided(ACCEPT)
+        attempts = self.state.history.attempts
+        return self.merged and decision is not None and decision.after == attempts[-1].file
+
+    @property
+    def under_way(self) -> bool:
+        begun = any(attempt.verdict for attempt in self.state.history.attempts)
+        return begun and self.consented and self.state.position.standing == Exit.READY
+
+    @property
+    def benign(self) -> list[str]:
+        """Why each edit to a frozen file was let through."""
+        attempts = self.state.history.attempts
+        return [a.table or "no reason was given" for a in attempts if a.verdict == "BENIGN"]
+
+    def term(self, key: str) -> str | None:
+        return self.terms.text(key) if self.terms else None
+
+    def decided(self, *kinds: str) -> Decision | None:
+        return next((d for d in reversed(self.state.history.decisions) if d.kind in kinds), None)
+
+    def last(self, phase: str) -> Attempt | None:
+        """The latest verdict of `phase`."""
+        attempts = reversed(self.state.history.attempts)
+        return next((a for a in attempts if a.phase == phase and a.verdict), None)
+
+    def text_file(self) -> Path:
+        """The lab's copy of the ticket, as it was consented to."""
+        path = self.state.tree / (self.term("brief") or "")
+        if not self.terms or digest(path) != self.term("brief_sha256"):
+            raise LabError(
+                f"{shown(path)}: this is not the text that was consented to. Restore it from "
+                f"{shown(self.state.lab.work(self.state.repo) / 'kept')}, and edit your own copy."
+            )
+        return path
+
+    def _listed(self, key: str) -> tuple[str, ...]:
+        return tuple(map(str, self.terms.data.get(key) or ())) if self.terms else ()
+
+
+def is_ticket(state: State) -> bool:
+    return "fleet" in state.admission.extra
+
+
+def fleets_of(states: Iterable[State]) -> dict[str, dict[str, Member]]:
+    fleets: dict[str, dict[str, Member]] = {}
+    for member in map(Member, filter(is_ticket, states)):
+        fleets.setdefault(member.fleet, {})[member.id] = member
+    return fleets
+
+
+def read_fleet(lab: Lab, name: str, settings: Settings) -> dict[str, Member]:
+    """Its tickets by id. Empty if the lab has no such fleet."""
+    repos = (repo for repo in lab.repos() if repo.startswith(f"{name}."))
+    return fleets_of(read_state(lab, repo, settings, {}) for repo in repos).get(name, {})
+
+
+def fleet_names(lab: Lab) -> list[str]:
+    names = set()
+    for repo in lab.repos():
+        try:
+            names.add(read_admission(lab.tree(repo)).extra.get("fleet"))
+        except LabError:
+            continue  # `status` reports it
+    return sorted(name for name in names if isinstance(name, str))
+
+
+def home_of(fleet: str) -> str:
+    """The name of the folder with its clone and locks. No repository's id starts with a dot."""
+    return f".fleet.{fleet}"
+
+
+def branch_of(fleet: str) -> str:
+    """With a dash for whatever git refuses in a name."""
+    return "lab/" + re.sub(r"[\s~^:?*\[\\]|@\{|\.(?=\.|lock$|$)", "-", fleet)
+
+
+def stored_path(lab: Lab, path: Path) -> str:
+    """A path within the lab moves with it. Read it back with `lab.root / stored`."""
+    return str(path.relative_to(lab.root) if path.is_relative_to(lab.root) else path)
