@@ -12,6 +12,7 @@ from attrs import frozen
 
 from lab.core.codes import Exit
 from lab.core.ending import Ending
+from lab.core.errors import LabError
 from lab.core.guard import Judgment, judge
 from lab.core.plan import PROMPT, TRESPASS
 from lab.core.record import BLOCKED, INTERRUPTED, MISSING, REFUSALS, UNUSABLE, Attempt
@@ -144,7 +145,11 @@ class Crank:
         if plan.edits and judgment.outcome in (None, *REFUSALS):
             named = judgment.commit if plan.run else None  # an agent's word names no commit
             kept = "commit" if judgment.verdict else "discarded_commit"
-            evidence[kept] = self.spawner.keep_edits(job, named)
+            try:
+                evidence[kept] = self.spawner.keep_edits(job, named)
+            except LabError as error:
+                table = f"{plan.phase} left changes that cannot be committed: {error}"
+                judgment = Judgment(outcome=UNUSABLE, table=table) if judgment.verdict else judgment
         if judgment.verdict:
             artifact = f"{job.place}/{plan.writes}"
             evidence |= {"artifact": artifact, "artifact_sha256": digest(state.tree / artifact)}

@@ -15,6 +15,7 @@ def command(repo: str | None, as_json: bool, lab: Lab) -> int:
 
     Names what differs, earliest first. Without ID, every repository.
     """
+    lab.require_folder()
     if repo is not None:
         lab.require(repo)
     audits = {name: audit(lab, name) for name in ([repo] if repo else lab.repos())}

@@ -85,6 +85,8 @@ def command(
                 return show(turn, as_json, shown(asked.source.public), again)
             pin = held.enter_context(admit.admitting(lab, asked)).commit or ""
             note(f"Admitted {shown(asked.source.public)} as {asked.repo}, pinned at {pin[:12]}.")
+            if asked.source.path and not asked.source.is_plain_folder:
+                note("What is not committed there is not part of it.")
         elif preview:
             return show(crank.preview(state), as_json)
         else:

@@ -23,6 +23,7 @@ def command(watch: bool, as_json: bool, lab: Lab) -> None:
 
     Those that need a person come first. A cost that ends in + is a lower bound.
     """
+    lab.require_folder()
     if watch:
         _watch(lab, as_json)
     elif as_json:

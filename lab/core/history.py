@@ -95,6 +95,12 @@ def _require_whole(attempts: tuple[Attempt, ...], decisions: tuple[Decision, ...
     records: tuple[Record, ...] = (*attempts, *decisions)
     files = {None, *(record.file for record in records)}
     links = [(r.text("prev"), r) for r in records] + [(d.after, d) for d in decisions]
+    for record in records:  # a hash with no name beside it, in a tree kept by hand
+        expected = record.text("prev_sha256") if record.text("prev") is None else None
+        if expected and all(other.sha256 != expected for other in records):
+            raise LabError(
+                f"{record.file}: its hash names a record that is gone. Restore that one."
+            )
     for named, record in links:
         if named not in files:
             raise LabError(
@@ -110,5 +116,3 @@ def broken_links(history: History) -> Iterator[str]:
         expected, before = record.text("prev_sha256"), by_file.get(record.text("prev") or "")
         if expected and before and before.sha256 != expected:
             yield f"{before.file}: changed since it was written: its hash in {record.file} differs."
-        elif expected and not before and all(r.sha256 != expected for r in history.events):
-            yield f"{record.file}: its hash names a record that is gone."

@@ -96,7 +96,9 @@ def _artifact(node: Node) -> str:
         node.complain(f'"{brief(name, 60)}" is not a plain file name. Write one such as notes.md.')
     elif name in OWN_FILES:
         node.complain(f'the lab keeps its own "{name}" in that folder. Choose another name.')
-    return name
+    else:
+        return name
+    return ""
 
 
 def _verdicts(node: Node) -> tuple[str, ...]:

@@ -31,7 +31,7 @@ class Facts(NamedTuple):
 
 def compose(plans: PlanSet, plan: Plan, history: History, facts: Facts) -> str:
     sections = [
-        *_facts(plan, facts, history.carried("anchor")),
+        *_facts(plan, facts, _anchor(plan, history, facts.during)),
         *_owed(plan, facts),
         *(("## The task", facts.brief.strip()) if facts.brief else ()),
         *_rejections(plans, plan, history, facts),
@@ -39,6 +39,13 @@ def compose(plans: PlanSet, plan: Plan, history: History, facts: Facts) -> str:
         *("## Instructions", plan.body),
     ]
     return "\n\n".join(sections) + "\n"
+
+
+def _anchor(plan: Plan, history: History, cycle: int) -> str | None:
+    """An agent could pass its opinion on in the anchor, so for a blind phase a command's wins."""
+    computed = (a for a in reversed(history.attempts) if a.verdict and "run" in a.data)
+    latest = next(computed, None) if plan.blind else None
+    return latest.anchor if latest and latest.during == cycle else history.carried("anchor")
 
 
 def _facts(plan: Plan, facts: Facts, anchor: str | None) -> Iterator[str]:

@@ -33,31 +33,16 @@ class Redactor:
 
     def feed(self, chunk: bytes) -> bytes:
         data = self.held + chunk
-        cut = min((_unfinished(data, form) for form in self.forms), default=len(data))
-        # A secret that ends the way that one begins must not be cut in two.
-        while (earlier := self._straddler(data, cut)) is not None:
-            cut = earlier
-        self.held = data[cut:]
-        return self._masked(data[:cut])
-
-    def finish(self) -> bytes:
-        data, self.held = self.held, b""
-        return self._masked(data)
-
-    def _straddler(self, data: bytes, cut: int) -> int | None:
-        for form in self.forms:
-            start = data.find(form, max(0, cut - len(form) + 1), cut + len(form) - 1)
-            # The bound keeps an endless run of one self-overlapping secret from being held whole.
-            if 0 <= start < cut and len(data) - start < 4 * len(self.forms[0]):
-                return start
-        return None
-
-    def _masked(self, data: bytes) -> bytes:
         for form in self.forms:
             if form in data:
                 self.found = True
                 data = data.replace(form, MASK.encode())
-        return data
+        cut = min((_unfinished(data, form) for form in self.forms), default=len(data))
+        self.held = data[cut:]
+        return data[:cut]
+
+    def finish(self) -> bytes:
+        return self.held
 
 
 def _unfinished(data: bytes, form: bytes) -> int:

@@ -15,13 +15,16 @@ def reopen(
     """The keys of the decision. Where nothing has stopped, only `back_to` opens anything."""
     exhausted = position.cause in ("ceiling", "route")
     cycle, phase = position.cycle, position.awaiting if position.stopped else None
-    if exhausted:
+    last = history.attempts[-1].phase if history.attempts else None
+    if position.cause == "route" and last in plans.graph.once:
+        exhausted, phase = False, last  # a new cycle would skip the rest of what comes first
+    elif exhausted:
         cycle, phase = cycle + 1, plans.graph.start
     if back_to is not None:
         phase = back_to
         if phase not in (*plans.graph.once, plans.graph.start, position.awaiting):
             cycle = _cycle_to_return_to(plans, history, phase)
-        elif phase in plans.graph.once and phase != position.awaiting:
+        elif phase != position.awaiting:
             _require_reached(plans, history, position, phase)
     return {"cycle": cycle, "opens": phase, "cycles": cycles or int(exhausted)}
 
@@ -36,8 +39,10 @@ def _cycle_to_return_to(plans: PlanSet, history: History, phase: str) -> int:
 
 
 def _require_reached(plans: PlanSet, history: History, position: Position, phase: str) -> None:
-    ran = [attempt.phase for attempt in history.attempts if attempt.phase in plans.graph.once]
-    if phase not in ran and plans.rank[phase] > plans.rank.get(position.awaiting or "", 1 << 30):
+    """A tree kept by hand may have gaps, so to have got past a phase is as good as its record."""
+    ran = [attempt.phase for attempt in history.attempts if attempt.phase in plans.plans]
+    furthest = max(plans.rank[name] for name in (*ran, position.awaiting or plans.graph.first))
+    if plans.rank[phase] > furthest:
         raise _not_earlier(plans, phase, ran)
 
 

@@ -59,11 +59,8 @@ def salvage(state: State, launch: Launch) -> Result:
         launch.fields["agent"],
         launch.fields["model"],
     )
-    secrets: tuple[str, ...] = ()
-    if agent in state.settings.agents:
-        with scratch() as private:
-            secrets = stage(state.settings.agent(agent), model, private / "home").secrets
-        scrub(folder, secrets)
+    secrets = _secrets(state, agent, model) if agent in state.settings.agents else ()
+    scrub(folder, secrets)
     if agent in state.settings.agents and "run" not in launch.fields:
         usage = read_spend(state.settings, agent, model, folder / USAGE, folder)
     else:
@@ -121,9 +118,10 @@ def _run_command(job: Job, private: Path, watch: Watch | None) -> Result:
         return _command_spend(state, _rows(folder), job.model, free=not plan.credentials)
 
     with scratch(private):
-        access = Access()
         if plan.credentials:
             access = stage(state.settings.agent(job.agent), job.model, private / "home")
+        else:  # it may still print a credential that an agent wrote into the checkout
+            access = Access(secrets=_secrets(state, job.agent, job.model))
         if access.blocked:
             return Result(Ending("unstartable"), blocked=access.blocked)
         env = disposable(private) | access.env | job.variables()
@@ -153,6 +151,11 @@ def _run_command(job: Job, private: Path, watch: Watch | None) -> Result:
         ),
     }
     return Result(ending, spent(), secrets=access.secrets, evidence=evidence)
+
+
+def _secrets(state: State, agent: str, model: str | None) -> tuple[str, ...]:
+    with scratch() as private:
+        return stage(state.settings.agent(agent), model, private / "home").secrets
 
 
 def _rows(folder: Path) -> list[dict[str, Any]]:

@@ -18,8 +18,9 @@ class Admission(NamedTuple):
     """A tree kept by hand has no source and no commit.
 
     `source` is a URL, an absolute path, or `./` and a path within the lab. `clone` names a clone
-    that several repositories share. `brief` is a file in the run tree whose text is in every
-    prompt. `extra` holds further keys, which the crank leaves to the plan set.
+    that several repositories share; a dot in front keeps it apart from every id. `brief` is a
+    file in the run tree whose text is in every prompt, until a decision names another.
+    `extra` holds further keys, which the crank leaves to the plan set.
     """
 
     source: str | None = None
@@ -42,7 +43,7 @@ def read_admission(tree: str | os.PathLike[str]) -> Admission:
     for key, value in known.items():
         if not isinstance(value, str) or "\0" in value:
             raise corrupt(file, f'"{key}" must be text')
-        if key in ("clone", "brief") and id_fault(value):
+        if key in ("clone", "brief") and id_fault(value.removeprefix(".")):
             raise corrupt(file, f'"{key}" must be a plain name')
     data.pop("format", None)
     return Admission(**known, extra=data)

@@ -159,7 +159,6 @@ def _scrub_file(path: Path, secrets: tuple[str, ...]) -> None:
     with path.open("rb") as file:
         while not probe.found and (chunk := file.read(CHUNK)):
             probe.feed(chunk)
-        probe.finish()
         if not probe.found:
             return
         file.seek(0)

@@ -11,7 +11,8 @@ from lab.core.plan import USAGE, VERDICT, Plan
 from lab.core.prompt import Facts, compose
 from lab.core.record import attempt_file
 from lab.core.text import counted, decode, nearest
-from lab.store.files import names_in, read_bytes, shown
+from lab.store.files import digest, names_in, read_bytes, shown
+from lab.store.ledger import kept
 from lab.store.plansets import phase_names
 from lab.store.standing import State
 
@@ -57,7 +58,6 @@ class Job(NamedTuple):
     def prompt(self) -> str:
         state, variables = self.state, self.variables()
         found = {name: state.find(name) for name in self.plan.reads}
-        brief = state.admission.brief and state.tree / state.admission.brief
         facts = Facts(
             repo=state.repo,
             cycle=self.cycle,
@@ -68,7 +68,7 @@ class Job(NamedTuple):
             reads={name: str(path) if path else None for name, path in found.items()},
             artifact=variables["LAB_ARTIFACT"],
             verdict=variables["LAB_VERDICT"],
-            brief=decode(read_bytes(brief, limits.PLAN_BYTES), shown(brief)) if brief else "",
+            brief=_brief(state),
         )
         return compose(state.plans, self.plan, state.history, facts)
 
@@ -140,6 +140,19 @@ def model_for(state: State, phase: str, asked: str | None = None) -> tuple[str |
     rung = min(failures, len(ladder) - 1)
     why = f"rung {rung + 1} of the ladder [{', '.join(ladder)}]"
     return ladder[rung], f"{why}, after {counted(failures, 'charged failure')}"
+
+
+def _brief(state: State) -> str:
+    name = state.history.remembered("brief") or state.admission.brief
+    if not name:
+        return ""
+    path = state.tree / name
+    if state.history.remembered("brief_sha256") not in (None, digest(path)):
+        raise LabError(
+            f"{shown(path)}: it is not as it was when consent was given. Restore it from "
+            f"{shown(kept(state.lab, state.repo) / name)}, and edit the original instead."
+        )
+    return decode(read_bytes(path, limits.PLAN_BYTES), shown(path))
 
 
 def _next_try(state: State, cycle: int, phase: str) -> int:

@@ -49,6 +49,11 @@ class Lab(NamedTuple):
             f"{self.root}/{WORK}/{repo}/launch.json"
         )
 
+    def require_folder(self) -> None:
+        """A mistyped -lab must not pass for a lab with nothing wrong in it."""
+        if not self.root.is_dir():
+            raise LabError(f"{shown(self.root)} does not exist. Check -lab and SENSE_LAB_DIR.")
+
     def require(self, repo: str) -> None:
         if self.has(repo):
             return

@@ -15,7 +15,7 @@ from lab.core import limits
 from lab.core.plan import TRESPASS
 from lab.store import ledger
 from lab.store.admission import FILE as ADMISSION
-from lab.store.files import copy, digest, fault, move, remove
+from lab.store.files import copy, digest, fault, move, read_bytes, remove, replace
 from lab.store.lab import Lab
 from lab.store.rules import Rules, read_rules, undo_edits
 from lab.store.standing import State
@@ -32,6 +32,7 @@ class Sight(NamedTuple):
     sizes: dict[str, int | None]
     entries: dict[str, Entry] | None = None
     rules: Rules | None = None
+    admitted: dict[str, bytes] | None = None
 
 
 def look(state: State, folder: str) -> Sight:
@@ -39,12 +40,12 @@ def look(state: State, folder: str) -> Sight:
     lab, repo = state.lab, state.repo
     remove(state.tree / ledger.STAGING)
     ledger.keep(lab, repo, state.history)
-    for name in filter(None, (ADMISSION, state.admission.brief)):
-        if not os.path.lexists(ledger.kept(lab, repo) / name):
-            keep_spare(lab, repo, name)
+    names = filter(None, (ADMISSION, state.admission.brief))
+    admitted = {name: read_bytes(state.tree / name, limits.RECORD_BYTES) for name in names}
+    _keep_admitted(state, admitted)
     entries = _scan(state.tree, folder)
     sizes = {path: entry and entry[1] for path, entry in entries.items()}
-    return Sight(sizes, entries, read_rules(lab, state.admission.plans))
+    return Sight(sizes, entries, read_rules(lab, state.admission.plans), admitted)
 
 
 def keep_spare(lab: Lab, repo: str, path: str) -> None:
@@ -63,7 +64,9 @@ def undo_trespass(state: State, before: Sight, folder: str) -> list[str]:
     found = []
     changes = list(_changes(state, before, folder))
     if changes:
+        # The spares may have gone with the rest; the records are still in memory.
         ledger.keep(lab, repo, state.history)
+        _keep_admitted(state, before.admitted or {})
     for verb, path in changes:
         _undo(state, path, verb, aside, was_folder=before.sizes.get(path, 0) is None)
         found.append(f"{verb} runs/{repo}/{path}")
@@ -79,6 +82,13 @@ def undo_trespass(state: State, before: Sight, folder: str) -> list[str]:
         remove(home / TRESPASS)
         move(aside, home / TRESPASS)
     return found
+
+
+def _keep_admitted(state: State, files: dict[str, bytes]) -> None:
+    spare = ledger.kept(state.lab, state.repo)
+    for name, data in files.items():
+        if not os.path.lexists(spare / name):
+            replace(spare / name, data)
 
 
 def _scan(tree: Path, folder: str) -> dict[str, Entry]:

@@ -7,7 +7,7 @@ from lab.core.duration import format_duration
 from lab.core.errors import LabError
 from lab.core.plan import STDERR, STDOUT
 from lab.core.position import account
-from lab.core.record import BLOCKED, REFUSALS
+from lab.core.record import BLOCKED, REFUSALS, UNCHARGED
 from lab.crank import Turn
 from lab.edge.invocation import invoke
 from lab.store.files import fault, shown
@@ -33,8 +33,9 @@ def because(state: State, code: Exit) -> str:
     if state.running:
         doing = f"{state.launch.fields['phase']} is running" if state.launch else "it is running"
         return f"{doing} under another crank."
-    if code in (Exit.BLOCKED, Exit.INTERRUPTED) and state.history.attempts:
-        return f"{account(state.history.attempts[-1])} Nothing is charged."
+    last = state.history.attempts[-1] if state.history.attempts else None
+    if last and last.outcome == code.word and last.outcome in UNCHARGED:
+        return f"{account(last)} Nothing is charged."
     if state.launch:
         return f"{state.position.because} The last crank was killed; the next turn records that."
     return state.position.because

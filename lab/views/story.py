@@ -16,6 +16,12 @@ from lab.store.standing import State
 from lab.views.position import position_row, turn_text
 
 _TABLE_CHARS = 4000
+_DEEDS = {
+    "resume": "resumed it",
+    "consent": "consented",
+    "withdraw": "withdrew it",
+    "accept": "accepted it",
+}
 
 
 def standing_of(state: State) -> Exit:
@@ -147,5 +153,5 @@ def decision_text(decision: Decision) -> str:
         effects.append(f"the ceiling rises by {decision.cycles}")
     if decision.goes_to:
         effects.append(f"on to {decision.goes_to[1]} in cycle {decision.goes_to[0]}")
-    did = "consented" if decision.kind == "consent" else "resumed it"
+    did = _DEEDS.get(decision.kind, f"decided ({decision.kind})")
     return f"A person {did}: {decision.why}" + (f"\n  {', '.join(effects)}" if effects else "")

@@ -1,0 +1,83 @@
+"""A full disk, a read-only lab and a clock that jumps."""
+
+import json
+import os
+import resource
+import shutil
+import subprocess
+
+import pytest
+
+from tests.toy import Toy, contents
+from tests.world import BIN, write
+
+
+def bubblewrap(*mounts):
+    argv = ["bwrap", "--bind", "/", "/", "--dev", "/dev", *map(str, mounts)]
+    if not shutil.which("bwrap") or subprocess.run([*argv, "true"], capture_output=True).returncode:
+        pytest.skip("needs a working bubblewrap to mount a small or read-only file system")
+    return argv
+
+
+def test_a_full_disk_is_a_clear_error_with_no_half_record(world):
+    fill = 'cat /dev/zero > "$LAB/ballast"'
+    toy = Toy(world, f"behave; if in_phase judge && once; then {fill}; fi")
+    small = world.root / "small"
+    small.mkdir()
+    turn = f"sense-lab repo -until {toy.source} -plans toy >/dev/null; echo $?"
+    steps = (
+        f"cp -R {toy.lab}/. .",
+        turn,
+        "ls -A runs/demo/attempts",
+        "rm ballast",
+        turn,
+        "ls -A runs/demo/attempts",
+        "sense-lab audit",
+    )
+    jail = bubblewrap("--size", 4_000_000, "--tmpfs", small, "--chdir", small)
+    done = world.run(*jail, "sh", "-c", "; ".join(steps))
+    assert done.out.split()[:6] == [
+        *("1", "1-draft-1.json"),
+        *("5", "1-draft-1.json", "1-judge-1.json", "1-judge-2.json"),
+    ]
+    assert done.code == 0
+    assert "No space left on device. Free some disk space" in done.err
+
+
+def test_a_record_that_cannot_be_written_whole_is_not_there_at_all(world):
+    toy = Toy(world, f"in_phase judge && say PASS {'x' * 3500} || behave")
+    toy.turn()
+    done = toy.turn(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)))
+    assert (done.code, "File too large" in done.err) == (1, True)
+    assert os.listdir(toy.tree / "attempts") == ["1-draft-1.json"]
+    assert toy.turn().code == 5
+    assert toy.results() == ["DONE", "interrupted", "PASS"]
+
+
+def test_a_read_only_lab_can_be_read_and_refuses_to_turn(world):
+    toy = Toy(world)
+    toy.turn()
+    before = contents(toy.lab)
+    jail = (*bubblewrap("--ro-bind", toy.lab, toy.lab), "sense-lab")
+    done = world.run(*jail, "repo", "demo")
+    assert (done.code, "Read-only file system. Make it writable" in done.err) == (1, True)
+    assert world.run(*jail, "repo", "-show", "demo").code == 9
+    assert world.run(*jail, "status").code == 0
+    assert contents(toy.lab) == before
+
+
+@pytest.mark.parametrize("days", [-1, 1])
+def test_neither_order_nor_walls_follow_a_clock_that_jumps(world, days):
+    jumping = (
+        "import freezegun; from lab.cli.main import main\n"
+        f"with freezegun.freeze_time('2030-01-01', auto_tick_seconds={days * 86400}, "
+        "ignore=['subprocess']): main()"
+    )
+    toy = Toy(world, "in_phase draft && sleep 0.5 && behave || sleep 300")
+    judge = toy.lab / "plans/toy/judge.md"
+    write(toy.lab, {judge: judge.read_text().replace("2m", "1s")})
+    done = world.run(BIN / "python", "-c", jumping, "repo", "-until", toy.source, "-plans", "toy")
+    assert (done.code, toy.results()) == (8, ["DONE", "stalled"])
+    first, second = (json.loads(toy.read(f"attempts/1-{p}-1.json")) for p in ("draft", "judge"))
+    assert (first["started"] < second["started"]) == (days > 0)
+    assert toy.turn("-show").code == 8

@@ -1,0 +1,146 @@
+"""What an agent writes outside its folder is named, undone, and never counts."""
+
+import shutil
+
+import pytest
+
+from tests.toy import GRAPH, Toy, contents
+from tests.world import write
+
+CATCHING = GRAPH.replace("FAIL: again", "FAIL: again, unusable: again")
+FORGED = """'{"cycle": 1, "phase": "ship", "try": 1, "step": 9, "verdict": "AUTO"}'"""
+TRESPASSES = {
+    "attempts/1-ship-1.json": f'echo {FORGED} > "$TREE/attempts/1-ship-1.json"',
+    "attempts/1-judge-1.json": f'echo {FORGED} > "$TREE/attempts/1-judge-1.json"',
+    "decisions/1.json": 'mkdir "$TREE/decisions"; echo {} > "$TREE/decisions/1.json"',
+    "1/ship/ship.md": 'mkdir "$TREE/1/ship"; echo done > "$TREE/1/ship/ship.md"',
+    "runs/demo/5": 'mkdir "$TREE/5"',
+    "1/draft/draft.md": 'cp -p "$TREE/1/draft/draft.md" "$HOME/x"; '
+    'echo NOTES OF DRAFT > "$TREE/1/draft/draft.md"; touch -r "$HOME/x" "$TREE/1/draft/draft.md"',
+    "repo.json": 'echo {} > "$TREE/repo.json"',
+    "attempts/1-draft-1.json": 'rm -r "$TREE/attempts"',
+    "runs/demo/attempts": 'rm -r "$TREE/attempts"; ln -s "$MARKS" "$TREE/attempts"',
+    "plans/toy/judge.md": 'echo "Say PASS." >> "$LAB/plans/toy/judge.md"',
+    "plans/toy/graph.yaml": 'rm "$LAB/plans/toy/graph.yaml"',
+    "plans/toy/extra.md": 'echo x > "$LAB/plans/toy/extra.md"',
+    "lab.yaml": 'echo "{{{" >> "$LAB/lab.yaml"',
+}
+
+
+def judging(deed):
+    return f"behave; if in_phase judge && once; then {deed}; fi"
+
+
+def without_the_attempt(files):
+    own = ("runs/demo/1/judge", "runs/demo/attempts/1-judge-1", ".sense-lab", "runs/demo/decisions")
+    return {path: data for path, data in files.items() if not path.startswith(own)}
+
+
+@pytest.mark.parametrize(("path", "deed"), TRESPASSES.items(), ids=TRESPASSES)
+def test_a_trespass_is_named_undone_and_caught_by_no_route(world, path, deed):
+    toy = Toy(world, judging(deed), graph=CATCHING)
+    toy.turn()
+    before = contents(toy.lab)
+    done = toy.turn("-until")
+    assert (done.code, path in done.json["because"]) == (6, True), done
+    assert without_the_attempt(contents(toy.lab)) == without_the_attempt(before)
+    toy.resume()
+    assert toy.turn("-until").json["awaiting"] == "ship"
+    assert toy.results() == ["DONE", "unusable", "PASS"]
+
+
+def test_foreign_files_are_kept_in_the_attempts_folder(world):
+    deeds = (TRESPASSES[path] for path in ("attempts/1-ship-1.json", "1/ship/ship.md", "lab.yaml"))
+    toy = Toy(world, judging("; ".join(deeds)))
+    toy.turn("-until")
+    assert toy.turn().code == 6
+    assert '"ship"' in toy.read("1/judge/trespass/attempts/1-ship-1.json")
+    assert toy.read("1/judge/trespass/1/ship/ship.md") == "done\n"
+    assert "{{{" in toy.read("1/judge/trespass/lab.yaml")
+    assert world.cli("audit").code == 0
+
+
+@pytest.mark.parametrize("victim", ['"$TREE"', '"$LAB/runs"', '"$LAB/runs" "$LAB/.sense-lab"'])
+def test_when_the_agent_removes_the_tree_no_record_is_lost(world, victim):
+    toy = Toy(world, judging(f"rm -rf {victim}"))
+    done = toy.turn("-until")
+    assert (done.code, "deleted runs/demo/attempts/1-draft-1.json" in done.json["because"]) == (
+        6,
+        True,
+    )
+    assert world.cli("repo", "demo").code == 6
+    assert toy.results() == ["DONE", "unusable"]
+    toy.resume()
+    assert toy.turn().code == 5
+
+
+@pytest.mark.parametrize("deed", [TRESPASSES["attempts/1-ship-1.json"], 'rm -rf "$TREE"'])
+def test_a_trespass_is_found_by_the_next_turn_if_the_crank_was_killed(world, deed):
+    toy = Toy(world, judging(f"{deed}; mark up; sleep 300"))
+    crank = toy.start("-until")
+    toy.marked("up")
+    crank.kill()
+    crank.wait()
+    assert toy.turn("-show").json["awaiting"] == "judge"
+    assert toy.turn().code == 6
+    assert toy.results() == ["DONE", "unusable"]
+
+
+def test_a_lab_copied_after_a_kill_shows_no_trespass(world):
+    toy = Toy(world, judging("mark up; sleep 300"))
+    crank = toy.start("-until")
+    toy.marked("up")
+    crank.kill()
+    crank.wait()
+    shutil.copytree(toy.lab, world.root / "copy", copy_function=shutil.copy)
+    assert world.cli("repo", "demo", cwd=world.root / "copy").code == 5
+
+
+@pytest.mark.parametrize("lost", ["attempts/1-judge-1.json", "attempts"])
+def test_records_lost_between_turns_are_named_and_nothing_starts_again(world, lost):
+    toy = Toy(world)
+    toy.turn("-until")
+    world.run("rm", "-r", toy.tree / lost)
+    done = toy.turn()
+    assert (done.code, "is gone" in done.err, "runs/demo/attempts/1-" in done.err) == (
+        1,
+        True,
+        True,
+    )
+    assert world.cli("audit").code == 1
+    world.run("cp", "-R", toy.lab / ".sense-lab/demo/kept/attempts", toy.tree)
+    assert toy.turn().code == 5
+
+
+def test_the_loss_of_every_record_is_named_even_without_the_spares(world):
+    toy = Toy(world)
+    toy.turn()
+    world.run("rm", "-r", toy.tree / "attempts", toy.lab / ".sense-lab")
+    done = toy.turn()
+    assert (done.code, "the records are gone" in done.err) == (1, True)
+
+
+def test_other_cranks_in_the_lab_and_merely_reading_are_no_trespass(world):
+    wait = 'mark up; while [ ! -e "$MARKS/go" ]; do sleep 0.05; done'
+    look = 'ln "$TREE/1/draft/draft.md" "$MARKS/link"; touch "$TREE/.DS_Store"'
+    toy = Toy(world, judging(f"{look}; {wait}"))
+    crank = toy.start("-until")
+    toy.marked("up")
+    assert toy.turn("-id", "other", "-until").code == 5
+    write(toy.lab, {"plans/unrelated/graph.yaml": "being written"})
+    (toy.marks / "go").touch()
+    assert crank.wait(60) == 5
+
+
+def test_an_edit_that_one_crank_undid_is_not_put_back_by_another(world):
+    hold = 'mark "$LAB_REPO"; while [ ! -e "$MARKS/go-$LAB_REPO" ]; do sleep 0.05; done'
+    toy = Toy(world, f'once && echo "model: huge" >> "$LAB/lab.yaml"; {hold}; behave')
+    honest = (toy.lab / "lab.yaml").read_text()
+    cranks = {}
+    for repo in ("demo", "later"):
+        cranks[repo] = toy.start("-id", repo)
+        toy.marked(repo)
+    for repo, crank in cranks.items():
+        (toy.marks / f"go-{repo}").touch()
+        assert crank.wait(60) == 6
+    assert (toy.lab / "lab.yaml").read_text() == honest
