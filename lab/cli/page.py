@@ -84,11 +84,12 @@ def _objection(lab: Lab, target: Path) -> str | None:
 
 def _page(lab: Lab) -> bytes:
     from lab.bench.wording import CAVEAT
+    from lab.fleet.report import fleet_rows
     from lab.views.page.render import render
 
     entries = list(read_states(lab, load_settings(lab)))
     trials = {repo: _trials(state) for repo, state in entries if isinstance(state, State)}
-    return render(lab, entries, trials, [], CAVEAT)
+    return render(lab, entries, trials, fleet_rows(lab), CAVEAT)
 
 
 def _trials(state: State) -> "list[Trial]":

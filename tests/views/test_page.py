@@ -69,6 +69,28 @@ def trial(world, repo, arms, agent="mine"):
     write(folder, {f"{name}/result.json": result for name, result in arms.items()})
 
 
+def ticket(world, name, needs, *records, fleet="sprint"):
+    repo = f"{fleet}.{name}"
+    keep(world, repo, *records)
+    consent = {"number": 1, "kind": "consent", "needs": needs}
+    write(
+        world.lab / "runs" / repo,
+        {
+            "repo.json": json.dumps({"plans": "ticket", "fleet": fleet}),
+            "decisions/1.json": json.dumps(consent),
+        },
+    )
+
+
+def merged(reason):
+    return (
+        (1, "implement", {"verdict": "DONE", "cost_usd": 0.5}),
+        (1, "adjudicate", {"verdict": "BENIGN", "table": reason, "cost_usd": 0.25}),
+        (1, "decide", {"verdict": "PASS", "commit": "abcdef0123", "cost_usd": 0}),
+        (1, "merge", {"verdict": "MERGED", "cost_usd": 0}),
+    )
+
+
 def page(world):
     done = world.cli("page")
     assert done.code == 0, done
@@ -180,6 +202,27 @@ def test_cost_is_summed_by_phase_and_by_model_and_unknown_is_never_zero(world):
     assert "large $2.00 1 1,000,000 small $0.25+ 2 (1 unknown) commands $0.00 1" in cost
 
 
+def test_a_fleet_shows_its_waves_ledger_and_benign_edits_and_asks_to_be_accepted(world):
+    ticket(world, "top", ["base"], *merged("A helper was renamed."))
+    ticket(world, "base", [], *(record for record in merged("") if record[1] != "adjudicate"))
+    made = page(world)
+    assert "1 fleet needs you" in words(made)
+    assert "sense-lab accept sprint" in section(made, "needs-you")
+    fleets = words(section(made, "fleets"))
+    assert "sprint $1.25 wave 1 base wave 2 top" in fleets
+    assert "base finished 1 0 PASS PASS abcdef0 $0.50" in fleets
+    assert "BENIGN A change to the frozen files of top was let through: A helper was" in fleets
+
+
+def test_a_fleet_that_cannot_be_read_is_an_error_beside_the_others(world):
+    ticket(world, "base", [], *merged("Fine."))
+    ticket(world, "base", [], fleet="torn")
+    write(world.lab, {"runs/torn.base/attempts/1-implement-1.json": "{"})
+    fleets = words(section(page(world), "fleets"))
+    assert "waiting sprint" in fleets
+    assert re.search("error torn .* this record is corrupt", fleets)
+
+
 def test_huge_tables_and_long_histories_are_clipped_and_say_so(world):
     tries = [(1, "author", {"outcome": "blocked", "try": n}) for n in range(1, 205)]
     keep(world, "demo", *tries, (2, "author", {"verdict": "DRAFT", "table": "x" * 1_002_000}))
@@ -259,7 +302,11 @@ def seen(tmp_path_factory):
     trial(world, HOSTILE_ID, {"baseline": arm("baseline", **gold), HOSTILE_ID: void})
     assert world.cli("resume", "odd", "-why", HOSTILE).code == 0
     keep(world, "stuck" + HOSTILE_ID, (1, "author", {"outcome": "stalled", **said}))
-    page(world)
+    ticket(world, HOSTILE_ID, [], *merged(said["table"]), fleet="<i>")
+    ticket(
+        world, "next", [HOSTILE_ID], (1, "implement", {"outcome": "blocked", **said}), fleet="<i>"
+    )
+    assert "BENIGN" in section(page(world), "fleets")
     done = world.run(
         *(chromium, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run"),
         *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
