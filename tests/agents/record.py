@@ -11,12 +11,13 @@ from tests.world import ROOT, World, write
 def record(cli, name):
     with tempfile.TemporaryDirectory() as root:
         world = World(root)
-        args = make_lab(world, {"agent": cli}, wall="10s" if name in ("silent", "429") else "2m")
+        args = make_lab(world, {"agent": cli}, wall="20s" if name == "silent" else "2m")
         print(cli, name, served(world, cli, SCRIPTS[name], *args).json["because"])
         for log in ("stdout", "stderr"):
             text = (attempt(world) / log).read_text()
             text = text.replace(root, "/world").replace(str(ROOT), "/project")
             text = re.sub(r"/[\w/.-]*/sense-lab-[0-9a-f]{16}", "/scratch", text)
+            text = re.sub(r"/projects/[^/]+/", "/projects/demo/", text)
             write(STREAMS, {f"{cli}/{name}.{log}": text})
 
 

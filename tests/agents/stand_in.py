@@ -30,7 +30,7 @@ INPUT, CACHED, OUTPUT = 1000, 400, 50
 def tool_call(reply, tools):
     """The name and arguments of the call that `reply` asks for, in this CLI's words."""
     for name in tools:
-        if "tool" in reply and name.endswith(reply["tool"]):
+        if "tool" in reply and name.rpartition("_")[2] == reply["tool"]:
             return name, reply.get("input", {})
     reply = {"shell": "echo no such tool"} | reply
     if "exec_command" in tools:
@@ -70,7 +70,9 @@ def responses_events(request, reply, turn):
             for tool in request.get("tools", [])
             for member in tool.get("tools", [tool])
         }
-        name, arguments = tool_call(reply, list(spaces) or ["exec_command"])
+        # For its own models, Codex lists its tools elsewhere, and takes these calls all the same.
+        spaces = spaces or {"exec_command": None, reply.get("tool", ""): reply.get("namespace")}
+        name, arguments = tool_call(reply, list(spaces))
         item |= {"type": "function_call", "call_id": f"call_{turn}", "name": name}
         item |= {"arguments": json.dumps(arguments)}
         item |= {"namespace": spaces[name]} if spaces.get(name) else {}

@@ -89,7 +89,8 @@ def test_a_429_that_asks_for_an_hour_is_blocked_long_before_the_wall(world, cli)
 
 @each_cli
 def test_silence_is_stalled_at_the_wall_and_its_spend_is_kept(world, cli):
-    args = make_lab(world, {"agent": cli, "prices": PRICES}, wall="15s")
+    wall = "40s" if cli == "opencode" else "10s"  # it is slow to start on a busy machine
+    args = make_lab(world, {"agent": cli, "prices": PRICES}, wall)
     done = served(world, cli, SCRIPTS["silent"], *args)
     record = world.records()[-1]
     assert (done.code, record["outcome"], record["input_tokens"]) == (8, "stalled", 1000), done
@@ -267,7 +268,7 @@ def test_a_repository_is_driven_to_pay_and_its_arms_cannot_read_the_gold(world, 
 @each_cli
 def test_the_tool_arm_calls_the_subject_over_mcp(world, cli):
     subject = {"name": "my-tool", "mcp": [sys.executable, str(ROOT / "tests/agents/mcp_server.py")]}
-    turn = bench(world, cli, subject, [{"tool": "refs"}])
+    turn = bench(world, cli, subject, [{"tool": "refs", "namespace": "mcp__my_tool"}])
     assert [turn().code for _ in range(3)] == [0, 0, 0]
     assert (arm(world, "tool")["calls"], arm(world, "baseline")["calls"]) == (1, 0)
     assert GOLD[-1] in (world.lab / "runs/demo/1/minibench/arms/tool/stdout").read_text()

@@ -80,7 +80,7 @@ def invoke(launch: Launch) -> Invocation:
     # An untrusted project's .codex folder, with its hooks and MCP servers, is not read.
     settings[f"projects.{_toml(str(call.checkout.resolve()))}.trust_level"] = "untrusted"
     if url := launch.env.get("OPENAI_BASE_URL"):
-        settings["openai_base_url"] = url
+        settings |= {"openai_base_url": url, "features.enable_request_compression": False}
     for name, argv in call.mcp.items():
         server = {"command": argv[0], "args": argv[1:], "env_vars": list(call.variables)}
         terms = {"required": True, "default_tools_approval_mode": "approve"}

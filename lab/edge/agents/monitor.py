@@ -65,7 +65,8 @@ class Monitor:
         """`run`, with what the CLI's own events add to the way that it ended."""
         stream, ending = self.stream, run.ending
         # At the wall Claude Code is told to stop, and reports that as a failed result.
-        if ending.how == "stalled" and self.settled_at and (stream.trouble or not stream.failed):
+        in_time = self.settled_at is not None and self.settled_at < ending.seconds
+        if ending.how == "stalled" and in_time and (stream.trouble or not stream.failed):
             ending = evolve(ending, how="dismissed")
         by_itself = ending.how in ("exited", "dismissed") and not self.overdue
         trouble = stream.trouble

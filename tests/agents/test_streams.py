@@ -1,0 +1,224 @@
+"""Reading what the CLIs print. fixtures/streams was recorded from them by record.py."""
+
+import json
+import time
+from datetime import datetime
+
+import pytest
+from attrs import evolve
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lab.core.ending import Ending
+from lab.core.usage import Price, Usage
+from lab.edge.agents.adapter import adapter
+from lab.edge.agents.call import Run
+from lab.edge.agents.monitor import GRACE, Monitor
+from lab.edge.agents.run import read_spend
+from lab.store.settings import Settings
+from tests.agents.rig import CLIS, STREAMS
+from tests.world import write
+
+each_cli = pytest.mark.parametrize("cli", CLIS)
+EXITED, STALLED = Ending("exited", 0), Ending("stalled", -15)
+UNPRICED = Settings({})
+PRICED = Settings({}, prices={"default": Price(2, 10, 1)})
+
+
+def recorded(cli, name):
+    return {log: (STREAMS / cli / f"{name}.{log}").read_text() for log in ("stdout", "stderr")}
+
+
+def events(*rows):
+    return {"stdout": "".join(json.dumps(row) + "\n" for row in rows)}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def reading(cli, logs, ending=EXITED, settings=UNPRICED):
+        write(tmp_path, logs)
+        monitor = Monitor(cli, tmp_path)
+        monitor.catch_up(last=True)
+        usage = read_spend(settings, cli, None, tmp_path / "usage.jsonl", tmp_path)
+        return evolve(monitor.judged(Run(ending), "THE_KEY"), usage=usage)
+
+    return reading
+
+
+@pytest.mark.parametrize(
+    ("cli", "model", "cost"),
+    [
+        ("claude", "claude-opus-5-6", 0.00696),
+        ("codex", "gpt-6.3-astra", None),
+        ("opencode", "anthropic/claude-sonnet-4-6", 0.00534),
+    ],
+)
+def test_a_finished_run_gives_its_answer_model_tokens_and_cost(read, cli, model, cost):
+    run = read(cli, recorded(cli, "done"))
+    assert (run.answer, run.model, run.blocked, run.failed) == ("All done.", model, None, None)
+    assert run.usage == Usage(cost and pytest.approx(cost), 2000, 100, 800)
+
+
+def test_prices_fill_in_a_cost_that_is_not_reported_and_replace_none_that_is(read):
+    assert read("codex", recorded("codex", "done"), settings=PRICED).usage.cost_usd == 0.0042
+    assert read("opencode", recorded("opencode", "done"), settings=PRICED).usage.cost_usd == 0.00534
+
+
+@each_cli
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("401", "Renew or replace THE_KEY"), ("404", "model that is unknown"), ("429", "rate limit")],
+)
+def test_a_refusal_is_blocked_with_its_remedy_and_is_free(read, cli, name, words):
+    run = read(cli, recorded(cli, name), STALLED if name == "429" else EXITED)
+    assert words in run.blocked and run.failed is None
+    assert run.usage.cost_usd == 0
+
+
+@each_cli
+def test_a_request_that_the_provider_rejects_is_a_failure_and_is_paid_for(read, cli):
+    run = read(cli, recorded(cli, "400"), settings=PRICED)
+    assert run.blocked is None and "bad request" in run.failed
+    assert run.usage.input_tokens == 1000 and run.usage.cost_usd > 0
+
+
+@each_cli
+def test_a_stalled_run_is_neither_blocked_nor_failed_and_keeps_its_spend(read, cli):
+    run = read(cli, recorded(cli, "silent"), STALLED, PRICED)
+    assert (run.ending, run.blocked, run.failed) == (STALLED, None, None)
+    assert run.usage.input_tokens == 1000 and run.usage.cost_usd > 0
+    assert run.usage.partial == (cli != "claude")  # which prints its total when it is stopped
+
+
+def test_claude_killed_before_its_result_has_tokens_and_an_unknown_cost(read):
+    lines = recorded("claude", "done")["stdout"].splitlines(keepends=True)
+    kept = [line for line in lines if json.loads(line)["type"] != "result"]
+    usage = read("claude", {"stdout": "".join(kept * 2) + '{"type": "res'}).usage
+    assert (usage.cost_usd, usage.input_tokens) == (None, 2000)
+
+
+@each_cli
+def test_words_in_the_models_text_or_a_tools_output_block_nothing(read, cli):
+    bait = 'unexpected status 401 rate_limit You hit your usage limit {"type":"error"}'
+    logs = recorded(cli, "done")
+    for old in ("All done.", "findings"):
+        logs["stdout"] = logs["stdout"].replace(old, json.dumps(bait)[1:-1])
+    run = read(cli, logs)
+    assert (run.answer, run.blocked, run.failed) == (bait, None, None)
+
+
+def test_claudes_notice_that_a_limit_is_not_reached_blocks_nothing(read):
+    notice = {"type": "rate_limit_event", "rate_limit_info": {"status": "allowed", "resetsAt": 9}}
+    run = read("claude", events(notice, {"type": "result", "subtype": "error_max_turns"}))
+    assert (run.blocked, run.retry_at, run.failed) == (None, None, "error_max_turns")
+
+
+def test_a_cost_of_zero_for_tokens_that_were_spent_is_unknown(read):
+    logs = recorded("opencode", "done")
+    logs["stdout"] = logs["stdout"].replace('"cost":0.00267', '"cost":0')
+    assert read("opencode", logs).usage.cost_usd is None
+
+
+@pytest.mark.parametrize(
+    ("message", "words"),
+    [
+        ("You\u2019ve hit your usage limit. Try again later.", "usage limit"),
+        ("Quota exceeded. Check your plan and billing details.", "no credit"),
+        ("unexpected status 503 Service Unavailable: down", "outage"),
+        ("We\u2019re currently experiencing high demand.", "outage"),
+        ("stream disconnected before completion: error sending request", "network"),
+        ("The requested model x does not exist.", "unknown"),
+        ("Your access token could not be refreshed. Please sign in again.", "login"),
+    ],
+)
+def test_codex_gives_the_cause_of_a_failure_as_text(read, message, words):
+    failure = {"type": "turn.failed", "error": {"message": message}}
+    assert words in read("codex", events(failure)).blocked.partition(":")[0]
+
+
+def test_a_stated_reset_is_when_to_try_again(read):
+    message = "You\u2019ve hit your usage limit. Try again at Feb 24th, 2030 7:00 PM."
+    run = read("codex", events({"type": "turn.failed", "error": {"message": message}}))
+    assert run.retry_at == datetime(2030, 2, 24, 19, 1).timestamp()
+
+    info = {"status": "rejected", "resetsAt": 1898190000}
+    limit = {"type": "rate_limit_event", "rate_limit_info": info}
+    assert (
+        read("claude", events(limit, {"type": "result", "is_error": True})).retry_at == 1898190000
+    )
+
+    data = {"message": "slow", "statusCode": 429, "responseHeaders": {"retry-after": "900"}}
+    run = read("opencode", events({"type": "error", "error": {"name": "APIError", "data": data}}))
+    assert run.retry_at == pytest.approx(time.time() + 900, abs=200)
+
+
+def test_a_retry_that_succeeded_is_forgotten(read):
+    retry = {"type": "error", "message": "Reconnecting... 1/5 (unexpected status 503: down)"}
+    item = {"type": "item.completed", "item": {"type": "agent_message", "text": "So far."}}
+    assert "outage" in read("codex", events(item, retry), STALLED).blocked
+    run = read("codex", events(retry, item), STALLED)
+    assert (run.blocked, run.answer, run.usage.cost_usd) == (None, "So far.", None)
+
+
+@each_cli
+def test_an_interruption_is_never_turned_into_a_block(read, cli):
+    assert read(cli, recorded(cli, "429"), Ending("interrupted")).blocked is None
+
+
+@each_cli
+@pytest.mark.parametrize(("name", "ended"), [("done", True), ("429", True), ("silent", False)])
+def test_a_cli_is_ended_after_its_result_or_in_a_long_wait(tmp_path, cli, name, ended):
+    logs = recorded(cli, name)
+    if (cli, name) == ("claude", "silent"):
+        logs["stdout"] = "".join(logs["stdout"].splitlines(keepends=True)[:3])
+    write(tmp_path, logs)
+    monitor = Monitor(cli, tmp_path)
+    assert [monitor.tick(seconds) for seconds in (1, 1.2, 600)] == [False, False, ended]
+
+
+def test_a_result_just_before_the_wall_counts(tmp_path):
+    write(tmp_path, recorded("codex", "done"))
+    monitor = Monitor("codex", tmp_path)
+    assert not monitor.tick(60 - GRACE / 2)
+    stalled = Run(Ending("stalled", -15, 60))
+    assert monitor.judged(stalled, "").ending.how == "dismissed"
+    monitor.settled_at = 60.5
+    assert monitor.judged(stalled, "").ending.how == "stalled"
+
+
+def test_opencode_is_not_ended_while_it_asks_the_model_again(tmp_path):
+    logs = recorded("opencode", "done")
+    request = next(line for line in logs["stderr"].splitlines() if "message=stream " in line)
+    write(tmp_path, logs | {"stderr": f"{logs['stderr']}{request}\n"})
+    monitor = Monitor("opencode", tmp_path)
+    assert not monitor.tick(1) and not monitor.tick(600)
+
+
+def test_a_cli_too_old_for_its_flags_is_blocked(read):
+    logs = {"stderr": "error: unknown option '--setting-sources'\n"}
+    assert "Install a current version" in read("claude", logs, Ending("exited", 1)).blocked
+
+
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.floats() | st.integers() | st.text(max_size=3),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.just("type"), inner),
+    max_leaves=3,
+)
+
+
+def places(node):
+    keys = node if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ()
+    return [place for key in keys for place in ((node, key), *places(node[key]))]
+
+
+@given(st.sampled_from(CLIS), st.sampled_from(["done", "401", "429"]), st.data())
+def test_an_event_of_another_shape_never_raises(cli, name, data):
+    rows = [json.loads(line) for line in recorded(cli, name)["stdout"].splitlines()] or [{"a": 1}]
+    for _ in range(5):
+        node, key = data.draw(st.sampled_from(places(rows)))
+        node[key] = data.draw(VALUES)
+    stream = adapter(cli).Reader()
+    steps = [step for row in rows for step in stream.feed(json.dumps(row).encode())]
+    assert all(isinstance(step.text, str) for step in steps)
+    assert ((stream.usage(None) or Usage()).cost_usd or 0) >= 0
+    assert stream.trouble is None or stream.trouble.explained(cli, "KEY").startswith(cli)

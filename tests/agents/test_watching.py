@@ -1,0 +1,92 @@
+"""The live view and `logs`."""
+
+import io
+import sys
+
+import pytest
+
+from lab.core.usage import Usage
+from lab.edge.agents.call import Progress
+from lab.views.live import live
+from lab.views.stream import Transcript
+from tests.agents.rig import CLIS, DELIVER, STREAMS, fake, make_lab, replay
+from tests.world import wait_for, write
+
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
+def watched(monkeypatch, stream, *moments, **env):
+    monkeypatch.setattr(sys, "stderr", stream)
+    for name, value in {"TERM": "xterm", "COLUMNS": "100", "NO_COLOR": "", **env}.items():
+        monkeypatch.setenv(name, value)
+    with live("demo: author", 1800) as watch:
+        for seconds in moments:
+            watch(Progress(seconds, Usage(0.42), ("Bash [red]ls\x1b]0;title\x07",)))
+    return stream.getvalue()
+
+
+def test_a_terminal_shows_time_cost_and_actions_and_obeys_none_of_them(monkeypatch):
+    shown = watched(monkeypatch, Terminal(), 75)
+    assert "1m15s of 30m, $0.42 so far" in shown and "Bash [red]ls" in shown
+    assert "\x1b]" not in shown and "\x1b[1m" in shown
+
+
+def test_no_color_leaves_out_every_style(monkeypatch):
+    shown = watched(monkeypatch, Terminal(), 75, NO_COLOR="1")
+    assert "$0.42" in shown and not any(f"\x1b[{n}" in shown for n in ("0m", "1m", "3", "9"))
+
+
+def test_elsewhere_a_short_phase_prints_nothing_and_a_long_one_a_few_plain_lines(monkeypatch):
+    assert watched(monkeypatch, io.StringIO(), *range(9)) == ""
+    shown = watched(monkeypatch, io.StringIO(), *range(1800))
+    assert shown.startswith("demo: author: 10s of 30m, $0.42 so far: Bash [red]ls")
+    assert len(shown.splitlines()) == 9 and "\x1b" not in shown
+
+
+@pytest.mark.parametrize("cli", CLIS)
+def test_a_stream_is_rendered_without_its_json_or_its_routine_log(tmp_path, cli):
+    write(tmp_path, {n: (STREAMS / cli / f"done.{n}").read_text() for n in ("stdout", "stderr")})
+    lines = list(Transcript(tmp_path).lines(last=True))
+    assert any(line.startswith("> ") and "echo findings" in line for line in lines)
+    assert "All done." in lines and lines[-1].startswith("# 2,000 tokens in, 100 out")
+    assert not any(line.startswith("{") or "INFO" in line for line in lines)
+
+
+def test_a_custom_agents_output_is_shown_as_it_is(tmp_path):
+    write(tmp_path, {"stdout": b'one\n{"type": "mine"}\n\xff end', "stderr": "oops\n"})
+    lines = list(Transcript(tmp_path).lines(last=True))
+    assert lines == ["one", '{"type": "mine"}', "\ufffd end", "stderr: oops"]
+
+
+def test_logs_shows_the_latest_attempt_or_the_one_that_is_named_and_its_arms(world):
+    args = make_lab(world, {"agent": "claude", "sandbox": "off"})
+    fake(world, "claude", replay("claude", "401"))
+    assert world.cli(*args).code == 11
+    fake(world, "claude", f"{DELIVER}; {replay('claude', 'done')}")
+    assert world.cli(*args).code == 3
+    write(world.lab, {"runs/demo/1/work.2/arms/tool/stdout": "an \x1b]0;arm\n"})
+
+    latest = world.cli("logs", "demo").out
+    assert latest.startswith("== runs/demo/1/work.2\n") and "All done." in latest
+    assert latest.endswith("== runs/demo/1/work.2/arms/tool\nan \ufffd]0;arm\n")
+    assert "! Failed to authenticate" in world.cli("logs", "demo", "-attempt", "1/work").out
+    rows = world.cli("logs", "demo", "-attempt", "1-work-2", "-arm", "tool", "-json").rows
+    assert rows == [{"folder": "runs/demo/1/work.2/arms/tool", "line": "an \x1b]0;arm"}]
+    wrong = world.cli("logs", "demo", "-attempt", "1/wrok")
+    assert wrong.code == 1 and 'Did you mean "1/work"?' in wrong.err
+
+
+def test_follow_prints_a_running_attempt_from_a_second_terminal_until_it_ends(world):
+    gate = world.root / "gate"
+    wait = f"until [ -e {gate} ]; do sleep 0.05; done"
+    fake(world, "codex", f"echo early; {wait}; {DELIVER}; {replay('codex', 'done')}")
+    crank = world.start(*make_lab(world, {"agent": "codex", "sandbox": "off"}))
+    wait_for((world.lab / "runs/demo/1/work/stdout").exists)
+    follower = world.start("logs", "demo", "-follow")
+    wait_for(lambda: follower.stdout.readline() == "early\n")
+    gate.touch()
+    assert "All done." in follower.stdout.read()
+    assert (follower.wait(), crank.wait()) == (0, 3)
