@@ -1,13 +1,16 @@
 """A fleet is the repositories whose repo.json names it. All else is read from their ledgers."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from lab.core.codes import Exit
 from lab.core.errors import LabError
+from lab.core.planset import PlanSet
 from lab.core.record import Attempt, Decision
+from lab.store import lock
 from lab.store.admission import read_admission
 from lab.store.files import digest, shown
 from lab.store.lab import Lab
@@ -100,7 +103,8 @@ class Member(NamedTuple):
         return path
 
     def _listed(self, key: str) -> tuple[str, ...]:
-        return tuple(map(str, self.terms.data.get(key) or ())) if self.terms else ()
+        value = self.terms.data.get(key) if self.terms else None
+        return tuple(map(str, value)) if isinstance(value, list) else ()
 
 
 def is_ticket(state: State) -> bool:
@@ -117,7 +121,8 @@ def fleets_of(states: Iterable[State]) -> dict[str, dict[str, Member]]:
 def read_fleet(lab: Lab, name: str, settings: Settings) -> dict[str, Member]:
     """Its tickets by id. Empty if the lab has no such fleet."""
     repos = (repo for repo in lab.repos() if repo.startswith(f"{name}."))
-    return fleets_of(read_state(lab, repo, settings, {}) for repo in repos).get(name, {})
+    sets: dict[str, PlanSet] = {}
+    return fleets_of(read_state(lab, repo, settings, sets) for repo in repos).get(name, {})
 
 
 def fleet_names(lab: Lab) -> list[str]:
@@ -125,7 +130,7 @@ def fleet_names(lab: Lab) -> list[str]:
     for repo in lab.repos():
         try:
             names.add(read_admission(lab.tree(repo)).extra.get("fleet"))
-        except LabError:
+        except (LabError, OSError):
             continue  # `status` reports it
     return sorted(name for name in names if isinstance(name, str))
 
@@ -133,6 +138,18 @@ def fleet_names(lab: Lab) -> list[str]:
 def home_of(fleet: str) -> str:
     """The name of the folder with its clone and locks. No repository's id starts with a dot."""
     return f".fleet.{fleet}"
+
+
+@contextmanager
+def holding_fleet(lab: Lab, fleet: str) -> Iterator[None]:
+    """One `fleet` or `accept` at a time."""
+    with ExitStack() as held:
+        try:
+            held.enter_context(lock.hold(lab, home_of(fleet)))
+        except LabError:
+            busy = f"{fleet} is busy: another command is running it. Let that one end."
+            raise LabError(busy, code=Exit.BUSY) from None
+        yield
 
 
 def branch_of(fleet: str) -> str:

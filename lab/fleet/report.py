@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 from lab.core.codes import Exit
@@ -15,7 +16,7 @@ from lab.fleet.turn import Ended
 from lab.store.files import names_in, shown
 from lab.store.lab import Lab
 from lab.store.settings import load_settings
-from lab.views.position import because
+from lab.views.position import because, next_command
 
 Row = dict[str, Any]
 _WORDS = {
@@ -40,7 +41,7 @@ def fleet_rows(lab: Lab) -> list[Row]:
     for name in fleet_names(lab):
         try:
             rows.append(fleet_row(lab, name, read_fleet(lab, name, settings)))
-        except LabError as error:
+        except (LabError, OSError) as error:
             rows.append(summary(name, Exit.ERROR, str(error), invoke(lab, "check"), [], []))
     return rows
 
@@ -61,14 +62,14 @@ def fleet_row(
         for id in wave
     ]
     folder = next(filter(None, (member.term("folder") for member in fleet.values())), name)
-    again = again or invoke(lab, "fleet", shown(lab.root / folder), "-id", name)
+    named = () if Path(folder).name.removesuffix(".md") == name else ("-id", name)
+    again = again or invoke(lab, "fleet", shown(lab.root / folder), *named)
     merged = f"{sum(m.merged for m in listed.values())} of {counted(len(listed), 'ticket')} merged"
     stopped = [row for row in tickets if row["exit"] not in (Exit.FINISHED, Exit.WAITING)]
     if stopped:
         first = min(stopped, key=lambda row: row["exit"])
-        code, said = Exit(first["exit"]), f"{merged}. {first['id']}: {first['because']}"
-        resume = invoke(lab, "resume", first["repo"], "-why", "...")
-        step = resume if listed[first["id"]].state.position.stopped else again
+        code, step = Exit(first["exit"]), first["resume"] or again
+        said = f"{merged}. " + " ".join(f"{row['id']} is {row['standing']}." for row in stopped)
     elif not all(member.merged for member in listed.values()):
         code, said, step = Exit.WAITING, f"{merged}, and the rest need consent.", f"{again} -yes"
     elif not all(member.accepted for member in listed.values()):
@@ -99,7 +100,7 @@ def summary(
     }
 
 
-def unstarted_row(fleet: str, id: str, code: Exit, said: str) -> Row:
+def unstarted_row(fleet: str, id: str, code: Exit = Exit.READY, said: str = "") -> Row:
     return {
         "id": id,
         "standing": code.word,
@@ -115,6 +116,7 @@ def unstarted_row(fleet: str, id: str, code: Exit, said: str) -> Row:
         "cost_partial": False,
         "benign": [],
         "report": None,
+        "resume": None,
     }
 
 
@@ -140,6 +142,7 @@ def ticket_row(member: Member, fleet: Mapping[str, Member], ended: Ended | None 
         "cost_partial": spent.partial,
         "benign": member.benign,
         "report": report and shown(state.tree / report),
+        "resume": next_command(state) if state.position.stopped else None,
     }
 
 

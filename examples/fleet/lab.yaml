@@ -1,0 +1,7 @@
+agent: scripted
+model: small
+models:
+  implement: [small, small, large]
+agents:
+  scripted:
+    command: [python3, ./agent.py]

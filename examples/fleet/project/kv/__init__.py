@@ -1,0 +1,1 @@
+"""A key-value store in one JSON file."""

@@ -1,0 +1,103 @@
+"""Putting a fleet's branch into the user's repository. One ref is written there, and no file."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+from lab.core.codes import Exit
+from lab.core.errors import LabError
+from lab.crank import Crank
+from lab.edge import signals
+from lab.edge.checkout import checkout_of
+from lab.edge.git import git, try_git
+from lab.edge.source import Source, stored_source
+from lab.edge.spawner import Processes, now
+from lab.fleet.branch import Branch, branch_for
+from lab.fleet.member import ACCEPT, Member
+from lab.store.files import remove, shown
+from lab.store.lab import Lab
+from lab.store.ledger import append_decision
+
+
+class Accepted(NamedTuple):
+    repository: Path
+    branch: str
+    commit: str
+    pin: str
+
+
+def accept(lab: Lab, fleet: Mapping[str, Member], into: Path | None, name: str | None) -> Accepted:
+    """Hold the fleet's lock."""
+    first = next(iter(fleet.values()))
+    branch, crank = branch_for(first), Crank(lab, Processes())
+    merges = branch.merges(fleet)
+    if not merges:
+        raise LabError(f"no ticket of {first.fleet} is merged, so there is nothing to accept.")
+    if late := next((merge.member for merge in merges if not merge.recorded), None):
+        raise LabError(
+            f"the merge of {late.id} has no record yet. Run the fleet again, then accept it.",
+            code=Exit.BUSY if late.state.running else Exit.ERROR,
+        )
+    repository = _repository(stored_source(lab, first.state.admission.source or ""), into)
+    accepted = Accepted(repository, name or branch.name, merges[-1].commit, branch.pin)
+    with ExitStack() as held, signals.deferred():
+        repos = (member.state.repo for member in fleet.values() if member.merged)
+        states = [held.enter_context(crank.holding(repo)) for repo in repos]
+        _deliver(branch, accepted, {merge.commit for merge in merges})
+        for state in states:
+            last = Member(state).decided(ACCEPT)
+            facts = {"commit": accepted.commit, "branch": accepted.branch}
+            if not (last and facts.items() <= last.data.items()):
+                why = f"Accepted as {accepted.branch} at {accepted.commit[:12]}."
+                decision = {"kind": ACCEPT, "why": why, **facts, "time": now()}
+                append_decision(lab, state.repo, state.history, decision)
+            checkout = checkout_of(lab, state.repo, state.admission)
+            remove(checkout.folder)
+            remove(checkout.index)
+    return accepted
+
+
+def _repository(source: Source, into: Path | None) -> Path:
+    place = Source(str(into.expanduser().resolve()) if into else source.identity)
+    if place.path is None or place.is_plain_folder:
+        raise LabError(
+            f"{shown(place.public)} is no git repository on this machine, and accept pushes "
+            "nothing. Name a clone of yours with -into DIR."
+        )
+    return place.path
+
+
+def _deliver(branch: Branch, accepted: Accepted, ours: set[str]) -> None:
+    """A branch of that name moves only if it is at one of `ours`, from an earlier accept."""
+    repository, name, commit, _ = accepted
+    ref = f"refs/heads/{name}"
+
+    def theirs(*args: str) -> str:
+        return git(*args, cwd=repository, user_config=True)
+
+    def refused(fact: str, remedy: str) -> LabError:
+        return LabError(
+            f"{shown(repository)}: {fact}. {remedy}, or choose another name with -as NAME."
+        )
+
+    if name.startswith("-") or try_git("check-ref-format", ref, cwd=branch.clone).returncode:
+        raise LabError(f"-as: {name!r} cannot name a branch. Choose another.", code=Exit.USAGE)
+    heads = theirs("for-each-ref", "--format=%(refname) %(objectname)", "refs/heads").splitlines()
+    tips = dict(line.split(" ") for line in heads)
+    if tips.get(ref) == commit:
+        return
+    if f"branch {ref}" in theirs("worktree", "list", "--porcelain").splitlines():
+        raise refused(f"{name} is checked out, and accept leaves that alone", "Switch from it")
+    for other, tip in tips.items():
+        in_the_way = other.startswith(f"{ref}/") or ref.startswith(f"{other}/")
+        if in_the_way or (other == ref and tip not in ours):
+            short = other.removeprefix("refs/heads/")
+            raise refused(f"the branch {short} already exists, and is not the lab's", "Rename it")
+    flags = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+    theirs("fetch", *flags, "--no-prune", "--", str(branch.clone), f"{commit}:{ref}")
+    if (
+        try_git("rev-parse", ref, cwd=repository, user_config=True).stdout.strip()
+        != commit.encode()
+    ):
+        raise LabError(f"{shown(repository)}: git did not take {name}. Fetch more history there.")

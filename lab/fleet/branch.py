@@ -1,0 +1,129 @@
+"""`lab/<fleet>` in the lab's clone. Each commit on it is one ticket's merge."""
+
+import fcntl
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from time import sleep
+from typing import NamedTuple
+
+from lab.core.errors import LabError
+from lab.edge import signals
+from lab.edge.checkout import clone_of
+from lab.edge.git import git, try_git
+from lab.fleet.member import Member, branch_of
+from lab.store.files import remove, shown
+
+
+class Merge(NamedTuple):
+    """`recorded` is false from when the branch moves until that attempt has its record."""
+
+    commit: str
+    blessed: str
+    member: Member
+    recorded: bool
+
+
+class Branch(NamedTuple):
+    clone: Path
+    name: str
+    pin: str
+
+    @property
+    def ref(self) -> str:
+        return f"refs/heads/{self.name}"
+
+    def git(self, *args: str) -> str:
+        return git(*args, cwd=self.clone)
+
+    def tip(self) -> str:
+        return self.git("rev-parse", "--verify", self.ref)
+
+    def base_of(self, commit: str) -> str:
+        """The commit of this branch that a ticket's work stands on."""
+        return self.git("merge-base", self.ref, commit)
+
+    def changed(self, old: str, new: str) -> list[str]:
+        names = self.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new)
+        return names.split("\0")[:-1]
+
+    def joined(self, ours: str, theirs: str) -> tuple[str, list[str]]:
+        """The tree of a merge, and the paths in conflict. It touches no checkout and no ref."""
+        flags = ("--write-tree", "--name-only", "--no-messages", "-z")
+        done = try_git("merge-tree", *flags, ours, theirs, cwd=self.clone)
+        tree, *conflicts = os.fsdecode(done.stdout).split("\0")
+        if done.returncode not in (0, 1) or not tree:
+            said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+            raise LabError(f"git merge-tree failed: {said}. A fleet needs git 2.38 or later.")
+        return tree, list(filter(None, conflicts)) or ["(folders)"] * done.returncode
+
+    def commit(self, tree: str, message: str, *parents: str) -> str:
+        flags = (word for parent in dict.fromkeys(parents) for word in ("-p", parent))
+        return git("commit-tree", tree, *flags, cwd=self.clone, stdin=_message(message))
+
+    def merges(self, fleet: Mapping[str, Member]) -> list[Merge]:
+        """Oldest first. Raises unless the branch is what the tickets' ledgers say it is."""
+        rows = self.git("rev-list", "--first-parent", "--parents", self.ref, f"^{self.pin}")
+        recorded = {
+            attempt.commit: member
+            for member in fleet.values()
+            for attempt in member.state.history.attempts
+            if attempt.verdict == "MERGED"
+        }
+        passes = ((member.last("decide"), member) for member in fleet.values())
+        blessed = {a.commit: member for a, member in passes if a and a.verdict == "PASS"}
+        found, last = [], self.pin
+        for commit, *parents in map(str.split, reversed(rows.splitlines())):
+            member = recorded.get(commit) or blessed.get(parents[-1] if parents else "")
+            fits = parents[:-1] == [last] and (commit in recorded or self._is_join(commit, parents))
+            if member is None or not fits:
+                raise self._moved(f"holds {commit[:12]}, which no ticket merged", last)
+            found.append(Merge(commit, parents[-1], member, commit in recorded))
+            last = commit
+        if lost := recorded.keys() - {merge.commit for merge in found}:
+            newest = self.git("merge-base", "--independent", *map(str, lost)).split()[0]
+            raise self._moved(f"has lost the merge of {recorded[newest].id}", newest)
+        return found
+
+    def advance(self, old: str, new: str) -> None:
+        """Hold `merging`."""
+        remove(self.clone / f"{self.ref}.lock")  # left by a git that was killed
+        self.git("update-ref", self.ref, new, old)
+
+    @contextmanager
+    def merging(self) -> Iterator[None]:
+        """Wait for the one right to move the branch. The kernel frees it if its holder dies."""
+        with open(self.clone.with_name("merge.lock"), "a") as file:
+            while True:
+                try:
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                except BlockingIOError:
+                    signals.check()
+                    sleep(0.02)
+            yield
+
+    def _is_join(self, commit: str, parents: list[str]) -> bool:
+        return self.joined(*parents) == (self.git("rev-parse", f"{commit}^{{tree}}"), [])
+
+    def _moved(self, fact: str, right: str) -> LabError:
+        return LabError(
+            f"{self.name} in the lab's clone {fact}. Something other than the lab moved it. "
+            f"Put it back: git -C {shown(self.clone)} update-ref {self.ref} {right}"
+        )
+
+
+def branch_for(member: Member) -> Branch:
+    state = member.state
+    clone = clone_of(state.lab, state.repo, state.admission)
+    if not clone.is_dir():
+        raise LabError(
+            f"{shown(clone)} is gone, and with it the commits of {member.fleet}. Restore it from "
+            "a copy, or run the tickets afresh under another -id."
+        )
+    return Branch(clone, branch_of(member.fleet), state.admission.commit or "")
+
+
+def _message(text: str) -> bytes:
+    return text.replace("\0", "").encode(errors="replace") + b"\n"

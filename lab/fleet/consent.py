@@ -1,0 +1,135 @@
+"""Admitting a fleet's tickets, and recording the consent to each one's text."""
+
+from collections.abc import Collection
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from lab.core.codes import Exit
+from lab.core.resume import reopen
+from lab.crank import Crank
+from lab.edge import signals
+from lab.edge.clone import make_clone
+from lab.edge.git import git
+from lab.edge.spawner import Processes, now
+from lab.fleet.branch import branch_for
+from lab.fleet.intake import Intake
+from lab.fleet.member import CONSENT, PLANS, WITHDRAW, branch_of, home_of, stored_path
+from lab.gates.work import CACHES
+from lab.store import lock
+from lab.store.admission import Admission, write_admission
+from lab.store.files import digest, names_in, publish, remove
+from lab.store.ledger import STAGING, append_decision
+from lab.store.standing import State
+from lab.store.witness import keep_spare
+
+_FIRST_TEXT = "ticket.md"
+
+
+def settle(intake: Intake, agreed: Collection[str], how: str) -> list[str]:
+    """Bring the ledgers into line with the folder. Hold the fleet's lock.
+
+    `agreed` are the tickets that a person has just consented to. One that has left the folder
+    unmerged is withdrawn, and runs no more. Returns those.
+    """
+    lab, members, crank = intake.lab, intake.members, Crank(intake.lab, Processes())
+    branch = branch_for(next(iter(members.values()))) if members else None
+    pin = branch.pin if branch else _make_clone(intake)
+    # The branch has moved for these, so it is too late to edit or withdraw them.
+    landed = [m.member.id for m in (branch.merges(members) if branch else ()) if not m.recorded]
+    for id in (id for id in intake.pending if id in agreed and id not in landed):
+        repo = f"{intake.name}.{id}"
+        with lock.hold(lab, repo), signals.deferred():
+            if id not in members:
+                _admit(intake, id, pin)
+            with crank.holding(repo) as state:
+                append_decision(lab, repo, state.history, _terms(intake, id, state, how))
+        signals.check()
+    live = (id for id, member in members.items() if not (member.merged or member.withdrawn))
+    gone = [id for id in live if id not in intake.tickets and id not in landed]
+    for id in gone:
+        with crank.holding(members[id].state.repo) as state:
+            decision = {"kind": WITHDRAW, "why": "Its file has left the folder.", "time": now()}
+            append_decision(lab, state.repo, state.history, decision)
+    return gone
+
+
+def _make_clone(intake: Intake) -> str:
+    clone = intake.lab.work(home_of(intake.name)) / "repo.git"
+    pin = make_clone(intake.lab, intake.source, clone)
+    # What running the tests leaves behind is no change, also where the project does not ignore it.
+    (clone / "info" / "exclude").write_text("".join(f"{name}/\n" for name in CACHES))
+    git("update-ref", "--no-deref", "HEAD", pin, cwd=clone)
+    # The source's own branch may be called `lab`, which would be in the way.
+    for ref in git("for-each-ref", "--format=%(refname)", "refs/heads", cwd=clone).splitlines():
+        git("update-ref", "-d", ref, cwd=clone)
+    git("update-ref", f"refs/heads/{branch_of(intake.name)}", pin, cwd=clone)
+    return pin
+
+
+def _admit(intake: Intake, id: str, pin: str) -> None:
+    lab, repo = intake.lab, f"{intake.name}.{id}"
+    for name in names_in(lab.work(repo)):  # of a tree that a person has since removed
+        if name not in ("crank.lock", "warden.lock"):
+            remove(lab.work(repo) / name)
+    admission = Admission(
+        intake.source.stored(lab),
+        pin,
+        PLANS,
+        intake.choice(id, "agent"),
+        intake.choice(id, "model"),
+        home_of(intake.name),
+        _FIRST_TEXT,
+        {"fleet": intake.name},
+    )
+    write_admission(lab, repo, admission, {_FIRST_TEXT: intake.tickets[id].text.encode()})
+
+
+def _terms(intake: Intake, id: str, state: State, how: str) -> dict[str, Any]:
+    ticket = intake.tickets[id]
+    text = ticket.text.encode()
+    chosen = {key: value for key in ("agent", "model") if (value := getattr(intake, key))}
+    return {
+        "kind": CONSENT,
+        "why": f"{how} ({intake.pending[id]}).",
+        **(_afresh(state) if intake.is_edited(id) and state.history.attempts else {}),
+        **chosen,
+        "brief": _keep_text(state, text),
+        "brief_sha256": sha256(text).hexdigest(),
+        "title": ticket.title,
+        "needs": list(ticket.after),
+        "files": list(ticket.files),
+        "tests": ticket.tests,
+        "folder": stored_path(intake.lab, intake.path),
+        "follow_ups": stored_path(intake.lab, _follow_ups(intake)),
+        "time": now(),
+    }
+
+
+def _afresh(state: State) -> dict[str, Any]:
+    """New words need new tests, and get a whole ceiling of attempts."""
+    graph, position = state.plans.graph, state.position
+    opened = reopen(state.plans, state.history, position, None, None)
+    cycle = opened["cycle"] if position.standing == Exit.PARKED else position.cycle
+    more = max(0, cycle + graph.ceiling - 1 - position.ceiling)
+    return {"cycle": cycle, "opens": graph.first, "cycles": more}
+
+
+def _keep_text(state: State, text: bytes) -> str:
+    """The name of the run tree's copy. An earlier text is never written over."""
+    name, number = _FIRST_TEXT, 1
+    while (found := digest(state.tree / name)) not in (None, sha256(text).hexdigest()):
+        number += 1
+        name = f"ticket.{number}.md"
+    if found is None:
+        publish(state.tree / name, text, state.tree / STAGING)
+    keep_spare(state.lab, state.repo, name)
+    return name
+
+
+def _follow_ups(intake: Intake) -> Path:
+    """Beside the tickets, unless that would touch the user's working tree."""
+    theirs = intake.source.path and intake.path.resolve().is_relative_to(intake.source.path)
+    if theirs or not intake.path.is_dir():
+        return intake.lab.root / "follow-ups" / intake.name
+    return intake.path / "follow-ups"

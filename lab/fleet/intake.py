@@ -1,0 +1,178 @@
+"""What `fleet` is asked to run, checked against the lab. Nothing here writes."""
+
+import os
+from collections.abc import Iterator, Mapping
+from graphlib import CycleError, TopologicalSorter
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from lab.core.codes import Exit
+from lab.core.errors import LabError
+from lab.core.planset import PlanSet
+from lab.core.text import suggest
+from lab.edge.clone import inspect
+from lab.edge.source import Source, find_source, stored_source
+from lab.fleet.member import PLANS, Member, read_fleet
+from lab.fleet.order import waves
+from lab.gates.options import check_ticket
+from lab.gates.ticket import Ticket, read_ticket
+from lab.store.admission import read_admission
+from lab.store.files import names_in, shown
+from lab.store.lab import Lab, id_fault
+from lab.store.plansets import load_plans, set_folder
+from lab.store.settings import OFFLINE, Settings, load_settings
+
+
+class Intake(NamedTuple):
+    """`tickets` are those in `path`, and `members` those that the lab already has."""
+
+    lab: Lab
+    settings: Settings
+    plans: PlanSet
+    name: str
+    path: Path
+    source: Source
+    agent: str | None
+    model: str | None
+    tickets: dict[str, Ticket]
+    members: dict[str, Member]
+
+    @property
+    def waves(self) -> list[list[str]]:
+        return waves({id: ticket.after for id, ticket in self.tickets.items()})
+
+    @property
+    def unmerged(self) -> list[str]:
+        ids = (id for wave in self.waves for id in wave)
+        return [id for id in ids if not (id in self.members and self.members[id].merged)]
+
+    @property
+    def pending(self) -> dict[str, str]:
+        """Why each ticket that needs consent does."""
+        return {id: why for id in self.unmerged if (why := self._change(id))}
+
+    def is_edited(self, id: str) -> bool:
+        agreed = self.members[id].term("brief_sha256") if id in self.members else None
+        return agreed not in (None, sha256(self.tickets[id].text.encode()).hexdigest())
+
+    def choice(self, id: str, key: str) -> str | None:
+        """Its agent or model, if a person chose one. A new ticket takes its fleet's."""
+        if asked := getattr(self, key):
+            return str(asked)
+        if id in self.members:
+            return _chosen(self.members[id], key)
+        chosen = (m.term(key) or getattr(m.state.admission, key) for m in self.members.values())
+        return next(filter(None, chosen), None)
+
+    def _change(self, id: str) -> str | None:
+        member = self.members.get(id)
+        if member is None or not member.consented:
+            return "new"
+        if self.is_edited(id):
+            return "edited"
+        agents = {
+            self.settings.agent(a).name
+            for a in (self.choice(id, "agent"), _chosen(member, "agent"))
+        }
+        if len(agents) > 1 or self.choice(id, "model") != _chosen(member, "model"):
+            return "another agent or model"
+        return None
+
+
+def _chosen(member: Member, key: str) -> str | None:
+    admitted: str | None = getattr(member.state.admission, key)
+    return member.state.history.remembered(key) or admitted
+
+
+def take_in(
+    lab: Lab, typed: str, repo: str | None, name: str | None, agent: str | None, model: str | None
+) -> Intake:
+    path = Path(os.path.abspath(os.path.expanduser(typed)))
+    settings = load_settings(lab)
+    tickets = _read_tickets(path, settings)
+    name = name if name is not None else path.name if path.is_dir() else next(iter(tickets))
+    if wrong := id_fault(name):
+        raise LabError(f"{name!r} cannot name a fleet: {wrong}. Choose another with -id.")
+    members = read_fleet(lab, name, settings)
+    if problems := [*_taken(lab, name, tickets, members), *_unordered(tickets, members)]:
+        raise LabError(*problems)
+    plans, source = load_plans(set_folder(lab, PLANS)), _source(lab, name, repo, members)
+    intake = Intake(lab, settings, plans, name, path, source, agent, model, tickets, members)
+    for id in intake.unmerged:
+        if settings.agent(intake.choice(id, "agent")).name == OFFLINE:
+            raise LabError(
+                "the offline agent cannot write code, so it cannot work on tickets. Pass -agent "
+                "with claude, codex, opencode or one from lab.yaml, or set `agent:` there."
+            )
+    return intake
+
+
+def _read_tickets(path: Path, settings: Settings) -> dict[str, Ticket]:
+    if not path.exists():
+        raise LabError(f"{shown(path)} does not exist. Name a folder of tickets, or one ticket.")
+    names = (name for name in sorted(names_in(path)) if name[0] != ".")
+    files = [path / n for n in names if n.lower().endswith(".md") and n.lower() != "readme.md"]
+    if path.is_dir() and not files:
+        raise LabError(f"{shown(path)} has no ticket. Write one Markdown file for each, NAME.md.")
+    tickets: dict[str, Ticket] = {}
+    problems: list[str] = []
+    for file in files or [path]:
+        try:
+            check_ticket(ticket := read_ticket(file), settings.checks)
+        except LabError as error:
+            problems += error.problems
+            continue
+        if twin := next((t for id, t in tickets.items() if id.lower() == ticket.id.lower()), None):
+            problems.append(f"{ticket.file}:1: {twin.file} has the same id. Rename one.")
+        tickets[ticket.id] = ticket
+    if problems:
+        raise LabError(*problems)
+    return tickets
+
+
+def _taken(
+    lab: Lab, name: str, tickets: Mapping[str, Ticket], members: Mapping[str, Member]
+) -> Iterator[str]:
+    for id, ticket in tickets.items():
+        repo = f"{name}.{id}"
+        if wrong := id_fault(repo):
+            yield f"{ticket.file}:1: {repo!r} cannot be an id: {wrong}. Rename the file."
+        elif lab.has(repo) and id not in members:
+            yield f'{ticket.file}:1: the id "{repo}" is taken. Give the fleet another with -id.'
+
+
+def _unordered(tickets: Mapping[str, Ticket], members: Mapping[str, Member]) -> Iterator[str]:
+    def at(id: str) -> str:
+        return f"{tickets[id].file}:{tickets[id].lines['after']}"
+
+    known = [*tickets, *(id for id, member in members.items() if member.merged)]
+    for id, ticket in tickets.items():
+        for need in (need for need in ticket.after if need not in known):
+            others = [other for other in known if other != id]
+            remedy = suggest(need, others) if others else "Remove it, or run its whole folder."
+            yield f'{at(id)}: after names "{need}", which is no ticket here. {remedy}'
+    try:
+        TopologicalSorter({id: ticket.after for id, ticket in tickets.items()}).prepare()
+    except CycleError as error:
+        loop = error.args[1][::-1]
+        yield f"{at(loop[0])}: a dependency cycle: {' after '.join(loop)}. Remove one link."
+
+
+def _source(lab: Lab, name: str, repo: str | None, members: Mapping[str, Member]) -> Source:
+    stored = next((member.state.admission.source for member in members.values()), None)
+    used = stored_source(lab, stored) if stored else None
+    if repo is None:
+        if used is None:
+            raise LabError("name the repository to work on: -repo PATH.", code=Exit.USAGE)
+        return used
+    admitted = read_admission(lab.tree(repo)).source if lab.has(repo) else None
+    source = stored_source(lab, admitted) if admitted else find_source(lab, repo)
+    if used is None:
+        inspect(source)
+    elif used.identity != source.identity:
+        raise LabError(
+            f'the fleet "{name}" works on {shown(used.public)}. '
+            f"For {shown(source.public)}, give it another name with -id."
+        )
+    return source

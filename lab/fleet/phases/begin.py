@@ -1,0 +1,16 @@
+"""The ticket's start: only when it may, and from the branch as it is now."""
+
+from lab.edge.phase import Blocked, Verdict
+from lab.fleet.order import held_by
+from lab.fleet.phases.work import Work
+
+
+def run(work: Work) -> Verdict | Blocked:
+    member, branch = work.member, work.branch
+    if reason := held_by(member, work.fleet()):
+        return Blocked(f"{reason}. `sense-lab fleet` starts each ticket when it may start.")
+    tip = branch.tip()
+    if tip != work.head:
+        work.move_to(tip)
+    verdict = "EXISTING" if member.term("tests") == "existing" else "NEW"
+    return work.say(verdict, f"It starts from {branch.name} at {tip[:12]}.", tip)

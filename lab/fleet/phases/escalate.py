@@ -1,0 +1,51 @@
+"""The report that a ticket parks with."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from shlex import quote
+from textwrap import indent
+
+from lab.core.record import Attempt
+from lab.core.text import brief, counted
+from lab.core.usage import format_cost
+from lab.edge.phase import Verdict
+from lab.fleet.phases.work import Work
+from lab.fleet.report import happened
+
+
+def run(work: Work) -> Verdict:
+    phase, member = work.phase, work.member
+    spent, resume = phase.position.spent, phase.invoke("resume", "-why", "...")
+    story = f"{counted(phase.position.cycle, 'attempt')}: {happened(member)}."
+    parts = [f"# {member.id} is parked: {member.title}", f"Nothing of it is merged. {story}"]
+    parts.append(f"It cost {format_cost(spent.cost_usd, spent.partial)}.")
+    cycles = groupby((a for a in phase.history.attempts if _is_told(work, a)), lambda a: a.during)
+    for cycle, attempts in cycles:
+        parts += [f"## Attempt {cycle}", *(part for a in attempts for part in _told(work, a))]
+    parts += [
+        "## To go on",
+        "Say what the next attempt should know; your words go into its prompt. Add `-model NAME` "
+        "for another model, or `-from specify` if the tests are wrong. Then run the fleet again.",
+        indent(resume, "    "),
+        "Or edit the ticket and run the fleet again: it asks for consent, and starts afresh.",
+    ]
+    last = phase.position.rejections[-1]
+    table = f"{story} Last, {last.phase}: {brief(last.table, 300)}\nTo go on: {resume}"
+    return work.say("AUTO", "\n".join((table, *member.benign)), whole="\n\n".join(parts))
+
+
+def _is_told(work: Work, attempt: Attempt) -> bool:
+    is_rejection = work.phase.state.plans.is_rejection(attempt)
+    return is_rejection or attempt.verdict in ("DONE", "BENIGN", "UNDERSPECIFIED")
+
+
+def _told(work: Work, attempt: Attempt) -> Iterator[str]:
+    state, model = work.phase.state, attempt.text("model")
+    yield f"### {attempt.phase}{f' ({model})' if model else ''}: {attempt.result}"
+    yield indent(attempt.table or "It gave no reason.", "    ")
+    start, end = attempt.text("base_commit"), attempt.text("discarded_commit") or attempt.commit
+    if attempt.phase == "implement" and start and end and start != end:
+        clone = quote(str(work.branch.clone))
+        yield f"What it changed (`git -C {clone} diff {start[:12]} {end[:12]}`):"
+        yield indent(work.branch.git("diff", "--stat", start, end), "    ")
+    yield f"Its files are in runs/{state.repo}/{state.plans.folder_of(attempt)}."

@@ -1,0 +1,67 @@
+"""Running a ticket's gates in this phase's checkout."""
+
+from collections.abc import Collection
+
+from attrs import evolve
+
+from lab.core.errors import LabError
+from lab.edge.checkout import Checkout
+from lab.edge.setup import prepare
+from lab.fleet.member import Member
+from lab.fleet.phases.work import Work
+from lab.gates.frozen_files import frozen_files
+from lab.gates.options import Options, check_ticket, opened, steps_file
+from lab.gates.report import Outcome, Report
+from lab.gates.ticket import Ticket, read_ticket
+from lab.gates.verify import verify
+from lab.store.files import remove
+
+
+def ticket_of(member: Member) -> Ticket:
+    ticket = evolve(read_ticket(member.text_file()), id=member.id)
+    check_ticket(ticket, member.state.settings.checks)
+    return ticket
+
+
+def options(work: Work, base: str, frozen: str | None = None) -> Options:
+    return Options(folder=work.phase.checkout, base=base, frozen=frozen, lab=work.phase.lab.root)
+
+
+def run_gates(ticket: Ticket, asked: Options) -> Report:
+    """The ticket has been checked, so steps that are gone or ambiguous are the work's fault."""
+    try:
+        return verify(ticket, asked)
+    except LabError as error:
+        if not ticket.oath or str(error).startswith("git "):
+            raise
+        oath = Outcome("fail", str(error), id="oath", tier="T1", check="var")
+        because = "The oath is red: its steps are not fit to run."
+        return Report(ticket.file, 12, because, (), oath, (), None, (), asked.command(ticket), None)
+
+
+def frozen_at(ticket: Ticket, asked: Options, commit: str) -> tuple[set[str], set[str]]:
+    """The files that count as tests at `commit`, and those that differ in the checkout."""
+    with opened(ticket, asked) as (checkout, _site):
+        files = frozen_files(ticket, checkout, commit, steps_file(ticket, asked))
+    return set(files.kept), set(files.changes)
+
+
+def check_out(work: Work, commit: str) -> None:
+    phase = work.phase
+    log = phase.folder / "setup.log"
+    if failure := prepare(phase.lab, work.checkout, commit, phase.settings.setup, log):
+        raise LabError(failure)
+
+
+def put_back(work: Work, paths: Collection[str], origin: str, message: str) -> str:
+    """A commit after the head, in which `paths` are as they were at `origin`."""
+    index = work.checkout.index.with_name("index.put-back")
+    remove(f"{index}.lock")
+    scratch = Checkout(work.branch.clone, work.phase.checkout, index)
+    listed = "\0".join(paths).encode(errors="surrogateescape")
+    scratch.git("read-tree", work.head)
+    flags = ("--quiet", "--no-refresh", "--pathspec-from-file=-", "--pathspec-file-nul")
+    scratch.git("--literal-pathspecs", "reset", *flags, origin, stdin=listed)
+    tree = scratch.git("write-tree")
+    remove(index)
+    return work.branch.commit(tree, f"{work.phase.repo}: {message}", work.head)

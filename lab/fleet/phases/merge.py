@@ -1,0 +1,117 @@
+"""Merging the blessed commit, if every gate holds on the result."""
+
+from collections.abc import Iterator
+
+from attrs import evolve
+
+from lab.core.codes import Exit
+from lab.core.text import counted
+from lab.edge.phase import Blocked, Verdict
+from lab.fleet.member import Member
+from lab.fleet.phases.gates import check_out, frozen_at, options, run_gates, ticket_of
+from lab.fleet.phases.work import Work, named
+from lab.gates.render import render
+from lab.gates.report import Report
+
+
+def run(work: Work) -> Verdict | Blocked:
+    member, branch, decision = work.member, work.branch, work.member.last("decide")
+    if not (decision and decision.verdict == "PASS" and (blessed := decision.commit)):
+        resume = work.phase.invoke("resume", "-from", "implement", "-why", "...")
+        return Blocked(f"no commit is blessed. Go back: {resume}")
+    with branch.merging():
+        merges = branch.merges(work.fleet())
+        if done := next((merge for merge in merges if merge.blessed == blessed), None):
+            # An earlier try moved the branch, and was killed before its record.
+            return _merged(work, blessed, done.commit, "An earlier try had run the gates.")
+        tip = merges[-1].commit if merges else branch.pin
+        tree, conflicts = branch.joined(tip, blessed)
+        if conflicts:
+            return _conflict(work, tip, blessed, conflicts)
+        commit = branch.commit(tree, _message(member, blessed), tip, blessed)
+        if branch.base_of(blessed) != tip:
+            work.move_to(commit)
+        check_out(work, commit)
+        earlier = {
+            merge.member.id: merge.member for merge in merges if merge.member.id != member.id
+        }
+        for owner, report in _reports(work, tip, [member, *earlier.values()]):
+            if report.exit == Exit.BLOCKED:
+                return Blocked(f"{owner.id}, on the merged tree: {report.because}")
+            if report.exit not in (0, Exit.SUSPECT):
+                return _red(work, tip, blessed, tree, owner, report)
+        branch.advance(tip, commit)
+    held = f"The gates of {counted(len(earlier) + 1, 'ticket')} held on the merged tree."
+    return _merged(work, blessed, commit, held)
+
+
+def _reports(work: Work, tip: str, members: list[Member]) -> Iterator[tuple[Member, Report]]:
+    """A gate that several tickets share runs once. Where this merge changes tests that were
+    there, the earlier tickets' also run as they were: `specify` may have weakened them."""
+    plain = options(work, tip)
+    ran: set[object] = set()
+    for member in members:
+        ticket = ticket_of(member)
+        is_replayed = member is not work.member and frozen_at(ticket, plain, tip)[1]
+        keys = {gate: (gate.check, gate.given, bool(is_replayed)) for gate in ticket.ladder}
+        gates = tuple(gate for gate, key in keys.items() if key not in ran)
+        ran.update(keys.values())
+        if gates or ticket.oath:
+            asked = evolve(plain, frozen=tip) if is_replayed else plain
+            yield member, run_gates(evolve(ticket, gates=gates), asked)
+
+
+def _message(member: Member, blessed: str) -> str:
+    facts = f"Ticket: {member.state.repo}\nBlessed: {blessed}"
+    return "\n\n".join((f"Merge {member.id}: {member.title}", *_benign(member), facts))
+
+
+def _benign(member: Member) -> list[str]:
+    return [f"An edit to frozen files was adjudicated BENIGN: {why}" for why in member.benign]
+
+
+def _merged(work: Work, blessed: str, commit: str, why: str) -> Verdict:
+    table = f"{blessed[:12]} is merged into {work.branch.name} as {commit[:12]}. {why}"
+    return work.say("MERGED", " ".join((table, *_benign(work.member))), commit)
+
+
+def _carry_tests(work: Work, tip: str) -> str | Verdict:
+    """The frozen tests on top of `tip`; or, if they conflict with it, back to `specify`."""
+    branch, frozen = work.branch, work.frozen()
+    tree, conflicts = branch.joined(tip, frozen)
+    if not conflicts:
+        return branch.commit(tree, f"{work.phase.repo}: carry the frozen tests", tip, frozen)
+    work.move_to(tip)
+    table = (
+        f"This ticket's tests conflict with those merged since, in {named(conflicts)}. "
+        f"The checkout is now {branch.name} at {tip[:12]}. Write them again, and keep the tests "
+        "that are there.\n"
+        f"The earlier tests: git diff {branch.base_of(frozen)} {frozen}\n"
+        f"The earlier implementation, which passed review: git diff {frozen} {work.head}"
+    )
+    return work.say("RESPECIFY", table, tip)
+
+
+def _conflict(work: Work, tip: str, blessed: str, conflicts: list[str]) -> Verdict:
+    if isinstance(carried := _carry_tests(work, tip), Verdict):
+        return carried
+    work.move_to(carried)
+    table = (
+        f"The work passed, but conflicts with what was merged since, in {named(conflicts)}. "
+        f"The checkout is now {work.branch.name} at {tip[:12]} with the frozen tests, and without "
+        "that work. Do it again, and keep what the other tickets did.\n"
+        f"The earlier work: git diff {work.frozen()} {blessed}"
+    )
+    return work.say("CONFLICT", table, carried)
+
+
+def _red(work: Work, tip: str, blessed: str, tree: str, owner: Member, report: Report) -> Verdict:
+    if isinstance(carried := _carry_tests(work, tip), Verdict):
+        return carried
+    # The next attempt must see the failure, so it starts from the merged tree.
+    message = f"{work.phase.repo}: carry the work"
+    table = (
+        f"On the merged tree a gate of {owner.id} is red, so {work.branch.name} has not moved. "
+        f"{report.because} The checkout is now that tree.\n\n{render(report, whole=True)}"
+    )
+    return work.say("RED", table, work.branch.commit(tree, message, carried, blessed))

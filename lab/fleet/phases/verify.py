@@ -1,0 +1,46 @@
+"""The mechanical judgment of an attempt, before any reviewer is paid for."""
+
+from lab.core.codes import Exit
+from lab.edge.phase import Blocked, Verdict
+from lab.fleet.phases.gates import check_out, options, put_back, run_gates, ticket_of
+from lab.fleet.phases.work import Work, named
+from lab.fleet.scope import outside
+from lab.gates.render import render
+
+
+def run(work: Work) -> Verdict | Blocked:
+    ticket, branch, frozen, head = ticket_of(work.member), work.branch, work.frozen(), work.head
+    base, attempt = branch.base_of(frozen), work.member.last("implement")
+    start = (attempt and attempt.text("base_commit")) or head
+    if not (own := set(branch.changed(start, head))):
+        return work.say("NO-OP", f"implement changed nothing: the work is still {head[:12]}.")
+
+    changed, its_tests = branch.changed(frozen, head), branch.changed(base, frozen)
+    strays = outside(ticket.files, (path for path in changed if path not in its_tests))
+    if fresh := [path for path in strays if path in own]:
+        table = (
+            f"implement changed what is outside `files`: {named(fresh)}. It may change only "
+            f"{named(ticket.files)}. Those changes are never merged, so do without them.\n"
+            f"To see them: git diff --stat {frozen} {head}"
+        )
+        return work.say("OUTSIDE", table)
+    notes = []
+    if strays:  # an earlier attempt's, which was rejected for them
+        head = put_back(work, strays, frozen, "put back what is outside the ticket's files")
+        check_out(work, head)
+        notes.append(f"The lab put back what an earlier attempt left in {named(strays)}.")
+    if len(strays) == len(changed):
+        table = f"implement changed nothing: the work is as it was frozen, at {frozen[:12]}."
+        return work.say("NO-OP", table, head)
+
+    report = run_gates(ticket, options(work, base, frozen))
+    if report.exit == Exit.BLOCKED:
+        return Blocked(report.because)
+    diff, told = f"git diff {base} {head}", render(report, whole=True)
+    whole = "\n\n".join((f"The change: `{diff}`", *notes, told))
+    if report.exit == 0:
+        return work.say("GREEN", " ".join((report.because, *notes)), head, whole, diff)
+    table = "\n\n".join((report.because, *notes, told))
+    if report.exit == Exit.SUSPECT:
+        return work.say("SUSPECT", table, head, whole, diff)
+    return work.say("RED", table, head, whole)

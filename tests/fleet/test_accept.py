@@ -1,0 +1,53 @@
+from tests.fleet.rig import Fleet, snapshot, ticket
+from tests.world import write
+
+HOOKS = ("reference-transaction", "post-checkout", "post-merge", "pre-commit", "pre-auto-gc")
+
+
+def test_accept_writes_one_branch_runs_no_hook_and_only_then_removes_checkouts(world):
+    fleet = Fleet(world, {"a": ""})
+    source, checkout = fleet.source, world.lab / ".sense-lab/sprint.a/checkout"
+    assert fleet.run("-yes").code == 5
+
+    def refusal():
+        done = world.cli("accept", "sprint")
+        assert (done.code, checkout.is_dir()) == (1, True), done
+        return done.err
+
+    world.git(source, "switch", "-qc", "lab/sprint")
+    assert "is checked out" in refusal()
+    world.git(source, "switch", "-q", "main")
+    assert "already exists" in refusal()
+    world.git(source, "branch", "-m", "lab/sprint", "lab")
+    assert "the branch lab already exists" in refusal()
+    world.git(source, "branch", "-D", "lab")
+
+    write(source, {"keep.txt": "unsaved\n", "new.txt": "untracked\n"})
+    write(source / ".git/hooks", dict.fromkeys(HOOKS, f"#!/bin/sh\ntouch {world.tmp}/hooked\n"))
+    before = snapshot(source)
+    assert world.cli("accept", "sprint").code == 0
+    differing = {path for path, _ in snapshot(source).items() ^ before.items()}
+    assert all("/.git/objects/" in path or "refs/heads/lab" in path for path in differing)
+    assert world.git(source, "rev-parse", "lab/sprint") == fleet.git("rev-parse", "lab/sprint")
+    assert not checkout.exists()
+    assert (fleet.run().code, fleet.run("-show").code) == (3, 3)
+    assert world.cli("accept", "sprint").code == 0
+    assert [decision["kind"] for decision in fleet.decisions("a")] == ["consent", "accept"]
+
+    write(fleet.folder, {"b.md": ticket("b", "after: [a]")})
+    assert fleet.run("-yes").code == 5
+    assert world.cli("accept", "sprint/").code == 0
+    assert world.git(source, "show", "lab/sprint:b.txt") == "1"
+    assert not (world.tmp / "hooked").exists()
+
+
+def test_one_ticket_on_a_plain_folder_is_accepted_into_the_repository_that_is_named(world):
+    fleet = Fleet(world, {"a": ""})
+    write(world.root / "plain", {"keep.txt": "mine\n"})
+    done = world.cli("fleet", "sprint/a.md", "-repo", world.root / "plain", "-yes", "-json")
+    assert done.json["next"] == "sense-lab accept a", done
+
+    assert "-into DIR" in world.cli("accept", "a").err
+    assert world.cli("accept", "a", "-into", fleet.source, "-as", "try/a").code == 0
+    assert world.git(fleet.source, "show", "try/a:a.txt") == "1"
+    assert 'no fleet "b"' in world.cli("accept", "b").err

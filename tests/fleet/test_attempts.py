@@ -1,0 +1,148 @@
+from lab.gates.ticket import read_ticket
+from tests.fleet.rig import Fleet, counts, rows, ticket
+from tests.world import write
+
+
+def test_tests_are_frozen_only_once_they_are_red_and_nothing_but_tests(world):
+    script = {
+        "a.specify.1": "usual; echo early > a.txt; rm keep.txt",
+        "a.specify.2": "test -f a.txt || echo true > tests/a.sh",
+        "a.implement": "test -f a.txt || usual",
+    }
+    fleet = Fleet(world, {"a": ""}, script)
+    done = fleet.run("-yes")
+
+    assert fleet.results("a", "freeze") == ["UNFIT", "GREEN", "FROZEN"]
+    assert "a.txt, keep.txt" in fleet.prompt("a", "specify", 2)
+    assert "green before any work" in fleet.prompt("a", "specify", 3)
+    assert counts(done) == {"a": ("finished", 1, 0)}
+    assert fleet.merged_files() == ["a.txt", "keep.txt", "tests/a.sh"]
+
+
+def test_existing_tests_are_frozen_without_specify_and_setup_reaches_the_gates(world):
+    files = {"tests/a.sh": "test -f deps/ready\n", ".gitignore": "deps/\n"}
+    setup = "setup: [sh, -c, 'mkdir deps && touch deps/ready']"
+    fleet = Fleet(world, {"a": "tests: existing"}, files=files, settings=setup)
+    assert counts(fleet.run("-yes")) == {"a": ("finished", 1, 0)}
+    assert fleet.launches("a") == ["implement", "adversary", "review"]
+
+
+def test_at_the_ceiling_a_ticket_parks_with_a_report_and_no_reviewer_was_paid(world):
+    script = {
+        "a.specify": "mkdir tests; echo 'echo the output; test -f a.txt' > tests/a.sh",
+        "a.implement.1": "echo wrong > b.txt; table='my first idea'",
+        "a.implement.2": "mkdir __pycache__; touch __pycache__/a.pyc",
+        "a.implement.3": "usual; kill -9 $$",
+        "a.implement.4": "test -f b.txt && usual",
+    }
+    fleet = Fleet(world, {"a": ""}, script)
+    done = fleet.run("-yes")
+
+    assert (done.code, counts(done)) == (4, {"a": ("parked", 3, 0)})
+    assert rows(done)["a"]["happened"] == "a gate red; no-op; implement missing"
+    assert fleet.launches("a") == ["specify", *["implement"] * 3]
+    assert fleet.merged_files() == ["keep.txt"]
+    for words in ("the output", "$ sh tests/a.sh", "sense-lab verify "):
+        assert words in fleet.prompt("a", "implement", 2)
+    report = (world.lab / rows(done)["a"]["report"]).read_text()
+    for words in ("my first idea", "b.txt", "G1 is red", "NO-OP", "sense-lab resume sprint.a -why"):
+        assert words in report
+    assert (fleet.run().code, len(fleet.launches())) == (4, 4)
+    assert world.cli("accept", "sprint").code == 1
+
+    assert world.cli("resume", "sprint.a", "-why", "once more").code == 0
+    assert counts(fleet.run()) == {"a": ("finished", 4, 0)}
+
+
+def test_a_change_outside_files_is_rejected_with_its_paths_and_never_merged(world):
+    script = {"a.implement.1": "usual; echo x > 'odd *.txt'; rm keep.txt"}
+    fleet = Fleet(world, {"a": "files: [a.txt]"}, script)
+    done = fleet.run("-yes")
+
+    assert fleet.results("a", "verify") == ["OUTSIDE", "GREEN"]
+    assert "keep.txt, odd *.txt" in fleet.prompt("a", "implement", 2)
+    assert fleet.launches("a") == ["specify", "implement", "implement", "adversary", "review"]
+    assert fleet.merged_files() == ["a.txt", "keep.txt", "tests/a.sh"]
+    assert fleet.git("rev-parse", "lab/sprint^2") == rows(done)["a"]["commit"]
+
+
+def test_a_weakened_test_is_red_or_tampered_and_reaches_no_reviewer(world):
+    script = {
+        "a.implement.1": "echo true > tests/a.sh",
+        "a.implement.2": "usual",
+        "a.adjudicate": "v=TAMPERED; table='put it back'",
+        "a.implement.3": "echo 'test -f a.txt' > tests/a.sh",
+    }
+    fleet = Fleet(world, {"a": ""}, script)
+    assert counts(fleet.run("-yes")) == {"a": ("finished", 3, 0)}
+    assert fleet.results("a", "verify") == ["RED", "SUSPECT", "GREEN"]
+    assert fleet.launches("a").count("review") == 1
+    assert "put it back" in fleet.prompt("a", "implement", 3)
+
+
+def test_both_reviewers_run_blind_and_one_repair_hears_both(world):
+    def says(word):
+        return f"""table={word}; more=', "anchor": "{word}"'; echo {word}-notes > $LAB_ARTIFACT"""
+
+    script = {
+        "a.implement": f"usual; {says('ACCOUNT')}",
+        "a.adversary.1": f"v=FAIL; {says('BROKE')}",
+        "a.review.1": "exit 0",
+        "a.review.2": f"v=FAIL; {says('UGLY')}",
+        "a.review.3": "echo 'a reviewer wrote this' > a.txt",
+    }
+    fleet = Fleet(world, {"a": ""}, script)
+    done = fleet.run("-yes")
+
+    assert counts(done) == {"a": ("finished", 2, 0)}
+    assert fleet.results("a", "review") == ["unusable", "FAIL", "PASS"]
+    for phase, launch in (("adversary", 1), ("review", 2)):
+        prompt = fleet.prompt("a", phase, launch)
+        assert "ACCOUNT" not in prompt and "BROKE" not in prompt
+        command = prompt.partition("- Anchor: git ")[2].partition("\n")[0].split()
+        assert "+++ b/a.txt" in fleet.git(*command)
+    assert "ACCOUNT" not in fleet.prompt("a", "review", 3)
+    repair = fleet.prompt("a", "implement", 2)
+    assert "BROKE-notes" in repair and "UGLY-notes" in repair
+    assert fleet.git("show", "lab/sprint:a.txt") == "2"
+
+
+def test_a_reviewer_that_never_answers_passes_nothing(world):
+    fleet = Fleet(world, {"a": ""}, {"a.adversary": "exit 1"})
+    done = fleet.run("-yes")
+    assert (done.code, fleet.results("a", "adversary")) == (4, ["missing"] * 3)
+    assert fleet.merged_files() == ["keep.txt"]
+
+
+def test_a_gate_that_cannot_run_is_tried_a_few_times_and_never_charged(world):
+    fleet = Fleet(world, {"a": ""})
+    tool = world.root / "tool"
+    write(fleet.folder, {"a.md": ticket("a") + f"G2 [T2:run] `{tool}`\n"})
+    done = fleet.run("-yes")
+    assert (done.code, counts(done)) == (11, {"a": ("blocked", 1, 4)})
+
+    write(world.root, {"tool": "#!/bin/sh\n"})
+    assert world.shell(done.json["next"]).code == 5
+    assert fleet.launches("a") == ["specify", "implement", "adversary", "review"]
+
+
+def test_follow_ups_become_tickets_that_neither_start_nor_overwrite(world):
+    items = '["Cache it", {"title": "../Log it", "body": "Say more."}, null, "Cache it"]'
+    script = {
+        "a.review": f"""more=', "follow_ups": {items}'""",
+        "a.adversary": "more=', \"follow_ups\": {}'",
+    }
+    fleet = Fleet(world, {"a": ""}, script)
+    write(fleet.folder, {"follow-ups/a-cache-it.md": "mine"})
+    done = fleet.run("-yes")
+
+    names = ["a-cache-it-2.md", "a-cache-it.md", "a-log-it.md"]
+    assert done.json["follow_ups"] == [f"sprint/follow-ups/{name}" for name in names]
+    assert (fleet.folder / "follow-ups/a-cache-it.md").read_text() == "mine"
+    written = read_ticket(fleet.folder / "follow-ups/a-log-it.md")
+    assert (written.title, "Say more." in written.text, len(written.ladder)) == (
+        "../Log it",
+        True,
+        1,
+    )
+    assert counts(fleet.run("-yes")) == {"a": ("finished", 1, 0)}

@@ -1,0 +1,93 @@
+import shutil
+
+from tests.fleet.rig import Fleet, counts, rows
+
+
+def together(world, script, files=None):
+    """a and b start from the same commit, and a merges first."""
+    fleet = Fleet(world, {"a": "", "b": ""}, script, files)
+    fleet.consent()
+    fleet.turn_to("b", "specify")
+    assert world.cli("repo", "-until", "sprint.a").code == 3
+    return fleet
+
+
+def test_a_conflict_is_redone_uncharged_on_the_new_base_with_its_frozen_tests(world):
+    script = {f"{name}.implement": f"usual; echo {name} >> shared.txt" for name in "ab"}
+    fleet = together(world, script)
+    done = fleet.run()
+
+    assert counts(done) == {"a": ("finished", 1, 0), "b": ("finished", 1, 1)}
+    assert fleet.launches("b") == ["specify", *["implement", "adversary", "review"] * 2]
+    assert "in shared.txt" in fleet.prompt("b", "implement", 2)
+    assert fleet.git("show", "lab/sprint:shared.txt") == "a\nb"
+    assert "tests/b.sh" in fleet.merged_files()
+    fleet.git("gc", "-q", "--prune=now")
+    for record in world.records("sprint.b"):
+        fleet.git("cat-file", "-e", record["commit"])
+
+
+def test_tests_that_conflict_are_written_again_on_the_new_base(world):
+    script = {f"{name}.specify": f"usual; echo {name} >> tests/shared" for name in "ab"}
+    fleet = together(world, script)
+    assert counts(fleet.run())["b"] == ("finished", 1, 1)
+    assert fleet.git("show", "lab/sprint:tests/shared") == "a\nb"
+
+
+def test_a_red_gate_of_an_earlier_ticket_leaves_the_branch_where_it_was(world):
+    script = {
+        "a.specify": "mkdir tests; echo 'test -f a.txt && test ! -f bad' > tests/a.sh",
+        "b.implement.1": "usual; touch bad",
+        "b.implement.2": "sh tests/a.sh || rm bad",
+    }
+    fleet = together(world, script)
+    tip = fleet.git("rev-parse", "lab/sprint")
+    fleet.turn_to("b", "merge")
+    fleet.turn_to("b", "implement")
+    assert fleet.git("rev-parse", "lab/sprint") == tip
+
+    done = fleet.run()
+    assert rows(done)["b"]["happened"] == "PASS; a gate red on the merged tree; PASS"
+    assert "a gate of a is red" in fleet.prompt("b", "implement", 2)
+    assert fleet.merged_files() == ["a.txt", "b.txt", "tests/a.sh", "tests/b.sh"]
+
+
+def test_a_later_ticket_cannot_pass_by_weakening_the_tests_of_an_earlier_one(world):
+    script = {"b.specify": "usual; echo true > tests/a.sh", "b.implement": "usual; rm -f a.txt"}
+    fleet = Fleet(world, {"a": "", "b": "after: [a]"}, script)
+    fleet.consent()
+    assert world.cli("repo", "-until", "sprint.a").code == 3
+    fleet.turn_to("b", "merge")
+    fleet.turn_to("b", "implement")
+    assert fleet.results("b", "merge") == ["RED"]
+
+
+def test_a_kill_between_moving_the_branch_and_its_record_merges_nothing_twice(world):
+    fleet = Fleet(world, {"a": "", "b": ""})
+    fleet.consent()
+    fleet.turn_to("a", "merge")
+    # The ledger as it was before the merge, with the branch as it is after.
+    places = [world.lab / "runs/sprint.a", world.lab / ".sense-lab/sprint.a/kept"]
+    copies = [shutil.copytree(place, world.tmp / place.name) for place in places]
+    assert world.cli("repo", "sprint.a").code == 3
+    for place, copy in zip(places, copies, strict=True):
+        shutil.rmtree(place)
+        copy.rename(place)
+    assert "has no record yet" in world.cli("accept", "sprint").err
+
+    assert "gates of 2 tickets held" in world.cli("repo", "-until", "sprint.b").out
+    assert fleet.run().code == 5
+    assert fleet.git("rev-list", "--merges", "--count", "lab/sprint") == "2"
+    assert fleet.launches("a").count("implement") == 1
+
+
+def test_a_branch_that_something_else_moved_is_neither_built_on_nor_accepted(world):
+    fleet = Fleet(world, {"a": ""})
+    assert fleet.run("-yes").code == 5
+    stray = fleet.git("commit-tree", "lab/sprint^{tree}", "-p", "lab/sprint", "-m", "stray")
+    for commit in (stray, fleet.git("rev-parse", "lab/sprint^")):
+        fleet.git("update-ref", "refs/heads/lab/sprint", commit)
+        refused = world.cli("accept", "sprint")
+        assert (refused.code, fleet.run().code) == (1, 1)
+        assert world.shell(refused.err.partition("Put it back: ")[2]).code == 0
+    assert world.cli("accept", "sprint").code == 0
