@@ -115,7 +115,7 @@ def test_what_needs_a_person_comes_first_with_its_reason_cost_and_command(world)
     assert re.findall("<h3>(.*?)</h3>", needy) == ["torn", "slow", "due"]
     assert "3 repositories need you cost $3.50+" in words(made)
     assert "1-author-1.json: this record is corrupt" in words(needy)
-    assert '$2.00 was stalled: Slow. sense-lab resume slow -why "..."' in words(needy)
+    assert '$2.00 author was stalled: Slow. sense-lab resume slow -why "..."' in words(needy)
     assert "sense-lab pay -until due" in needy
     assert "finished a-done" in words(section(made, "others"))
 
@@ -192,14 +192,14 @@ def test_cost_is_summed_by_phase_and_by_model_and_unknown_is_never_zero(world):
     keep(
         world,
         "demo",
-        (1, "index", {"verdict": "AUTO", "run": ["x"], "cost_usd": 0}),
+        (1, "index", {"verdict": "AUTO", "agent": "offline", "model": "small", "cost_usd": 0}),
         (1, "author", {"verdict": "NO-ANCHOR", "model": "small", "cost_usd": 0.25}),
         (2, "author", {"verdict": "DRAFT", "model": "large", "input_tokens": 1_000_000}),
         (2, "minibench", {"verdict": "PROCEED", "model": "small"}),
     )
     cost = words(section(page(world), "cost")).replace(" \N{EN DASH}", "")
     assert "author $2.25 2 1,000,000 minibench unknown 1 index $0.00 1 by model" in cost
-    assert "large $2.00 1 1,000,000 small $0.25+ 2 (1 unknown) commands $0.00 1" in cost
+    assert "large $2.00 1 1,000,000 small $0.25+ 2 (1 unknown) offline agent $0.00 1" in cost
 
 
 def test_a_fleet_shows_its_waves_ledger_and_benign_edits_and_asks_to_be_accepted(world):

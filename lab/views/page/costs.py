@@ -7,6 +7,7 @@ from attrs import frozen
 from lab.core.history import History
 from lab.core.record import Attempt
 from lab.core.usage import Price, Usage, format_cost, total
+from lab.store.settings import OFFLINE
 
 
 @frozen
@@ -20,6 +21,10 @@ class Spend:
     unknown: int
     tokens: int
 
+    @property
+    def free(self) -> bool:
+        return self.share == 0 and not self.tokens
+
 
 def spent_on(attempts: Iterable[Attempt], prices: Mapping[str, Price]) -> Usage:
     return History(attempts=tuple(attempts)).spent(prices)
@@ -30,6 +35,8 @@ def cost_text(usage: Usage) -> str:
 
 
 def model_of(attempt: Attempt) -> str:
+    if attempt.text("agent") == OFFLINE:
+        return "offline agent"  # it is handed lab.yaml's model, and calls none
     if model := attempt.text("model"):
         return model
     if agent := attempt.text("agent"):

@@ -14,12 +14,19 @@ from lab.core.plan import AGAIN, REDO
 from lab.core.record import Attempt
 from lab.core.text import brief
 from lab.store.standing import State
-from lab.views.graph import END, Arrow, Box, arrows, boxes
+from lab.views.graph import END, Box, boxes
 
 _BOX_WIDTH, _BOX_HEIGHT, _GAP, _LINE = 150, 38, 24, 14
 _LANE, _ALL_LANES, _LABELS = 10, 60, 190
 
 Hop = tuple[str, str]
+
+
+@frozen
+class Route:
+    source: str
+    result: str
+    target: str
 
 
 @frozen
@@ -60,33 +67,28 @@ class Drawing:
 def draw(state: State, current: str | None) -> Drawing:
     plans, attempts = state.plans, state.history.attempts
     phases = [box for box in boxes(plans) if box.kind != END]
-    ways, hops = arrows(plans), set(_hops(state))
+    hops = set(_hops(state))
     visits = Counter(attempt.phase for attempt in attempts)
     results = Counter((a.phase, a.result) for a in attempts if plans.route(a))
 
-    def label(arrow: Arrow, x: int, y: int, suffix: str = "") -> Label:
-        times = sum(results[arrow.source, result] for result in arrow.results)
-        text = brief(arrow.label, 28 - len(suffix)) + suffix
-        return Label(x, y, text, f"{brief(arrow.label)} → {arrow.target}", times)
+    def label(route: Route, x: int, y: int, suffix: str = "") -> Label:
+        times = results[route.source, route.result]
+        text = brief(route.result, 28 - len(suffix)) + suffix
+        return Label(x, y, text, f"{brief(route.result)} → {route.target}", times)
 
     nodes, lines, labels, y = [], [], [], 4
     around = set(hops)
     for box, below in zip_longest(phases, phases[1:]):
-        leaving = [arrow for arrow in ways if arrow.source == box.name]
-        down = next((a for a in leaving if below and a.target == below.name), None)
-        aside = [
-            Arrow(arrow.source, arrow.target, result, (result,))
-            for arrow in leaving
-            if arrow is not down
-            for result in arrow.results
-        ]
+        leaving = [Route(box.name, *way) for way in plans.graph.routes[box.name].items()]
+        down = next((r for r in leaving if below and r.target == below.name), None)
+        aside = [route for route in leaving if route is not down]
         nodes.append(Node(box, y, visits[box.name], box.name == current))
         top = y + max(_LINE - 2, (_BOX_HEIGHT - _LINE * len(aside)) // 2 + _LINE - 3)
-        for at, arrow in enumerate(aside):
+        for at, route in enumerate(aside):
             labels.append(
-                label(arrow, _BOX_WIDTH + 8, top + at * _LINE, f" → {brief(arrow.target, 12)}")
+                label(route, _BOX_WIDTH + 8, top + at * _LINE, f" → {brief(route.target, 12)}")
             )
-            opens = plans.graph.start if arrow.target in (AGAIN, REDO) else arrow.target
+            opens = plans.graph.start if route.target in (AGAIN, REDO) else route.target
             around.add((box.name, opens))
         bottom, y = y + _BOX_HEIGHT, y + max(_BOX_HEIGHT, _LINE * len(aside)) + _GAP
         if down:

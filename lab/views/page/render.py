@@ -22,7 +22,7 @@ from lab.views.page.costs import cost_text, model_of, spend_by
 from lab.views.page.drawing import Drawing, draw
 from lab.views.page.recall import Trial
 from lab.views.page.timeline import Remark, Step, timeline
-from lab.views.position import error_row, next_command
+from lab.views.position import because, error_row, next_command
 
 _TONES = {
     **dict.fromkeys(("error", "unusable", "missing", "stalled"), "bad"),
@@ -82,6 +82,7 @@ def _card(lab: Lab, repo: str, state: State | LabError) -> Card:
     row = row_for(repo, state)
     if isinstance(state, LabError):
         return Card(row, error_row(lab, repo, state)["next"])
+    row = row._replace(reason=because(state, state.position.standing))
     return Card(row, next_command(state), state, timeline(state), draw(state, row.phase))
 
 

@@ -8,6 +8,7 @@ from lab.core.duration import format_duration, parse_duration
 from lab.core.plan import STDOUT
 from lab.core.record import REFUSALS, Attempt
 from lab.store.files import fault, shown
+from lab.store.settings import OFFLINE
 from lab.store.standing import State
 from lab.views.page.costs import cost_text, spent_on
 from lab.views.story import decision_text, plan_edits
@@ -59,7 +60,6 @@ def _step(state: State, attempt: Attempt) -> Step:
     seconds, wall = attempt.amount("seconds"), _wall(attempt)
     time = "unknown time" if seconds is None else format_duration(seconds)
     files = (plans.artifact_of(attempt), f"{plans.folder_of(attempt)}/{STDOUT}")
-    who = (f"{key} {value}" for key in ("agent", "model") if (value := attempt.text(key)))
     return Step(
         attempt,
         _tone(state, attempt),
@@ -67,9 +67,16 @@ def _step(state: State, attempt: Attempt) -> Step:
         f"{time} of {format_duration(wall)}" if wall else time,
         seconds / wall if seconds is not None and wall else None,
         cost_text(spent_on([attempt], state.settings.prices)),
-        ", ".join(filter(None, (*who, attempt.text("model_why")))),
+        _who(attempt),
         [shown(state.tree / f) for f in files if f and _is_there(f"{state.tree}/{f}")],
     )
+
+
+def _who(attempt: Attempt) -> str:
+    if attempt.text("agent") == OFFLINE:
+        return f"agent {OFFLINE}"
+    named = (f"{key} {value}" for key in ("agent", "model") if (value := attempt.text(key)))
+    return ", ".join(filter(None, (*named, attempt.text("model_why"))))
 
 
 def _wall(attempt: Attempt) -> float | None:
