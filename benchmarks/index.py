@@ -1,11 +1,9 @@
-"""How long the index takes for 500 and for 5,000 files: `python benchmarks/index.py`.
+"""How long the index takes for 500 and for 5,000 files.
 
 The files are real ones, the standard library's, taken in turn as often as it takes.
 """
 
 import itertools
-import os
-import sys
 import sysconfig
 import tempfile
 import time
@@ -14,8 +12,6 @@ from pathlib import Path
 from lab.bench.index import build_index, summary
 from lab.bench.pin import Pin
 from lab.edge.git import git
-
-MOST_SECONDS, MOST_RATIO = 60, 15
 
 
 def seconds_for(sources: list[bytes], count: int) -> float:
@@ -32,7 +28,7 @@ def seconds_for(sources: list[bytes], count: int) -> float:
     return seconds
 
 
-def main() -> int:
+def measure() -> list[tuple[str, float, float]]:
     library = Path(sysconfig.get_path("stdlib"))
     aside = {"site-packages", "test", "tests", "idle_test"}
     paths = sorted(
@@ -41,9 +37,7 @@ def main() -> int:
     # The same 500 files make up both repositories, so the ratio compares like with like.
     sources = [path.read_bytes() for path in paths[:500]]
     small, large = seconds_for(sources, 500), seconds_for(sources, 5000)
-    print(f"Ten times the files take {large / small:.1f} times as long, on {os.cpu_count()} cores.")
-    return int(large > MOST_SECONDS or large / small > MOST_RATIO)
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    return [
+        ("index of ten times the files", large / small, 12),
+        ("seconds to index 5,000 files", large, 60),
+    ]

@@ -1,6 +1,7 @@
 """The entry point: find the verb, run it, and turn whatever goes wrong into one message."""
 
 import errno
+import gc
 import importlib
 import io
 import sys
@@ -80,6 +81,9 @@ def verbs() -> None:
 
 
 def main() -> NoReturn:
+    # The shell loop starts this program for every turn, and most of a short run would be the
+    # collector walking what was just imported: now and then on the way in, and again at exit.
+    gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -90,6 +94,7 @@ def main() -> NoReturn:
     except signals.Interrupted as stop:
         note(f"Interrupted by {stop}. Nothing is charged; the same command goes on.")
         code = stop.code
+    gc.freeze()
     sys.exit(code)
 
 

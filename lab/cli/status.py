@@ -1,4 +1,3 @@
-import gc
 import os
 import sys
 import time
@@ -27,7 +26,6 @@ def command(watch: bool, as_json: bool, lab: Lab) -> None:
     if watch:
         _watch(lab, as_json)
     elif as_json:
-        gc.disable()  # nothing here makes a cycle, and a large lab makes many objects
         emit(*status_rows(lab, read_states(lab, load_settings(lab))))
     else:
         say(_board(lab))

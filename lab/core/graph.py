@@ -51,15 +51,18 @@ class Graph:
 
     def order(self) -> list[str]:
         """The graph's order, of the phases that can be reached."""
-        origins = [self.first]
-        if {AGAIN, REDO} & self._targets(origins):
-            origins.append(self.start)
-        if self.at_ceiling and AGAIN in self._targets(origins):
-            origins.append(self.at_ceiling)
-        return self.reachable(*origins)
+        phases = self.reachable(self.first)
+        if {AGAIN, REDO} & self._targets(phases):
+            phases += self.reachable(self.start)
+        if self.at_ceiling and AGAIN in self._targets(phases):
+            closing = self.reachable(self.at_ceiling)
+            if self.start not in closing:  # nothing comes after these, however they were reached
+                phases = [phase for phase in phases if phase not in closing]
+            phases += closing
+        return list(dict.fromkeys(phases))
 
-    def _targets(self, origins: list[str]) -> set[str]:
-        return {end for phase in self.reachable(*origins) for end in self.routes[phase].values()}
+    def _targets(self, phases: list[str]) -> set[str]:
+        return {target for phase in phases for target in self.routes[phase].values()}
 
 
 def parse_graph(data: bytes, file: str) -> tuple[Graph, list[str]]:

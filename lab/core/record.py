@@ -42,7 +42,7 @@ class Record:
     def text(self, key: str) -> str | None:
         """Evidence is optional, and may have been written by hand in any shape."""
         value = self.data.get(key)
-        return value if isinstance(value, str) and value else None
+        return value if type(value) is str and value else None
 
     def amount(self, key: str) -> float | None:
         return quantity(self.data.get(key))
@@ -75,7 +75,7 @@ class Attempt(Record):
         phase, verdict, outcome = get("phase"), get("verdict") or None, get("outcome") or None
         if not isinstance(phase, str) or not phase or "/" in phase:
             raise corrupt(file, '"phase" must name a phase')
-        if not isinstance(verdict, str | None) or not (verdict or outcome):
+        if not (isinstance(verdict, str) or (outcome and verdict is None)):
             raise corrupt(file, 'it needs a "verdict" or an "outcome"')
         if outcome is not None and not (isinstance(outcome, str) and outcome in _OUTCOMES):
             raise corrupt(file, f'"outcome" must be one of {", ".join(_OUTCOMES)}')

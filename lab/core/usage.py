@@ -59,9 +59,7 @@ def quantity(value: object) -> float | None:
             value = float(value)
         except ValueError:
             return None
-    if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 1e15:
-        return value
-    return None
+    return value if (type(value) is float or type(value) is int) and 0 <= value < 1e15 else None
 
 
 def usage_of(data: Mapping[str, Any]) -> Usage:

@@ -12,7 +12,7 @@ from lab.crank import Result
 from lab.edge import signals
 from lab.edge.agents.access import Access, stage
 from lab.edge.agents.call import Call, Progress, Watch
-from lab.edge.agents.run import read_spend, run_agent
+from lab.edge.agents.run import arm_actions, read_spend, run_agent
 from lab.edge.checkout import checkout_of, commit_changes, keep_reachable
 from lab.edge.environment import disposable, resolve_argv, scratch
 from lab.edge.setup import prepare
@@ -140,7 +140,10 @@ def _run_command(job: Job, private: Path, watch: Watch | None) -> Result:
             secrets=access.secrets,
             scratch=(private,),
         )
-        ending = supervise(command, watch and (lambda used: watch(Progress(used, spent()))))
+        actions = arm_actions(job.agent, folder)
+        ending = supervise(
+            command, watch and (lambda used: watch(Progress(used, spent(), actions())))
+        )
     scrub(folder, access.secrets)
     rows = _rows(folder)
     confined = [row["sandboxed"] is True for row in rows if "sandboxed" in row]

@@ -5,7 +5,7 @@ from lab.core.errors import LabError
 from lab.core.position import locate
 from lab.core.prompt import Facts, compose
 from tests.sets import REPO_SET, attempt, history, plan_set
-from tests.toy import GRAPH, plan_files
+from tests.toy import GRAPH, plan, plan_files
 
 
 def where(*attempts, plans=REPO_SET, present=()):
@@ -123,3 +123,11 @@ def test_a_budget_parks_only_what_is_still_owed():
 def test_a_gap_is_legal_unless_a_hash_names_what_is_gone(link):
     with pytest.raises(LabError, match="gone"):
         history(attempt(1, "author", "DRAFT", **link))
+
+
+def test_a_route_back_to_a_once_phase_leaves_that_phase_first_in_the_order():
+    graph = GRAPH.replace("ship: {AUTO: finish}", "ship: {AUTO: survey}")
+    files = plan_files(f"once: [survey]\n{graph}  survey: {{FIT: draft, UNFIT: park}}\n")
+    plans = plan_set(files | {"survey.md": plan("survey", "FIT, UNFIT")})
+    assert list(plans.rank) == ["survey", "draft", "judge", "ship"]
+    assert plans.rejecting == {("judge", "FAIL")}
