@@ -70,10 +70,10 @@ def served(world, cli, script, *args, env=None):
     )
 
 
-def requests(world):
-    """What the stand-in was asked of a model."""
+def requests(world, every=False):
+    """What the stand-in was asked of a model, or `every` request."""
     rows = map(json.loads, (world.root / "requests").read_text().splitlines())
-    return [row for row in rows if row["body"]]
+    return [row for row in rows if every or row["body"]]
 
 
 def replay(cli, name):

@@ -101,6 +101,8 @@ class Handler(BaseHTTPRequestHandler):
         self.note("")
         self.answer(426 if self.headers.get("Upgrade") else 404, "{}")
 
+    do_CONNECT = do_GET
+
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode(errors="replace")
         self.note(body)

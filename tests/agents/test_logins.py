@@ -132,6 +132,13 @@ def test_an_expired_login_and_one_of_the_wrong_kind_are_blocked(world):
     assert "`login: key`" in grant(settings(login="key").agent("claude"), None, world.tmp).blocked
 
 
+def test_a_malformed_opencode_configuration_is_blocked_with_its_place(world):
+    agent = settings(agents={"opencode": {"env": {"OPENCODE_CONFIG_CONTENT": "{"}}}).agent(
+        "opencode"
+    )
+    assert "lab.yaml:1: OPENCODE_CONFIG_CONTENT is not" in grant(agent, None, world.tmp).blocked
+
+
 def test_a_budget_needs_a_price_for_a_cli_that_reports_no_cost():
     with pytest.raises(LabError, match=r"cannot be enforced.*prices: \{large:"):
         require_prices(settings(budget_usd=5), "codex", "large")

@@ -51,6 +51,8 @@ def test_a_tool_call_delivers_the_phase_and_no_secret_stays_on_disk(world, cli, 
     leak = 'env; env > "${LAB_ARTIFACT%/*}/env.txt"; env > env.txt'
     script = [{"shell": f"{leak}; {DELIVER}"}, {"text": "All done."}]
     others = {"AWS_SECRET_ACCESS_KEY": "cloud-secret", "GEMINI_API_KEY": "another-key"}
+    # Whatever else it tried to fetch would show among the requests.
+    others |= {"HTTPS_PROXY": stand_in.URL, "NO_PROXY": "127.0.0.1"}
 
     done = served(world, cli, script, *args, env={KEYS[cli]: KEY, **others})
 
@@ -61,7 +63,8 @@ def test_a_tool_call_delivers_the_phase_and_no_secret_stays_on_disk(world, cli, 
     assert record["cost_usd"] > 0 and not record["cost_partial"]
     assert record["model"].endswith(json.loads(asked[0]["body"])["model"])
     assert {row["login"] for row in asked} == {KEY}
-    assert "Take notes." in asked[0]["body"]
+    assert [row["path"] for row in requests(world, every=True) if row["path"][0] != "/"] == []
+    assert "Take notes." in asked[0]["body"] and "spawn_agent" not in asked[0]["body"]
     assert "LAB_PHASE=work" in (attempt(world) / "env.txt").read_text()
     assert holders(world, KEY, world.root / "requests") == []
     assert holders(world, "cloud-secret") == holders(world, "another-key") == []

@@ -7,6 +7,7 @@ import pytest
 
 from lab.core.usage import Usage
 from lab.edge.agents.call import Progress
+from lab.edge.agents.run import arm_actions
 from lab.views.live import live
 from lab.views.stream import Transcript
 from tests.agents.rig import CLIS, DELIVER, STREAMS, fake, make_lab, replay
@@ -53,6 +54,14 @@ def test_a_stream_is_rendered_without_its_json_or_its_routine_log(tmp_path, cli)
     assert any(line.startswith("> ") and "echo findings" in line for line in lines)
     assert "All done." in lines and lines[-1].startswith("# 2,000 tokens in, 100 out")
     assert not any(line.startswith("{") or "INFO" in line for line in lines)
+
+
+def test_a_phase_with_arms_shows_the_actions_of_the_newest(tmp_path):
+    latest = arm_actions("codex", tmp_path)
+    assert latest() == ()
+    for arm in ("tool", "baseline"):
+        write(tmp_path, {f"arms/{arm}/stdout": (STREAMS / "codex/done.stdout").read_text()})
+        assert latest()[-1] == f"{arm}: All done."
 
 
 def test_a_custom_agents_output_is_shown_as_it_is(tmp_path):

@@ -3,6 +3,7 @@
 import os
 from typing import NamedTuple
 
+from lab.core.errors import LabError
 from lab.edge.agents.adapter import adapter
 from lab.edge.agents.login import Login
 from lab.store.settings import Agent
@@ -25,11 +26,13 @@ def choose(agent: Agent, model: str | None) -> Choice:
     # Only lab.yaml may configure a CLI; the user's own variables just say where things are.
     env = {k: v for k, v in os.environ.items() if k in named or not k.startswith(_SETTINGS)}
     env |= dict(agent.env)
-    found = sorted(
-        cli.logins(env, model), key=lambda login: (login.source not in named, login.kind != "key")
-    )
+    try:
+        found = list(cli.logins(env, model))
+        remedy, blocked = cli.how_to_log_in(env, model), None
+    except LabError as error:
+        return Choice(None, (), {}, f"{agent.where}: {error}")
+    found.sort(key=lambda login: (login.source not in named, login.kind != "key"))
     login = next((login for login in found if agent.login in ("auto", login.kind)), None)
-    remedy, blocked = cli.how_to_log_in(env, model), None
     if login and login.expired:
         blocked = f"the login in {login.source} has expired. Run {agent.name} once to renew it."
     elif not login and found:

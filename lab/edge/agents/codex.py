@@ -26,12 +26,12 @@ _SETTINGS: dict[str, object] = {
     "cli_auth_credentials_store": "file",  # never the keychain
     "check_for_update_on_startup": False,
     "web_search": "disabled",
+    "agents.enabled": False,  # a sub-agent may have another model, at another price
     "analytics.enabled": False,
     "feedback.enabled": False,
     "features.apps": False,
     "features.daemon_updates": False,
     "features.hooks": False,
-    "features.multi_agent": False,  # its totals leave out what sub-agents spend
     "features.plugins": False,
     "features.unbounded_connection_retries": False,
     "sandbox_workspace_write.exclude_slash_tmp": True,

@@ -131,8 +131,15 @@ def invoke(launch: Launch) -> Invocation:
         arguments += ["--dir", str(folder)]
         env |= variables
     env[_CONFIG] = json.dumps(_merged(_own_config(launch.env), config))
-    # In a new HOME it fetches a package that only plugins need.
-    return Invocation(arguments, env, {"npm_config_offline": "true"})
+    _forgo_plugin_package(launch.home / ".config/opencode")
+    return Invocation(arguments, env)
+
+
+def _forgo_plugin_package(folder: Path) -> None:
+    """In a new HOME it would fetch from npm a package that only plugins need."""
+    (folder / "node_modules").mkdir(parents=True)
+    lock = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+    (folder / "package-lock.json").write_text(json.dumps(lock))
 
 
 def _would_load_from(checkout: Path) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,8 +36,7 @@ def run_agent(lab: Lab, settings: Settings, call: Call, watch: Watch | None = No
     def tick(seconds: float) -> bool:
         done = monitor is not None and monitor.tick(seconds)
         if watch:
-            actions = tuple(monitor.actions) if monitor else _last_lines(call.logs / "stdout")
-            watch(Progress(seconds, spent(), actions))
+            watch(Progress(seconds, spent(), _actions(monitor, call.logs)))
         return done
 
     with scratch(call.scratch) as folder:
@@ -64,6 +64,24 @@ def read_spend(
     return _spend(settings, model, usage_file, monitor)
 
 
+def arm_actions(agent: str, folder: Path) -> Callable[[], tuple[str, ...]]:
+    """For the live view of a phase that launches arms: what the newest of them is doing."""
+    monitors: dict[Path, Monitor | None] = {}
+
+    def latest() -> tuple[str, ...]:
+        for log in folder.glob("arms/*/stdout"):
+            if log.parent not in monitors:
+                monitors[log.parent] = _monitor(agent, log.parent)
+        if not monitors:
+            return ()
+        arm, monitor = next(reversed(monitors.items()))
+        if monitor:
+            monitor.catch_up()
+        return tuple(f"{arm.name}: {action}" for action in _actions(monitor, arm))
+
+    return latest
+
+
 def _obstacle(lab: Lab, agent: Agent, access: Access) -> str | None:
     program = absent_program(lab, agent) if agent.name in CLIS else None
     sandbox = absent_sandbox() if agent.sandbox == "required" else None
@@ -84,8 +102,10 @@ def _spend(settings: Settings, model: str | None, file: Path, monitor: "Monitor 
     return total([*parts, streamed] if streamed else parts)
 
 
-def _last_lines(log: Path) -> tuple[str, ...]:
-    lines = read_tail(log, 2048).decode(errors="replace").splitlines()
+def _actions(monitor: "Monitor | None", logs: Path) -> tuple[str, ...]:
+    if monitor:
+        return tuple(monitor.actions)
+    lines = read_tail(logs / "stdout", 2048).decode(errors="replace").splitlines()
     return tuple(line for line in lines if line.strip())[-8:]
 
 
