@@ -7,7 +7,7 @@ REPO ?= .
 override REPO := $(value REPO)
 export REPO
 
-.PHONY: run test lint test-agents fleet-demo soak bench
+.PHONY: run test lint test-wheel test-agents fleet-demo soak bench
 
 # A finish (3), a park (4) and a PAY (5) are all answers.
 run: $(VENV)/.run
@@ -21,6 +21,9 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check -q .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+test-wheel: $(BIN)/pip
+	tests/wheel.sh $(BIN)/python
 
 test-agents: $(VENV)/.dev
 	tests/agents/install.sh

@@ -10,6 +10,7 @@ from lab.core.planset import PlanSet
 from lab.core.text import counted, suggest
 from lab.edge.agents.readiness import billing, obstacles, require_prices
 from lab.edge.environment import resolve_argv
+from lab.edge.sandbox import unavailable
 from lab.store.files import names_in, shown
 from lab.store.job import agent_for
 from lab.store.lab import Lab
@@ -134,7 +135,9 @@ def _agents(
 
 
 def _sandbox(settings: Settings, agent: str) -> str:
-    return f"sandbox {settings.agent(agent).sandbox}"
+    if settings.agent(agent).sandbox == "off":
+        return "not sandboxed"
+    return f"NOT sandboxed, since {why}" if (why := unavailable()) else "sandboxed"
 
 
 def _subject(lab: Lab, settings: Settings) -> Iterator[Finding]:
