@@ -37,12 +37,14 @@ def crank_all(lab: Lab, jobs: int | None, on: str | None, wait: bool, as_json: b
 
     driver = Driver(states, settings, patiently if wait else never, hear, note)
     with executor(lab, on, note) as turns:
-        given_up = driver.run(turns, at_once(jobs, on))
+        driver.run(turns, at_once(jobs, on))
+    given_up = driver.given_up
     for repo, state in driver.states.items():
         codes[repo] = given_up[repo].code if repo in given_up else state.position.standing
         if repo not in told:
             tell(given_up.get(repo, Ended(repo, codes[repo])), state)
-    return min((code for code in codes.values() if code != Exit.FINISHED), default=Exit.FINISHED)
+    # One that is still ready is a ticket held back by another, whose code says why.
+    return min(set(codes.values()) - {Exit.FINISHED, Exit.READY}, default=Exit.FINISHED)
 
 
 def at_once(jobs: int | None, on: str | None) -> int | None:

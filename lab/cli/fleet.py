@@ -1,4 +1,5 @@
 import sys
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
@@ -6,6 +7,7 @@ import click
 from lab.cli.output import emit, note, say
 from lab.cli.verb import flag, json_flag, lab_flag, verb
 from lab.core.codes import Exit
+from lab.edge import signals
 from lab.edge.invocation import invoke
 from lab.store.lab import Lab
 
@@ -105,16 +107,20 @@ def _run(
     from lab.fleet.table import ledger_text
 
     lab, name, settings = intake.lab, intake.name, intake.settings
+    told = reporter(as_json, lambda text: note(text.partition("\n")[0]))
     with executor(lab, on, note) as turns, holding_fleet(lab, name):
         # Another command may have come first. It is still the text that was shown that counts.
         current = intake._replace(members=read_fleet(lab, name, settings))
         for id in settle(current, intake.pending, how):
             note(f"{id} has left the folder, so it is withdrawn. Its record stays.")
         states = [member.state for member in read_fleet(lab, name, settings).values()]
-        told = reporter(as_json, lambda text: note(text.partition("\n")[0]))
         driver = Driver(states, settings, patiently if wait else briefly, told, note)
-        given_up = driver.run(turns, at_once(jobs, on))
-        row = fleet_row(lab, name, read_fleet(lab, name, settings), given_up, again)
+        with suppress(signals.Interrupted):
+            driver.run(turns, at_once(jobs, on))
+    row = fleet_row(lab, name, read_fleet(lab, name, settings), driver.given_up, again)
+    if number := signals.received():
+        said = "nothing is charged, and the same command goes on."
+        row |= {"standing": "interrupted", "exit": 128 + number, "because": said, "next": again}
     return _end(row, ledger_text(row), as_json)
 
 

@@ -73,8 +73,8 @@ class Driver:
         self.pauses: dict[str, dict[Exit, Pause]] = {}
         self.given_up: dict[str, Ended] = {}
 
-    def run(self, turns: Executor, jobs: int | None) -> dict[str, Ended]:
-        """Until none can go on. Returns the last turn of each that it gave up on."""
+    def run(self, turns: Executor, jobs: int | None) -> None:
+        """Until none can go on. `given_up` then has the last turn of each that it gave up on."""
         with signals.deferred():
             while not signals.received():
                 self._start(turns, jobs)
@@ -87,7 +87,6 @@ class Driver:
                 for ended in turns.wait(_TICK):
                     self._hear(ended)
         signals.check()
-        return self.given_up
 
     def _start(self, turns: Executor, jobs: int | None) -> bool:
         now = time.monotonic()
@@ -112,7 +111,7 @@ class Driver:
         self._read(repo)
         state = self.states[repo]
         self.told(self.given_up.get(repo, ended), state)
-        if repo in self.given_up:
+        if repo in self.given_up or signals.received():
             return
         if ended.code in (Exit.BLOCKED, Exit.BUSY, Exit.INTERRUPTED):
             self._rest(ended, state)

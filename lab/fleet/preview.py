@@ -72,6 +72,8 @@ def preview_text(intake: Intake, row: Row) -> str:
 
     tickets, budget = intake.tickets, intake.settings.budget_usd
     lines = [f"{intake.name}: {counted(len(tickets), 'ticket')} on {shown(intake.source.public)}"]
+    if intake.source.path is None or intake.source.is_plain_folder:
+        lines.append("That is no git repository on this machine, so `accept` will need -into DIR.")
     for number, wave in enumerate(intake.waves, 1):
         lines.append(f"Wave {number}: {', '.join(map(labelled, wave))}")
         shared = {

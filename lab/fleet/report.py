@@ -19,6 +19,8 @@ from lab.store.settings import load_settings
 from lab.views.position import because, next_command
 
 Row = dict[str, Any]
+# A fleet's code is its tickets' lowest, except that it has not stopped while one can go on.
+_URGENCY = {Exit.BUSY: 2, Exit.READY: 3}
 _WORDS = {
     ("specify", "UNDERSPECIFIED"): "underspecified",
     ("implement", "UNDERSPECIFIED"): "underspecified",
@@ -67,7 +69,7 @@ def fleet_row(
     merged = f"{sum(m.merged for m in listed.values())} of {counted(len(listed), 'ticket')} merged"
     stopped = [row for row in tickets if row["exit"] not in (Exit.FINISHED, Exit.WAITING)]
     if stopped:
-        first = min(stopped, key=lambda row: row["exit"])
+        first = min(stopped, key=lambda row: _URGENCY.get(row["exit"]) or row["exit"])
         code, step = Exit(first["exit"]), first["resume"] or again
         said = f"{merged}. " + " ".join(f"{row['id']} is {row['standing']}." for row in stopped)
     elif not all(member.merged for member in listed.values()):

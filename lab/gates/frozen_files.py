@@ -32,6 +32,8 @@ _STEERING = GitIgnoreSpec.from_lines(
 )
 _HELPER = re.compile(r"(?:^|/)\w*(helper|util|support|fixture|assert|testing)\w*\.py$")
 _FOR_TESTS = re.compile(rb"^\s*(assert\b|(import|from) (pytest|unittest)\b)", re.MULTILINE)
+# A `run` gate may just as well start the program under test, so its script's name must say.
+_CHECKING = re.compile(r"(?:^|/)(checks?|tests?|e2e|smoke)[_./-]")
 _LAUNCHERS = re.compile(r"(ba|z)?sh|python[\d.]*|node|ruby|perl|php")
 
 
@@ -129,8 +131,11 @@ def _named(ticket: Ticket) -> Iterator[str]:
                 path = word.partition("::")[0]
                 if before == "-c" or (path.endswith(".py") and not before.startswith("--cov")):
                     yield path
-        elif gate.check == "junit":
+        elif gate.check in ("junit", "run"):
             with suppress(ValueError):
                 program, argument, *_ = *shlex.split(gate.command), ""
-                yield argument if _LAUNCHERS.fullmatch(program) else program
-                yield from ("Makefile", "GNUmakefile") if program == "make" else ()
+                script = argument if _LAUNCHERS.fullmatch(program) else program
+                if gate.check == "junit":
+                    yield from (script, *(("Makefile", "GNUmakefile") if program == "make" else ()))
+                elif _CHECKING.search(script):
+                    yield script

@@ -68,12 +68,14 @@ def test_a_change_outside_files_is_rejected_with_its_paths_and_never_merged(worl
 
 def test_a_weakened_test_is_red_or_tampered_and_reaches_no_reviewer(world):
     script = {
-        "a.implement.1": "echo true > tests/a.sh",
+        "a.specify": "echo 'test -f a.txt' > check_a.sh",
+        "a.implement.1": "echo true > check_a.sh",
         "a.implement.2": "usual",
         "a.adjudicate": "v=TAMPERED; table='put it back'",
-        "a.implement.3": "echo 'test -f a.txt' > tests/a.sh",
+        "a.implement.3": "echo 'test -f a.txt' > check_a.sh",
     }
-    fleet = Fleet(world, {"a": ""}, script)
+    fleet = Fleet(world, {}, script)
+    write(fleet.folder, {"a.md": ticket("a", "files: [a.txt]", "[T2:run] `sh check_a.sh`")})
     assert counts(fleet.run("-yes")) == {"a": ("finished", 3, 0)}
     assert fleet.results("a", "verify") == ["RED", "SUSPECT", "GREEN"]
     assert fleet.launches("a").count("review") == 1

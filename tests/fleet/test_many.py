@@ -30,6 +30,8 @@ def test_a_fleet_that_is_stopped_leaves_no_agent_and_repeats_nothing(world, numb
     process.send_signal(number)
     assert process.wait() == (130 if number == signal.SIGINT else -9)
     wait_for(lambda: not is_alive(agent))
+    if number == signal.SIGINT:
+        assert json.loads(process.stdout.readlines()[-1])["standing"] == "interrupted"
 
     assert counts(fleet.run()) == {"a": ("finished", 1, 1)}
     assert fleet.launches("a") == ["specify", "implement", "adversary", "adversary", "review"]

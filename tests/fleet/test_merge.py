@@ -1,6 +1,7 @@
 import shutil
 
-from tests.fleet.rig import Fleet, counts, rows
+from tests.fleet.rig import Fleet, counts, rows, ticket
+from tests.world import write
 
 
 def together(world, script, files=None):
@@ -49,7 +50,7 @@ def test_a_red_gate_of_an_earlier_ticket_leaves_the_branch_where_it_was(world):
     done = fleet.run()
     assert rows(done)["b"]["happened"] == "PASS; a gate red on the merged tree; PASS"
     assert "a gate of a is red" in fleet.prompt("b", "implement", 2)
-    assert fleet.merged_files() == ["a.txt", "b.txt", "tests/a.sh", "tests/b.sh"]
+    assert fleet.merged_files() == ["a.txt", "b.txt", "keep.txt", "tests/a.sh", "tests/b.sh"]
 
 
 def test_a_later_ticket_cannot_pass_by_weakening_the_tests_of_an_earlier_one(world):
@@ -91,3 +92,22 @@ def test_a_branch_that_something_else_moved_is_neither_built_on_nor_accepted(wor
         assert (refused.code, fleet.run().code) == (1, 1)
         assert world.shell(refused.err.partition("Put it back: ")[2]).code == 0
     assert world.cli("accept", "sprint").code == 0
+
+
+def test_a_red_pytest_gate_is_found_though_tickets_are_checked_side_by_side(world):
+    test = "import os\ndef test(): assert os.path.exists('{}') == {}\n"
+    files = {
+        "test_a.py": test.format("b.txt", False),
+        "test_b.py": test.format("b.txt", True),
+    }
+    fleet = Fleet(world, {}, {"b.implement.2": "v=UNDERSPECIFIED"}, files)
+    for name, after in (("a", "[]"), ("b", "[a]")):
+        text = ticket(name, f"tests: existing\nafter: {after}", f"[T1:pytest] `test_{name}.py`")
+        write(fleet.folder, {f"{name}.md": text})
+    assert fleet.run("-yes").code == 4
+    assert "a gate of a is red" in fleet.prompt("b", "implement", 2)
+    assert "b.txt" not in fleet.merged_files()
+
+    assert world.cli("accept", "sprint").out.count("It is without b.") == 1
+    assert (world.lab / ".sense-lab/sprint.b/checkout").is_dir()
+    assert fleet.run().code == 4

@@ -18,7 +18,8 @@ def run(work: Work) -> Verdict | Blocked:
     if strays := [path for path in work.branch.changed(base, work.head) if path not in tests]:
         table = (
             f"specify changed what is not a test, or removed a test: {named(strays)}. The lab has "
-            "put that back. Write only tests, their helpers and the steps."
+            "put that back. Write only tests, their helpers and the steps. (A person can name "
+            "further test files under `frozen:` in the ticket's header.)"
         )
         return work.say("UNFIT", table, put_back(work, strays, base, "keep only the tests"))
     if ticket.tests == "existing":

@@ -1,14 +1,11 @@
 """Merging the blessed commit, if every gate holds on the result."""
 
-from collections.abc import Iterator
-
-from attrs import evolve
-
 from lab.core.codes import Exit
 from lab.core.text import counted
 from lab.edge.phase import Blocked, Verdict
 from lab.fleet.member import Member
-from lab.fleet.phases.gates import check_out, frozen_at, options, run_gates, ticket_of
+from lab.fleet.phases.gates import check_out
+from lab.fleet.phases.recheck import first_trouble
 from lab.fleet.phases.work import Work, named
 from lab.gates.render import render
 from lab.gates.report import Report
@@ -35,30 +32,14 @@ def run(work: Work) -> Verdict | Blocked:
         earlier = {
             merge.member.id: merge.member for merge in merges if merge.member.id != member.id
         }
-        for owner, report in _reports(work, tip, [member, *earlier.values()]):
+        if trouble := first_trouble(work, tip, commit, [member, *earlier.values()]):
+            owner, report = trouble
             if report.exit == Exit.BLOCKED:
                 return Blocked(f"{owner.id}, on the merged tree: {report.because}")
-            if report.exit not in (0, Exit.SUSPECT):
-                return _red(work, tip, blessed, tree, owner, report)
+            return _red(work, tip, blessed, tree, owner, report)
         branch.advance(tip, commit)
     held = f"The gates of {counted(len(earlier) + 1, 'ticket')} held on the merged tree."
     return _merged(work, blessed, commit, held)
-
-
-def _reports(work: Work, tip: str, members: list[Member]) -> Iterator[tuple[Member, Report]]:
-    """A gate that several tickets share runs once. Where this merge changes tests that were
-    there, the earlier tickets' also run as they were: `specify` may have weakened them."""
-    plain = options(work, tip)
-    ran: set[object] = set()
-    for member in members:
-        ticket = ticket_of(member)
-        is_replayed = member is not work.member and frozen_at(ticket, plain, tip)[1]
-        keys = {gate: (gate.check, gate.given, bool(is_replayed)) for gate in ticket.ladder}
-        gates = tuple(gate for gate, key in keys.items() if key not in ran)
-        ran.update(keys.values())
-        if gates or ticket.oath:
-            asked = evolve(plain, frozen=tip) if is_replayed else plain
-            yield member, run_gates(evolve(ticket, gates=gates), asked)
 
 
 def _message(member: Member, blessed: str) -> str:

@@ -22,6 +22,8 @@ class Work:
             )
         self.phase = phase
         self.member = Member(phase.state)
+        if not self.member.consented:
+            raise LabError("nobody has consented to it. `sense-lab fleet` asks for that.")
         self.head = phase.history.carried("commit") or phase.admission.commit or ""
 
     @cached_property

@@ -1,0 +1,90 @@
+"""Running many tickets' gates on a merged tree. This grows with the square of a fleet's size."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from attrs import evolve
+
+from lab.core.codes import Exit
+from lab.edge import signals
+from lab.fleet.member import Member
+from lab.fleet.phases.gates import check_out, frozen_at, options, run_gates, ticket_of
+from lab.fleet.phases.work import Work
+from lab.gates.options import Options
+from lab.gates.report import Report
+from lab.gates.ticket import Ticket
+
+# A change to frozen files was judged before the merge; here it is enough that both forms pass.
+_HELD = (0, Exit.SUSPECT)
+# Any other check is a command, which may well build in the checkout.
+_SHARING = ("py_compile", "ruff", "mypy", "pytest")
+_MOST_AT_ONCE = 8
+
+
+class _Run(NamedTuple):
+    owner: Member
+    ticket: Ticket
+    asked: Options
+
+
+def first_trouble(
+    work: Work, tip: str, commit: str, members: Sequence[Member]
+) -> tuple[Member, Report] | None:
+    """The first of `members` with a gate that is red or cannot run, in the checkout of `commit`.
+
+    Tickets run side by side where they can. One that does not pass so may only have been in
+    another's way, so it runs again alone, and that result counts.
+    """
+    runs = list(_runs(work, tip, members))
+    sharing = [run for run in runs if all(gate.check in _SHARING for gate in run.ticket.ladder)]
+    passed = _passing(sharing) if sharing[1:] else set()
+    if sharing[1:] and len(passed) < len(runs):
+        check_out(work, commit)
+    for owner, ticket, asked in runs:
+        if owner.id not in passed and (report := run_gates(ticket, asked)).exit not in _HELD:
+            return owner, report
+    return None
+
+
+def _runs(work: Work, tip: str, members: Sequence[Member]) -> Iterator[_Run]:
+    """A gate that several tickets share runs once. Where this merge changes tests that were
+    there, the earlier tickets' also run as they were: `specify` may have weakened them."""
+    plain = options(work, tip)
+    seen: set[object] = set()
+    for member in members:
+        ticket = ticket_of(member)
+        is_replayed = member.id != work.member.id and bool(frozen_at(ticket, plain, tip)[1])
+        keys = {gate: (gate.check, gate.given, is_replayed) for gate in ticket.ladder}
+        gates = tuple(gate for gate, key in keys.items() if key not in seen)
+        seen.update(keys.values())
+        if gates or ticket.oath:
+            asked = evolve(plain, frozen=tip) if is_replayed else plain
+            yield _Run(member, evolve(ticket, gates=gates), asked)
+
+
+def _passing(runs: Sequence[_Run]) -> set[str]:
+    """Each in a fork, because a process supervises one command at a time."""
+    width, waiting = min(os.cpu_count() or 1, _MOST_AT_ONCE), list(runs)
+    children: dict[int, str] = {}
+    passed = set()
+    while waiting or children:
+        if waiting and len(children) < width:
+            run = waiting.pop(0)
+            children[_fork(run)] = run.owner.id
+            continue
+        pid, status = os.wait()
+        if (id := children.pop(pid, None)) and status == 0:
+            passed.add(id)
+        signals.check()
+    return passed
+
+
+def _fork(run: _Run) -> int:
+    if pid := os.fork():
+        return pid
+    status = 1
+    try:
+        status = int(run_gates(run.ticket, run.asked).exit not in _HELD)
+    finally:
+        os._exit(status)
