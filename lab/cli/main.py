@@ -1,126 +1,27 @@
-"""The entry point: find the verb, run it, and turn whatever goes wrong into one message."""
+"""The entry point. It imports little before its signal handlers are in place."""
 
-import errno
 import gc
-import importlib
-import io
 import sys
 from typing import NoReturn
 
-import click
-
-from lab.cli.output import emit, note, say
-from lab.cli.verb import HELP, flag, refuse_unknown_flags
-from lab.core.codes import Exit
-from lab.core.errors import LabError
-from lab.core.text import suggest
 from lab.edge import signals
-from lab.store.files import shown
-
-# Each is the function `command` in the module of its name.
-VERBS = (
-    *("repo", "pay", "resume", "status", "why", "logs", "audit", "page"),
-    *("init", "check", "graph", "rehearse", "score", "verify", "fleet", "accept", "completion"),
-)
-# What the shipped plans run.
-PHASE_VERBS = ("bench-phase", "ticket-phase")
-_MOST_PROBLEMS = 10
-_REMEDIES = {
-    errno.ENOSPC: "Free some disk space",
-    errno.EDQUOT: "Free some disk space",
-    errno.EFBIG: "Raise the limit on file size",
-    errno.EROFS: "Make it writable, or choose another folder with -lab",
-    errno.EACCES: "Check its permissions, or choose another folder with -lab",
-}
-
-
-class Verbs(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(VERBS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in (*VERBS, *PHASE_VERBS):
-            module = importlib.import_module(f"lab.cli.{cmd_name.replace('-', '_')}")
-            command: click.Command = module.command
-            command.name = cmd_name
-            return command
-        if ctx.resilient_parsing:
-            return None
-        raise click.UsageError(f'there is no verb "{cmd_name}". {suggest(cmd_name, VERBS)}', ctx)
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        # A verb's flags may stand before the verb too.
-        for at, word in enumerate(args):
-            if word in VERBS and (at == 0 or args[at - 1] not in ("-lab", "--lab")):
-                if args[0].startswith("-"):
-                    args = [word, *args[:at], *args[at + 1 :]]
-                break
-        if not ctx.resilient_parsing:
-            refuse_unknown_flags(ctx, args[:1])
-        return super().parse_args(ctx, args)
-
-
-def _version(ctx: click.Context, _param: click.Parameter, asked: bool) -> None:
-    if asked and not ctx.resilient_parsing:
-        from importlib.metadata import version
-
-        say(f"sense-lab {version('sense-lab')}")
-        ctx.exit()
-
-
-@click.group(cls=Verbs, context_settings=HELP)
-@flag("version", callback=_version, is_eager=True, expose_value=False, help="Print the version.")
-def verbs() -> None:
-    """Run coding agents overnight, one checked phase at a time.
-
-    \b
-      while sense-lab repo PATH; do :; done
-
-    Every flag works with one dash or two. `sense-lab VERB -h` gives an example and exit codes.
-    """
 
 
 def main() -> NoReturn:
-    # The shell loop starts this program for every turn, and most of a short run would be the
+    # The shell loop starts this program for every turn, and much of a short run would be the
     # collector walking what was just imported: now and then on the way in, and again at exit.
     gc.set_threshold(100_000)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
     try:
-        signals.install()
-        code = _run(sys.argv[1:])
+        with signals.deferred():
+            signals.install()
+            from lab.cli.dispatch import run
+        signals.check()
+        code = run(sys.argv[1:])
         signals.ignore()
     except signals.Interrupted as stop:
+        from lab.cli.output import note
+
         note(f"Interrupted by {stop}. Nothing is charged; the same command goes on.")
         code = stop.code
     gc.freeze()
     sys.exit(code)
-
-
-def _run(args: list[str]) -> int:
-    try:
-        return int(verbs.main(args, "sense-lab", standalone_mode=False) or 0)
-    except click.exceptions.NoArgsIsHelpError as error:
-        note(error.format_message())
-        return Exit.USAGE
-    except click.UsageError as error:
-        path = error.ctx.command_path if error.ctx else "sense-lab"
-        failure = LabError(f"{path}: {error.format_message()} See `{path} -h`.", code=Exit.USAGE)
-    except SystemExit as stop:
-        # click leaves this way when the reader of its help has gone, which is no error.
-        if isinstance(stop.__context__, BrokenPipeError):
-            return 0
-        raise
-    except LabError as error:
-        failure = error
-    except OSError as error:
-        place = f"{shown(error.filename)}: " if error.filename else ""
-        remedy = _REMEDIES.get(error.errno or 0, "Mend that")
-        failure = LabError(f"{place}{error.strerror or error}. {remedy}, then try again.")
-    note("\n".join(failure.problems[:_MOST_PROBLEMS]))
-    if (more := len(failure.problems) - _MOST_PROBLEMS) > 0:
-        note(f"... and {more} more.")
-    if "-json" in args or "--json" in args:
-        emit({"standing": failure.code.word, "exit": failure.code, "because": str(failure)})
-    return failure.code

@@ -41,8 +41,7 @@ def command(out: str | None, as_json: bool, lab: Lab) -> None:
     """
     if out == "-" and as_json:
         raise click.UsageError("-out - and -json would both print on stdout. Choose one.")
-    if not lab.root.is_dir():
-        raise LabError(f"{shown(lab.root)}: there is no such folder. Give -lab a lab's folder.")
+    lab.require_folder()
     if out == "-":
         return say(_page(lab).decode())
     target = _target(lab, Path(os.path.expanduser(out)) if out else lab.root / DEFAULT)

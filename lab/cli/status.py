@@ -32,8 +32,10 @@ def command(watch: bool, as_json: bool, lab: Lab) -> None:
 
 
 def _board(lab: Lab) -> str:
+    from lab.fleet.report import fleet_rows
+
     width = os.get_terminal_size().columns or 80 if sys.stdout.isatty() else 80
-    return board(lab, read_states(lab, load_settings(lab)), width)
+    return board(lab, read_states(lab, load_settings(lab)), width, fleet_rows(lab))
 
 
 def _watch(lab: Lab, as_json: bool) -> None:

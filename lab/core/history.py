@@ -49,8 +49,10 @@ def arrange(
     attempts: Iterable[Attempt], decisions: Iterable[Decision], rank: Mapping[str, int]
 ) -> History:
     """Raises if a record is there twice, or if one that another names is gone."""
-    by_cycle = groupby(sorted(attempts, key=lambda a: a.during), lambda a: a.during)
-    ordered = tuple(attempt for _, cycle in by_cycle for attempt in _in_order(list(cycle), rank))
+    ordered = tuple(sorted(attempts, key=lambda a: (a.during, a.step or 0)))
+    if len({(a.during, a.step) for a in ordered if a.step is not None}) < len(ordered):
+        by_cycle = groupby(ordered, lambda a: a.during)
+        ordered = tuple(a for _, cycle in by_cycle for a in _in_order(list(cycle), rank))
     decided = tuple(sorted(decisions, key=lambda d: (d.number, d.file)))
     _require_whole(ordered, decided)
     if not decided:
@@ -69,8 +71,6 @@ def _in_order(cycle: list[Attempt], rank: Mapping[str, int]) -> list[Attempt]:
 
     loose = sorted((a for a in cycle if a.step is None), key=by_graph, reverse=True)
     stepped = sorted((a for a in cycle if a.step is not None), key=lambda a: (a.step, by_graph(a)))
-    if not loose:
-        return stepped
     ordered: list[Attempt] = []
     for attempt in stepped:
         counted_them = attempt.text("prev") is not None
@@ -94,18 +94,20 @@ def _require_whole(attempts: tuple[Attempt, ...], decisions: tuple[Decision, ...
             )
     records: tuple[Record, ...] = (*attempts, *decisions)
     files = {None, *(record.file for record in records)}
-    links = [(r.text("prev"), r) for r in records] + [(d.after, d) for d in decisions]
-    for record in records:  # a hash with no name beside it, in a tree kept by hand
-        expected = record.text("prev_sha256") if record.text("prev") is None else None
-        if expected and all(other.sha256 != expected for other in records):
-            raise LabError(
-                f"{record.file}: its hash names a record that is gone. Restore that one."
-            )
-    for named, record in links:
+    for record in records:
+        named = record.text("prev")
+        if named in files and isinstance(record, Decision):
+            named = record.after
         if named not in files:
             raise LabError(
                 f"{named}: this record is gone, though {record.file} follows it. "
                 "Restore it from a copy."
+            )
+        # A hash with no name beside it, in a tree kept by hand.
+        expected = None if named or record.text("prev") else record.text("prev_sha256")
+        if expected and all(other.sha256 != expected for other in records):
+            raise LabError(
+                f"{record.file}: its hash names a record that is gone. Restore that one."
             )
 
 

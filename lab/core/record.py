@@ -72,17 +72,21 @@ class Attempt(Record):
         self.number = self._count("try")
         self.during = self.cycle if get("during") is None else self._count("during")
         self.step = None if get("step") is None else self._count("step", 0)
-        phase, verdict, outcome = get("phase"), get("verdict") or None, get("outcome") or None
-        if not isinstance(phase, str) or not phase or "/" in phase:
+        phase, verdict, outcome, cost = (
+            get("phase"),
+            get("verdict"),
+            get("outcome"),
+            get("cost_usd"),
+        )
+        if type(phase) is not str or not phase or "/" in phase:
             raise corrupt(file, '"phase" must name a phase')
-        if not (isinstance(verdict, str) or (outcome and verdict is None)):
-            raise corrupt(file, 'it needs a "verdict" or an "outcome"')
-        if outcome is not None and not (isinstance(outcome, str) and outcome in _OUTCOMES):
+        if outcome and not (type(outcome) is str and outcome in _OUTCOMES):
             raise corrupt(file, f'"outcome" must be one of {", ".join(_OUTCOMES)}')
+        if not outcome and not (type(verdict) is str and verdict):
+            raise corrupt(file, 'it needs a "verdict" or an "outcome"')
         self.phase: str = phase
         self.outcome: str | None = _OUTCOMES[outcome] if outcome else None
         self.verdict: str | None = None if outcome else verdict
-        cost = get("cost_usd")
         self.cost = None if cost is None else quantity(cost)
         if self.cost is None and cost is not None:
             raise corrupt(file, '"cost_usd" must be a number, 0 or more')

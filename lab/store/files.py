@@ -11,6 +11,7 @@ from lab.core.errors import LabError
 from lab.core.redact import Redactor
 
 CHUNK = 1 << 20
+_SMALL = 4096
 _NO_LINKS = (errno.EPERM, errno.EOPNOTSUPP, errno.ENOSYS, errno.EXDEV, errno.EMLINK)
 _KINDS = {stat.S_IFDIR: "a folder", stat.S_IFLNK: "a link", stat.S_IFIFO: "a pipe"}
 
@@ -45,6 +46,12 @@ def read_bytes(path: str | Path, limit: int) -> bytes:
             f"{shown(path)}: {error.strerror}. Check the path and its permissions."
         ) from None
     try:
+        try:  # `status` reads thousands of small files, which need no second system call
+            start = os.read(fd, _SMALL)
+        except OSError:
+            start = b""
+        if 0 < len(start) < min(_SMALL, limit):
+            return start
         found = os.fstat(fd)
         if not stat.S_ISREG(found.st_mode):
             raise LabError(f"{shown(path)}: this is not a regular file. Put a file there.")
@@ -52,7 +59,7 @@ def read_bytes(path: str | Path, limit: int) -> bytes:
             raise LabError(
                 f"{shown(path)}: too large: over the limit of {limit:,} bytes. Shorten it."
             )
-        return os.read(fd, found.st_size)
+        return os.pread(fd, found.st_size, 0)
     finally:
         os.close(fd)
 

@@ -1,6 +1,6 @@
 """`status`: one row per repository in 80 columns, those that need a person first."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -107,7 +107,10 @@ def _reason(state: State) -> str:
     return text
 
 
-def board(lab: Lab, entries: Iterable[Entry], width: int = 80) -> str:
+def board(
+    lab: Lab, entries: Iterable[Entry], width: int = 80, fleets: Iterable[dict[str, Any]] = ()
+) -> str:
+    """`fleets` are rows of `fleet -json`: one may need a person though none of its tickets does."""
     ordered = by_urgency(entries)
     if not ordered:
         return f"This lab has no repository yet. Admit one: {invoke(lab, 'repo', 'PATH')}"
@@ -120,7 +123,7 @@ def board(lab: Lab, entries: Iterable[Entry], width: int = 80) -> str:
         f"{counted(len(rows), 'repository', 'repositories')}, {len(needy)} waiting on a person. "
         f"Cost: {format_cost(spent.cost_usd, spent.partial)}."
     )
-    return "\n".join((*lines, "", summary, *_to_type(needy, width)))
+    return "\n".join((*lines, "", summary, *_to_type(needy, width), *_fleets(fleets, width)))
 
 
 def _table(rows: list[Row], width: int) -> list[str]:
@@ -144,18 +147,32 @@ def _table(rows: list[Row], width: int) -> list[str]:
     return [" ".join(map(fitted, row, sizes)).rstrip() for row in cells]
 
 
-def _to_type(needy: list[Entry], width: int) -> list[str]:
-    from textwrap import wrap
-
-    lines = []
+def _to_type(needy: list[Entry], width: int) -> Iterator[str]:
     for repo, state in needy:
         if isinstance(state, LabError):
-            lines += wrap(
-                plain(f"{repo}: {state}"), width, subsequent_indent="  ", break_on_hyphens=False
-            )
+            yield from _wrapped(f"{repo}: {state}", width)
         else:
-            lines += _continued(next_command(state), width)
-    return lines
+            yield from _continued(next_command(state), width)
+
+
+def _fleets(fleets: Iterable[dict[str, Any]], width: int) -> Iterator[str]:
+    for fleet in (fleet for fleet in fleets if fleet["exit"] != Exit.FINISHED):
+        yield ""
+        yield from _wrapped(
+            f"Fleet {fleet['fleet']} is {fleet['standing']}: {fleet['because']}", width
+        )
+        for ticket in fleet["tickets"]:
+            for why in ticket["benign"]:
+                yield from _wrapped(
+                    f"BENIGN edit to frozen files in {ticket['id']}: {brief(why)}", width
+                )
+        yield from _continued(fleet["next"], width)
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    from textwrap import wrap
+
+    return wrap(plain(text), width, subsequent_indent="  ", break_on_hyphens=False)
 
 
 def _continued(command: str, width: int) -> list[str]:

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from lab.cli.main import VERBS
+from lab.cli.dispatch import VERBS
 from tests.toy import Toy, contents
 from tests.world import BIN, write
 
