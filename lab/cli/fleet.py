@@ -86,7 +86,7 @@ def command(
             return _end(row, preview_text(intake, row), as_json)
         if not _agrees(preview_text(intake, row)):
             return _end(row, "", as_json)
-    how = "Consent was given with -yes" if yes else "Consent was given on a terminal"
+    how = "with -yes" if yes else "on a terminal"
     return _run(intake, how, jobs, on, wait, again, as_json)
 
 

@@ -49,7 +49,7 @@ def accept(lab: Lab, fleet: Mapping[str, Member], into: Path | None, name: str |
             last = Member(state).decided(ACCEPT)
             facts = {"commit": accepted.commit, "branch": accepted.branch}
             if not (last and facts.items() <= last.data.items()):
-                why = f"Accepted as {accepted.branch} at {accepted.commit[:12]}."
+                why = f"as {accepted.branch} at {accepted.commit[:12]}."
                 decision = {"kind": ACCEPT, "why": why, **facts, "time": now()}
                 append_decision(lab, state.repo, state.history, decision)
             checkout = checkout_of(lab, state.repo, state.admission)

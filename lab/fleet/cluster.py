@@ -34,7 +34,8 @@ class Cluster:
             self.dask: Any = import_module("distributed")
         except ImportError:
             raise LabError("-on needs Dask. Install it: pip install 'sense-lab[cluster]'") from None
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        for name in ("distributed", "distributed.client"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
             self.client = self.dask.Client(address, timeout=_CONNECT, set_as_default=False)
         except (OSError, ValueError) as error:

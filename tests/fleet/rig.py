@@ -63,7 +63,7 @@ class Fleet:
         from lab.store.lab import Lab
 
         intake = take_in(Lab(self.world.lab), str(self.folder), str(self.source), None, None, None)
-        settle(intake, intake.pending, "A test consented")
+        settle(intake, intake.pending, "in a test")
 
     def turn_to(self, name, phase):
         """By hand, until `phase` is next."""

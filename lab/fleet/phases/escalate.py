@@ -18,7 +18,7 @@ def run(work: Work) -> Verdict:
     spent, resume = phase.position.spent, phase.invoke("resume", "-why", "...")
     story = f"{counted(phase.position.cycle, 'attempt')}: {happened(member)}."
     parts = [f"# {member.id} is parked: {member.title}", f"Nothing of it is merged. {story}"]
-    parts.append(f"It cost {format_cost(spent.cost_usd, spent.partial)}.")
+    parts.append(f"Cost: {format_cost(spent.cost_usd, spent.partial)}.")
     cycles = groupby((a for a in phase.history.attempts if _is_told(work, a)), lambda a: a.during)
     for cycle, attempts in cycles:
         parts += [f"## Attempt {cycle}", *(part for a in attempts for part in _told(work, a))]
@@ -29,9 +29,10 @@ def run(work: Work) -> Verdict:
         indent(resume, "    "),
         "Or edit the ticket and run the fleet again: it asks for consent, and starts afresh.",
     ]
+    benign = (f"Adjudicated BENIGN: {why}" for why in member.benign)
     last = phase.position.rejections[-1]
-    table = f"{story} Last, {last.phase}: {brief(last.table, 300)}\nTo go on: {resume}"
-    return work.say("AUTO", "\n".join((table, *member.benign)), whole="\n\n".join(parts))
+    table = f"{story} Last, {last.phase}: {brief(last.table, 300)}"
+    return work.say("AUTO", "\n".join((table, *benign)), whole="\n\n".join(parts))
 
 
 def _is_told(work: Work, attempt: Attempt) -> bool:
