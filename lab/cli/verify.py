@@ -67,7 +67,7 @@ def command(ticket: Path, lab: str | None, as_json: bool, **flags: Any) -> int:
     from lab.gates.verify import Options, verify
 
     root = open_lab(lab or os.environ.get("LAB_DIR")).root
-    report = verify(read_ticket(ticket), Options(lab=root, **flags), _starting)
+    report = verify(read_ticket(ticket), Options(lab=root, sole_author=True, **flags), _starting)
     if as_json:
         emit(report.as_data())
     else:

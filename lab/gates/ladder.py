@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from shlex import join
 
 from attrs import evolve, frozen
 
@@ -51,14 +52,15 @@ class Ladder:
         gates = self.ticket.ladder
         if self.ticket.oath:
             gates.append(Gate(OATH, self.ticket.oath_line, 1, "", "T1", "var"))
-        elif self.replay and not any(gate.check in ("pytest", "junit") for gate in gates):
-            # -frozen asks for a replay, though no gate says how to run the tests.
-            kept = (name.rpartition("/")[2] for name in self.replay.files.kept)
-            if any(name.startswith("test") and name.endswith(".py") for name in kept):
-                gates.append(Gate(FROZEN, 0, 0, "", "T1", "pytest"))
+        if self.replay and (arguments := self.replay.unclaimed()) is not None:
+            gates.append(Gate(FROZEN, 0, 0, "", "T1", "pytest", (join(arguments),)))
         return sorted(gates, key=lambda gate: gate.tier)
 
     def _both_forms(self, gate: Gate) -> Outcome:
+        if self.replay and gate.id == FROZEN:
+            return self._logged(
+                gate, self.replay.pytest(gate.arguments, own_files=False), self.replay
+            )
         outcome = _as(gate, self._run(gate))
         self.log.append(outcome)
         if not self.replay or (outcome.stops and not is_only_drift(outcome)):
@@ -69,13 +71,15 @@ class Ladder:
             again = self.replay.gate(gate)
         if not again:
             return outcome
-        again, commit = _as(gate, again), self.replay.files.commit
-        self.log.append(again, commit)
-        summary = f"as frozen at {commit[:12]}: {again.summary}"
+        again = self._logged(gate, again, self.replay)
         if again.stops:
-            drift = again.drift or outcome.drift
-            return evolve(again, summary=summary, toothless=outcome.toothless, drift=drift)
-        return evolve(outcome, summary=f"{outcome.summary}; {summary}")
+            return evolve(again, toothless=outcome.toothless, drift=again.drift or outcome.drift)
+        return evolve(outcome, summary=f"{outcome.summary}; {again.summary}")
+
+    def _logged(self, gate: Gate, replayed: Outcome, replay: Replay) -> Outcome:
+        outcome, commit = _as(gate, replayed), replay.files.commit
+        self.log.append(outcome, commit)
+        return evolve(outcome, summary=f"as frozen at {commit[:12]}: {outcome.summary}")
 
     def _run(self, gate: Gate) -> Outcome:
         site = self.site

@@ -9,7 +9,7 @@ from attrs import evolve
 
 from lab.core.text import brief, counted
 from lab.gates.matching import Call, Step, match
-from lab.gates.report import Failure, Outcome
+from lab.gates.report import Drift, Failure, Outcome
 from lab.gates.site import Ran, Site
 from lab.gates.ticket import Ticket
 from lab.store.files import shown
@@ -35,7 +35,8 @@ def run_oath(ticket: Ticket, steps: Path, site: Site) -> Outcome:
     sensors = sum(call.step.kind == "sensor" for call in calls)
     if (held := len(ran.of("held"))) < len(calls):
         failure = _failure(calls[held], ran)
-        return evolve(ran.outcome("fail", _told(failure)), failure=failure, drift=drift)
+        summary = _told(failure) + _after_drift(ticket, failure, drift)
+        return evolve(ran.outcome("fail", summary), failure=failure, drift=drift)
     if drift:
         summary = f"drift: no step matches {counted(len(drift), 'sentence')}"
         return evolve(ran.outcome("fail", summary), drift=drift)
@@ -75,3 +76,11 @@ def _told(failure: Failure) -> str:
     compared = f"expected {failure.expected!r}, got {failure.actual!r}"
     what = failure.actual if failure.raised else compared
     return f'"{brief(failure.sentence.text, 80)}": {brief(what)}'
+
+
+def _after_drift(ticket: Ticket, failure: Failure, drift: tuple[Drift, ...]) -> str:
+    """A stimulus that no longer matches fails the sensors after it, and the code is not why."""
+    at = failure.sentence.place.offset
+    opening = max(start for first, *_ in ticket.oath if (start := first.place.offset) <= at)
+    lost = [each.sentence for each in drift if opening <= each.sentence.place.offset < at]
+    return f', after "{brief(lost[0].text, 80)}", which matches no step' if lost else ""

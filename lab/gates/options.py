@@ -24,7 +24,11 @@ DEFAULT_WALL = 600.0
 
 @frozen(kw_only=True)
 class Options:
-    """The flags of `verify`; `folder` is -in. Without `lab`, lab.yaml is looked for in `folder`."""
+    """The flags of `verify`; `folder` is -in. Without `lab`, lab.yaml is looked for in `folder`.
+
+    `sole_author` says that every change since `frozen` is this ticket's work, so that it also
+    answers for changed tests that none of its gates runs. That is not so of a merged tree.
+    """
 
     folder: Path = Path()
     base: str | None = None
@@ -35,6 +39,7 @@ class Options:
     wall: float = 0
     log: Path | None = None
     lab: Path | None = None
+    sole_author: bool = False
 
     def command(self, ticket: Ticket) -> str:
         flags = {

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from attrs import evolve, frozen
@@ -18,10 +18,12 @@ from lab.gates.replica import replicate
 from lab.gates.report import Outcome
 from lab.gates.site import Site
 from lab.gates.suite import Suite, listed
+from lab.gates.testcode import toothless
 from lab.gates.ticket import Ticket
 from lab.gates.work import SUBMODULE, Blob, Work
 
 _NOTHING = Outcome("vacuous", "none of its tests existed then")
+_PYTHON_TEST = re.compile(r"(?:^|/)(test_[^/]*|[^/]*_test)\.py$")
 
 
 @frozen
@@ -31,6 +33,34 @@ class Replay:
     ticket: Ticket
     steps: Path | None
     files: FrozenFiles
+    base: str | None
+    sole_author: bool
+
+    def unclaimed(self) -> list[str] | None:
+        """pytest's arguments for frozen tests that no gate would replay, if there are any.
+
+        A changed test is only suspect if its frozen form passes, so that form has to run.
+        """
+        runners = [gate for gate in self.ticket.ladder if gate.check in ("pytest", "junit")]
+        if any(gate.check == "junit" for gate in runners):
+            return None  # only its command knows how this project's tests are run
+        prefix = self.work.prefix
+        tests = [n for n in self.files.kept if n.startswith(prefix) and _PYTHON_TEST.search(n)]
+        if tests and not runners and not self.ticket.oath:
+            return []
+        changed = [name for name in tests if self.sole_author and name in self.files.changes]
+        left = [
+            name.removeprefix(prefix)
+            for name in changed
+            if not any(self._reaches(gate, self.work.top / name) for gate in runners)
+        ]
+        return left or None
+
+    def _reaches(self, gate: Gate, test: Path) -> bool:
+        """Whether a pytest gate runs the whole of a file."""
+        paths = [word for word in gate.arguments if _names_a_path(word, self.site)]
+        places = (Path(posixpath.normpath(self.site.folder / word)) for word in paths)
+        return not paths or any(map(test.is_relative_to, places))
 
     def gate(self, gate: Gate) -> Outcome | None:
         """None for a gate that has no frozen form, or whose frozen form is what has just run."""
@@ -51,7 +81,8 @@ class Replay:
             return Outcome("vacuous", "its steps did not exist then")
         return run_oath(self.ticket, steps, site)
 
-    def pytest(self, arguments: Sequence[str]) -> Outcome:
+    def pytest(self, arguments: Sequence[str], own_files: bool = True) -> Outcome:
+        """With `own_files`, no skip is excused in a file that `arguments` name."""
         site = self._frozen_form()
         arguments = [word.replace(f"{self.work.folder}/", "") for word in arguments]
         new = [word for word in arguments if self._is_new(word, site)]
@@ -68,13 +99,30 @@ class Replay:
         # A file that could not be imported at the commit still says which tests it has.
         unloaded = (file for file in written if then.files.get(file) in (None, "failed"))
         known = [*then.tests, *(test for file in unloaded for test in written[file])]
-        named = {posixpath.normpath(word.partition("::")[0]) for word in arguments}
+        named = {posixpath.normpath(word.partition("::")[0]) for word in arguments if own_files}
         known += [
             file
             for file, state in now.files.items()
             if state == "skipped" and (file in named or then.files.get(file) != "skipped")
         ]
-        return _NOTHING if empty and not known else _required(now, then, known, named)
+        if empty and not known:
+            return _NOTHING
+        skipped = now.ids("skipped")
+        own = {*self._since_base(skipped), *(t for t in skipped if t.partition("::")[0] in named)}
+        return evolve(_required(now, then, known, own), toothless=toothless(site.folder, now.tests))
+
+    def _since_base(self, tests: Sequence[str]) -> Iterator[str]:
+        """Those of `tests` that were written between the base and the frozen commit."""
+        base = (self.base or self.work.default_base()) if tests else None
+        before = self.work.tree(base) if base else self.files.tree
+        for test in tests:
+            file, _, inside = test.partition("[")[0].partition("::")
+            old, new = (tree.get(self.work.prefix + file) for tree in (before, self.files.tree))
+            if new and old != new:
+                header = f"def {inside.rpartition('::')[2]}(".encode()
+                texts = self.work.read(filter(None, (old, new)))
+                if header in texts[new.id] and not (old and header in texts[old.id]):
+                    yield test
 
     def _junit(self, line: str) -> Outcome:
         if not self.files.kept and self.files.added:
@@ -128,17 +176,13 @@ def _names_a_path(word: str, site: Site) -> bool:
     return not word.startswith("-") and posixpath.exists(site.folder / word.partition("::")[0])
 
 
-def _required(now: Suite, then: Suite, known: list[str], named: Collection[str] = ()) -> Outcome:
+def _required(now: Suite, then: Suite, known: list[str], own: Collection[str] = ()) -> Outcome:
     """Every test must have passed.
 
     Real suites skip tests by platform, so one that was skipped at the commit too is excused,
-    unless it is in one of the `named` files: those are the ticket's own.
+    unless it is one of the ticket's `own`.
     """
-    excused = [
-        test
-        for test in now.ids("skipped")
-        if then.tests.get(test) == "skipped" and test.partition("::")[0] not in named
-    ]
+    excused = [t for t in now.ids("skipped") if then.tests.get(t) == "skipped" and t not in own]
     states = {test: now.tests.get(test, "not reported") for test in (*known, *now.tests)}
     owed = [f"{t} ({s})" for t, s in states.items() if s != "passed" and t not in excused]
     if owed:

@@ -10,7 +10,7 @@ from lab.core.text import counted
 from lab.gates.diff import frozen_diff
 from lab.gates.frozen_files import FrozenFiles, frozen_files
 from lab.gates.gate import Gate
-from lab.gates.ladder import OATH, Ladder, is_only_drift
+from lab.gates.ladder import FROZEN, OATH, Ladder, is_only_drift
 from lab.gates.log import Log
 from lab.gates.options import Options, check_ticket, opened, steps_file
 from lab.gates.replay import Replay
@@ -38,7 +38,9 @@ def verify(
         _require_steps(ticket, steps, work, files)
         log = Log(options.log or _default_log(work), ticket.id)
         log.prepare()
-        replay = Replay(site, work, ticket, steps, files) if files else None
+        replay = (
+            Replay(site, work, ticket, steps, files, base, options.sole_author) if files else None
+        )
         lab = options.lab or work.folder
         ladder = Ladder(ticket, lab, settings_folder, checks, site, work, base, steps, replay, log)
         notes = (*ticket.notes, *_notes(ticket, work, files))
@@ -97,7 +99,7 @@ def _verdict(
 ) -> tuple[int, str]:
     overruled = " The reviewer's approval changes nothing." if reviewer == "approve" else ""
     for outcome in outcomes:
-        name = "The oath" if outcome.id == OATH else outcome.id
+        name = {OATH: "The oath", FROZEN: "The replay"}.get(outcome.id, outcome.id)
         if outcome.result == "error":
             return Exit.BLOCKED, f"{name} could not run: {outcome.summary}."
         if outcome.result == "fail" and not is_only_drift(outcome):

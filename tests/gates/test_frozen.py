@@ -3,7 +3,16 @@ import pytest
 from lab.gates.frozen_files import frozen_files
 from lab.gates.ticket import read_ticket
 from lab.gates.work import open_work
-from tests.gates.project import PYTEST, RIGHT, STEPS, TESTS, WRONG, oath, python_with_pytest
+from tests.gates.project import (
+    PYTEST,
+    RIGHT,
+    STEPS,
+    TESTS,
+    WRONG,
+    oath,
+    python_with_pytest,
+    results,
+)
 
 FROZEN = ("-frozen", "HEAD")
 FILE = "tests/test_add.py"
@@ -86,6 +95,27 @@ def test_an_old_skip_is_not_excused_in_a_file_that_the_gate_names(project):
     assert "test_mul (skipped)" in report["because"]
 
 
+def test_a_skip_is_not_excused_in_a_test_written_since_the_base(project, world):
+    skipped = "import pytest\n@pytest.mark.xfail\ndef test_{}(): assert calc.mul(2, 3) == 6\n"
+    made = project({FILE: TESTS + skipped.format("old")})
+    world.git(made.folder, "checkout", "-qb", "work")
+    world.commit(made.folder, {FILE: TESTS + skipped.format("old") + skipped.format("mul")})
+    because = made.verify(PYTEST, *FROZEN)["because"]
+    assert f"1 test did not pass: {FILE}::test_mul (skipped)" in because
+
+
+def test_a_changed_test_that_no_gate_runs_is_suspect_only_if_its_frozen_form_passes(project):
+    other = "import calc\ndef test_zero(): assert calc.add(1, 0) == 1\n"
+    made = project({"tests/test_other.py": other})
+    made.write({"calc.py": "add = lambda a, b: b and a + b", "tests/test_other.py": ""})
+    report = made.verify(f"G1 [T1:pytest] `{FILE}`", *FROZEN)
+    assert (report["exit"], results(report)) == (12, {"G1": "pass", "frozen": "fail"})
+    made.write({"calc.py": RIGHT})
+    (made.folder / "tests/test_other.py").unlink()
+    report = made.verify(oath("I add 1 and 1. the total is 2."), *FROZEN)
+    assert (report["exit"], results(report)) == (15, {"frozen": "pass"})
+
+
 def test_a_harmless_edit_is_suspect_with_a_diff_and_its_command(project, world):
     made = project({"calc.py": None})
     made.write({"calc.py": RIGHT, FILE: TESTS + "# tidied\n", "conftest.py": "# new\n"})
@@ -106,7 +136,7 @@ def test_the_oath_is_replayed_with_its_frozen_steps(project):
 def test_a_command_is_replayed_and_so_are_tests_that_no_gate_names(project):
     made = project({"calc.py": WRONG, "tests/e2e.sh": "false"})
     made.write({FILE: TESTS.replace("42", "80")})
-    assert "frozen is red: " in made.verify("G1 [T0:py_compile]", *FROZEN)["because"]
+    assert "The replay is red: " in made.verify("G1 [T0:py_compile]", *FROZEN)["because"]
     made.write({FILE: TESTS, "calc.py": RIGHT, "tests/e2e.sh": "true"})
     assert (
         "G1 is red: as frozen" in made.verify("G1 [T2:run] `sh tests/e2e.sh`", *FROZEN)["because"]

@@ -43,7 +43,8 @@ def test_a_sentence_must_match_whole_and_all_drift_is_listed(project):
         (f"{SUM} the total is 1 <!-- prose -->.", "expected 1, got 42"),
         (f"{SUM}\nthe total is 1\na remark <!-- prose -->", "expected 1, got 42"),
         ("I add 1 and 2\nthe total is 4", "expected 4, got 3"),
-        (f"{SUM}\n\nthe total is 42.", "KeyError: 'total'"),
+        (f"{SUM}\n\nthe total is 42.", "KeyError: 'total'."),
+        ("lost.\n\nI sum 1 and 2. the total is 3.", 'after "I sum 1 and 2", which matches no'),
         ("I add 1 and 2. all is well <!-- prose -->.", "no sensor ran"),
     ],
 )
