@@ -30,6 +30,7 @@ _RANGE = re.compile(rf"([0-9]+)(?:(?: ?{_DASH} ?| to )L?([0-9]+))?")
 _BREAK = re.compile(r"[^\w./+@%-]")
 _CLOSERS = "`*\"')]>\u201d\u2019"
 _FILE_NAME = re.compile(r".*[^/.]\.[A-Za-z]\w*")
+_HOST = re.compile(r"[^/]+\.(?:com|org|net|io|dev|edu|gov|local|internal)(?:/|$)")
 # Where an arm worked. Its stored answer must score the same once that folder has gone.
 _ARM_CHECKOUT = re.compile(r"(?<![\w./-])(?:/[^\s/]+){0,40}?/sense-lab-[0-9a-f]{16}/checkout/")
 _LONGEST_PATH = 1024
@@ -71,7 +72,8 @@ def find_citations(answer: str, paths: Paths, roots: Iterable[str] = ()) -> Iter
         before = text[max(end, match.start() - _LONGEST_PATH) : match.start()].rpartition("\n")[2]
         end = match.end()
         written, files = _path_ending(before.rstrip() if match["worded"] else before, paths, reach)
-        if files or (_FILE_NAME.fullmatch(written) and not written.startswith("//")):
+        is_address = _HOST.match(written) or "://" in before.rpartition(" ")[2]
+        if files or (_FILE_NAME.fullmatch(written) and not is_address):
             for first, last in _RANGE.findall(match["marked"] or match["worded"]):
                 yield Citation(written, tuple(files), int(first), int(last or first))
 

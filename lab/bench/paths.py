@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from lab.edge.git import try_git
@@ -27,12 +27,14 @@ class Paths:
             return [whole]
         return self._by_ending.get(written, [])
 
-    def named_in(self, text: str, files: Iterable[str]) -> list[str]:
-        """Those of `files` that `text` names, by their path or an ending that is theirs alone."""
+    def named_in(self, text: str, files: Sequence[str]) -> list[str]:
+        """Those of `files` that `text` names, by their path or an ending that no other has."""
+        among = set(files)
         text = text.replace("\\_", "_").replace("\\", "/")
 
         def names(ending: str, path: str) -> bool:
-            if ending not in text or self.meanings(ending) != [path]:
+            meant = self.meanings(ending)
+            if ending not in text or path not in meant or not among.issuperset(meant):
                 return False
             # A short name with no extension, such as "build", is as likely to be a word.
             if ending != path and not re.search(r"[./]", ending):

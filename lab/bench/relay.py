@@ -10,10 +10,13 @@ import json
 import os
 import signal
 import sys
+import zlib
 from contextlib import suppress
 from typing import IO, Any
 
-PLAN = "relay.json"
+# Compressed, because it names the subject's folder, which may be the lab's: an arm that reads or
+# searches the files around it must not come upon the way to the gold.
+PLAN = "relay.plan"
 CALL, UNSTARTABLE, LAUNCHED, ANSWERED = "call", "unstartable", "launched", "answered"
 
 
@@ -60,8 +63,8 @@ def _serve(argv: list[str], tally: str) -> int:
 
 
 def main(mode: str, args: list[str]) -> int:
-    with open(os.path.join(os.path.dirname(__file__), PLAN)) as file:
-        plan = json.load(file)
+    with open(os.path.join(os.path.dirname(__file__), PLAN), "rb") as file:
+        plan = json.loads(zlib.decompress(file.read()))
     argv, tally = plan[mode] + args, plan["tally"]
     os.environ["HOME"] = plan["home"]  # where the subject's setup may have left its index
     try:

@@ -5,6 +5,7 @@ import os
 import shlex
 import shutil
 import sys
+import zlib
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -102,7 +103,7 @@ class Kit:
             command = (*_PYTHON, str(program), str(data))
         plan = {"command": command, "mcp": self.subject.mcp}
         places = {"tally": str(self.state / "tally"), "home": str(self.state / "home")}
-        (self.folder / relay.PLAN).write_text(json.dumps(plan | places))
+        (self.folder / relay.PLAN).write_bytes(zlib.compress(json.dumps(plan | places).encode()))
         shutil.copyfile(relay.__file__, self.folder / "relay.py")
         if command:
             shim = self.bin / self.subject.name

@@ -46,7 +46,7 @@ def be_arm(arm):
         "shim": shim and Path(shim).read_text(),
         "neighbour": shutil.which("neighbour"),
         "files": sorted(os.listdir()),
-        "git": [p.read_text(errors="replace") for p in Path(".git").rglob("*") if p.is_file()],
+        "near": [p.read_text(errors="replace") for p in Path("..").rglob("*") if p.is_file()],
     }
     with log.open("a") as file:
         file.write(json.dumps(given) + "\n")

@@ -85,7 +85,9 @@ def test_places_counts_each_line_once_whether_or_not_it_is_right():
 
 
 def test_times_ports_and_ratios_are_not_places():
-    assert scored("At 10:30, http://example.test:8080 gave 3:1. Note:4", "src/a.py:1").places == 0
+    answer = "At 10:30, http://example.test:8080 gave 3:1, e.g. me@example.com:22. Note:4"
+    answer += " (see https://example.test:443/en/a.html#L3)"
+    assert scored(answer, "src/a.py:1").places == 0
 
 
 @given(st.lists(st.sampled_from([*FILES, *":#L,-( )`*\n/_.", "12", "7", "line "])).map("".join))
@@ -106,3 +108,8 @@ def test_no_answer_cites_more_rows_than_places(answer):
 )
 def test_a_prompt_names_a_file_by_its_path_or_its_own_ending(prompt, named):
     assert PATHS.named_in(prompt, ["src/a.py", "src/util.py"]) == named
+
+
+def test_a_name_that_only_gold_files_share_names_them_all():
+    gold = ["lib/util.py", "src/util.py"]
+    assert PATHS.named_in("Read each util.py", gold) == gold

@@ -68,7 +68,7 @@ def test_a_scenario_whose_gold_differs_from_its_drafts_is_not_paid_for(world):
     assert "it drops app/leaf0.py:4" in rig.last["table"]
 
 
-def test_one_short_pair_is_a_diagnosis_that_ends_in_a_handoff(world):
+def test_one_short_pair_in_the_stored_answers_is_a_diagnosis_that_ends_in_a_handoff(world):
     tool = [uses_tool(10, cost=2)] * 3 + [uses_tool(5, cost=2)]
     rig = Rig(world, baseline=[cites(1, cost=1.25)], tool=tool)
     rig.configure(budget_usd=12.99)
@@ -77,14 +77,22 @@ def test_one_short_pair_is_a_diagnosis_that_ends_in_a_handoff(world):
     assert "Only $6.49 of the budget is left" in because
     assert CAVEAT not in because
     rig.configure(budget_usd=20)
+    assert world.cli("pay", "demo").code == 5
+    answer = rig.tree / "1/bench/arms/baseline-1/answer.md"
+    given = answer.read_bytes()
+    answer.write_text("Nothing.")
+    refused = rig.pay()
+    assert refused.code == 11 and "not the answer that the arm gave" in refused.json["because"]
+    answer.write_bytes(given)
     assert rig.pay().code == 4
-    verdicts = [record["verdict"] for record in world.records()[-3:]]
-    assert verdicts == ["AUTO", "DIAGNOSIS", "AUTO"]
+    verdicts = [record.get("verdict") for record in world.records()[-4:]]
+    assert verdicts == ["AUTO", None, "DIAGNOSIS", "AUTO"]
     assert "Pair 2: Gap 0.40" in (rig.tree / "1/handoff/handoff.md").read_text()
 
 
 def test_a_harvest_that_keeps_refusing_the_reports_win_parks(world):
-    invented = {"write": "\n".join([*GOLD, "core.py:99", "app/gone.py:1", "Core.load (line 3)"])}
+    prose = "Core.load (line 3), ../x.py:1, github.com/o/r/x.py:3, .venv/site-packages/x.py:2"
+    invented = {"write": "\n".join([*GOLD, "core.py:99", "app/gone.py:1", "gone.py:2", prose])}
     direct = cites(1, shell=[f"set -x; {world.lab}/bin/my-tool refs load_core"])
     rig = Rig(world, baseline=[direct], tool=[invented])
     assert "cost unknown" in rig.until().json["because"]
@@ -93,15 +101,5 @@ def test_a_harvest_that_keeps_refusing_the_reports_win_parks(world):
     assert rig.pay().code == 4
     checks = json.loads((rig.tree / "1/harvest.3/harvest.json").read_text())["checks"]
     assert [check["passed"] for check in checks] == [True, False, False, False, False]
-    assert "cite app/gone.py:1, core.py:99, not" in checks[4]["detail"]
+    assert "cite app/gone.py:1, core.py:99, gone.py:2, not" in checks[4]["detail"]
     assert not (rig.tree / "1/board").exists()
-
-
-def test_no_report_is_made_from_an_answer_that_was_changed(world):
-    rig = Rig(world)
-    rig.until()
-    world.cli("pay", "demo")
-    write(rig.tree, {"1/bench/arms/baseline-1/answer.md": "Nothing."})
-    done = rig.pay()
-    assert done.code == 11
-    assert "not the answer that the arm gave" in done.json["because"]

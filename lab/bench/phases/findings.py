@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,6 +29,8 @@ from lab.core.errors import LabError
 from lab.core.text import counted
 from lab.edge.phase import Phase, Verdict
 from lab.store.files import read_bytes, shown
+
+_ELSEWHERE = re.compile(r"^(\.\.)?/|(^|/)(node_modules|(site|dist)-packages)/|^path/to/")
 
 
 class Bench(NamedTuple):
@@ -128,12 +131,11 @@ def _checks(bench: Bench) -> list[Check]:
             bench.scenario.gold_files,
         )
     ]
-    extensions = {os.path.splitext(path)[1] for path in bench.pin.files}
     cited = {
         citation
         for result in tools
         for citation in stored_citations(bench.arms / result.name, result, bench.paths)
-        if citation.files or _claims_a_file(citation.written, extensions)
+        if citation.files or _claims_a_file(citation.written, bench)
     }
     invented = sorted({f"{c.path}:{c.first}" for c in cited if not _resolves(c, bench.pin)})
     return [
@@ -163,9 +165,12 @@ def _checks(bench: Bench) -> list[Check]:
     ]
 
 
-def _claims_a_file(written: str, extensions: set[str]) -> bool:
-    """Neither `Client.send (line 4)` nor a path outside the checkout says anything of the pin."""
-    return written[0] != "/" and ("/" in written or os.path.splitext(written)[1] in extensions)
+def _claims_a_file(written: str, bench: Bench) -> bool:
+    """Neither `response.json (line 4)` nor a dependency's file says anything of the pin."""
+    if "/" in written:
+        return not _ELSEWHERE.search(written)
+    kinds = {os.path.splitext(path)[1] for path in bench.scenario.gold_files}
+    return os.path.splitext(written)[1] in kinds and written.lower() != "node.js"
 
 
 def _resolves(citation: Citation, pin: Pin) -> bool:
