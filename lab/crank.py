@@ -129,17 +129,16 @@ class Crank:
     def _attempt(self, job: Job) -> State:
         state, plan, folder = job.state, job.plan, job.folder
         prompt = job.prompt().encode(errors="replace")
-        folder.parent.mkdir(exist_ok=True)
         before = witness.look(state, job.place)
         fields = job.fields() | {"started": self.spawner.now()}
-        launch = Launch(fields, before.sizes, self.spawner.scratch())
+        launch = Launch(fields, before.sizes, before.rules, self.spawner.scratch())
         open_launch(self.lab, state.repo, launch)
         folder.mkdir(exist_ok=True)
         (folder / PROMPT).write_bytes(prompt)
 
         result = self.spawner.launch(job, launch.scratch)
 
-        trespasses = witness.undo_trespass(state, before, job.place)
+        trespasses = witness.undo_trespass(state, before, job.place, result.secrets)
         judgment = _trespassed(launch, trespasses) if trespasses else _judge(job, result)
         evidence = {"ended": self.spawner.now(), "trespass": trespasses or None}
         if plan.edits and judgment.outcome in (None, *REFUSALS):
@@ -162,8 +161,9 @@ class Crank:
             ledger.ensure(self.lab, state.repo, own)
             close_launch(self.lab, state.repo)
             return self.read(state.repo)
-        trespasses = witness.undo_trespass(state, witness.Sight(launch.sizes), launch.folder)
         result = self.spawner.salvage(state, launch)
+        before = witness.Sight(launch.sizes, launch.rules)
+        trespasses = witness.undo_trespass(state, before, launch.folder, result.secrets)
         table = (
             f"{launch.fields['phase']} was interrupted: its crank was killed or could not go on."
         )

@@ -19,6 +19,7 @@ def command(plans: str | None, agent: str | None, as_json: bool, lab: Lab) -> in
     """
     from lab.edge.checkup import check_lab
 
+    lab.require_folder()
     findings = check_lab(lab, stored_form(lab, plans) if plans else None, agent)
     passed = [finding.text for finding in findings if finding.ok]
     problems = [finding.text for finding in findings if not finding.ok]

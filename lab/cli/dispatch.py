@@ -8,7 +8,7 @@ import sys
 import click
 
 from lab.cli.output import emit, note, say
-from lab.cli.verb import HELP, flag, refuse_unknown_flags
+from lab.cli.verb import HELP, Helpful, flag, refuse_unknown_flags
 from lab.core.codes import Exit
 from lab.core.errors import LabError
 from lab.core.text import suggest
@@ -31,7 +31,7 @@ _REMEDIES = {
 }
 
 
-class Verbs(click.Group):
+class Verbs(Helpful, click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(VERBS)
 
@@ -89,11 +89,6 @@ def run(args: list[str]) -> int:
     except click.UsageError as error:
         path = error.ctx.command_path if error.ctx else "sense-lab"
         failure = LabError(f"{path}: {error.format_message()} See `{path} -h`.", code=Exit.USAGE)
-    except SystemExit as stop:
-        # click leaves this way when the reader of its help has gone, which is no error.
-        if isinstance(stop.__context__, BrokenPipeError):
-            return 0
-        raise
     except LabError as error:
         failure = error
     except OSError as error:

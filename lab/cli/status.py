@@ -34,7 +34,7 @@ def command(watch: bool, as_json: bool, lab: Lab) -> None:
 def _board(lab: Lab) -> str:
     from lab.fleet.report import fleet_rows
 
-    width = os.get_terminal_size().columns or 80 if sys.stdout.isatty() else 80
+    width = os.get_terminal_size().columns or 80 if os.isatty(1) else 80
     return board(lab, read_states(lab, load_settings(lab)), width, fleet_rows(lab))
 
 
@@ -44,7 +44,7 @@ def _watch(lab: Lab, as_json: bool) -> None:
         rows = status_rows(lab, read_states(lab, load_settings(lab)))
         if as_json and rows != before:
             emit(*rows)
-        elif not as_json and sys.stdout.isatty():
+        elif not as_json and os.isatty(1):
             lines = _board(lab).splitlines()
             sys.stdout.write(_CLEAR)
             say("\n".join(lines[: (os.get_terminal_size().lines or len(lines) + 1) - 1]))

@@ -108,5 +108,7 @@ def show(turn: Turn, as_json: bool, admits: str | None = None, next_step: str | 
             say(f"Later phases go to agent {job.agent}{model}.")
         if launch["billing"]:
             say(f"Billed to: {launch['billing']}")
+    if job and not state.admission.source:
+        say(f"It was kept by hand, so it first needs a source: repo PATH -id {state.repo}")
     say(turn_text(turn, next_step))
     return turn.code

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
+from lab.cli.output import say
 from lab.core.errors import LabError
 from lab.core.text import nearest
 from lab.store.lab import Lab, open_lab
@@ -13,7 +14,22 @@ F = TypeVar("F", bound=Callable[..., Any])
 HELP = {"help_option_names": ["-h", "-help", "--help"]}
 
 
-class Verb(click.Command):
+class Helpful(click.Command):
+    """Prints its help as all else is printed: to click, a closed pipe would be a failure."""
+
+    def get_help_option(self, ctx: click.Context) -> click.Option | None:
+        if option := super().get_help_option(ctx):
+            option.callback = _help
+        return option
+
+
+def _help(ctx: click.Context, _param: click.Parameter, asked: bool) -> None:
+    if asked and not ctx.resilient_parsing:
+        say(ctx.get_help())
+        ctx.exit()
+
+
+class Verb(Helpful):
     example = ""
     exits: Mapping[int, str]
 

@@ -48,7 +48,8 @@ def request(
     plans = stored_form(lab, plans) if plans is not None else None
     if repo in (None, name) and lab.has(name):
         return _admitted(lab, name, plans)
-    source = find_source(lab, name)
+    known = _admission(lab, name).source if lab.has(name) else None
+    source = stored_source(lab, known) if known else find_source(lab, name)
     repo = source.default_id if repo is None else repo
     if wrong := id_fault(repo):
         raise LabError(f"{repo!r} cannot be an id: {wrong}. Choose another with -id.")

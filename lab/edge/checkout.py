@@ -6,14 +6,16 @@ clone and an index of its own, and writes the agent a new `.git` before every la
 
 import os
 from collections.abc import Collection
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote
 
 from attrs import frozen
 
+from lab.core.errors import LabError
 from lab.edge.git import git
 from lab.store.admission import Admission
-from lab.store.files import copy, names_in, remove
+from lab.store.files import copy, names_in, remove, unlock
 from lab.store.lab import Lab
 
 # Files are checked out and committed byte for byte, whatever .gitattributes asks for.
@@ -54,13 +56,34 @@ def object_format(commit: str) -> str:
 
 
 def reset(checkout: Checkout, commit: str, spared: Collection[str] = ()) -> None:
-    """Leave exactly `commit` in the folder, and the untracked paths in `spared`."""
+    """Leave exactly `commit` in the folder, and if they can be saved, the paths in `spared`."""
+    try:
+        _tidy(checkout, commit, spared)
+    except (LabError, OSError):  # such as a folder that the agent made read-only
+        remove(checkout.folder)
+        remove(checkout.index)
+        _tidy(checkout, commit, ())
+    _write_git_dir(checkout, commit)
+
+
+def _tidy(checkout: Checkout, commit: str, spared: Collection[str]) -> None:
     _make_real(checkout)
     remove(checkout.folder / ".git")
     checkout.git("read-tree", "--reset", "-u", commit)
+    # git lists nothing that is in a `.git`, a submodule or a folder that it cannot read.
+    for path, is_submodule in _folders(checkout, commit):
+        folder = f"{checkout.folder}/{path}"
+        unlock(folder)
+        for name in names_in(folder) if is_submodule else (".git",):
+            remove(f"{folder}/{name}")
     for path in checkout.untracked("--directory"):
         _prune(checkout.folder, path.rstrip("/"), spared)
-    _write_git_dir(checkout, commit)
+
+
+@lru_cache(maxsize=2)
+def _folders(checkout: Checkout, commit: str) -> list[tuple[str, bool]]:
+    rows = checkout.git("ls-tree", "-r", "-d", "-z", commit).split("\0")[:-1]
+    return [(row.partition("\t")[2], row.startswith("160000")) for row in rows]
 
 
 def snapshot(checkout: Checkout, *left_out: str) -> str:
@@ -109,6 +132,7 @@ def _make_real(checkout: Checkout) -> None:
     if checkout.folder.is_symlink() or not checkout.folder.is_dir():
         remove(checkout.folder)
         checkout.folder.mkdir(parents=True)
+    unlock(checkout.folder)
     remove(f"{checkout.index}.lock")  # left by a killed git: the repository's lock is ours now
 
 

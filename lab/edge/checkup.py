@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lab.core.errors import LabError
-from lab.core.planset import PlanSet
 from lab.core.text import counted, suggest
 from lab.edge.agents.readiness import billing, obstacles, require_prices
 from lab.edge.environment import resolve_argv
 from lab.edge.sandbox import unavailable
 from lab.store.files import names_in, shown
-from lab.store.job import agent_for
+from lab.store.job import agent_for, next_job
 from lab.store.lab import Lab
 from lab.store.plansets import SHIPPED, load_plans, set_files, set_folder, set_names
 from lab.store.settings import Settings, parse_settings, read_settings
@@ -52,6 +51,7 @@ def _check(lab: Lab, plans: str | None, agent: str | None) -> Iterator[Finding]:
             yield from _bad(*state.problems)
         else:
             states.append(state)
+            yield from _next_launch(state)
 
     own = [name for name in names_in(lab.root / "plans") if set_files(lab.root / "plans" / name)]
     names = {
@@ -71,6 +71,18 @@ def _check(lab: Lab, plans: str | None, agent: str | None) -> Iterator[Finding]:
             )
     yield from _agents(lab, settings, states, agent)
     yield from _subject(lab, settings)
+    if settings.setup and ("/" not in settings.setup[0] or states):  # else it may be in a checkout
+        yield from _bad(
+            *_unrunnable(settings.setup_line, settings.setup, lab.root, *_checkouts(lab))
+        )
+
+
+def _next_launch(state: State) -> Iterator[Finding]:
+    try:
+        if state.position.awaiting:
+            next_job(state)
+    except LabError as error:
+        yield from _bad(*error.problems)
 
 
 def _plan_set(lab: Lab, name: str, phases: set[str]) -> Iterator[Finding]:
@@ -84,18 +96,19 @@ def _plan_set(lab: Lab, name: str, phases: set[str]) -> Iterator[Finding]:
         yield from _bad(*error.problems)
         return
     phases.update(plans.plans)
-    problems = list(_commands(lab, plans, folder))
+    places = lab.root, folder, *_checkouts(lab)
+    problems = [
+        problem
+        for plan in plans.plans.values()
+        for problem in _unrunnable(plan.places["run"], plan.run, *places)
+    ]
     yield from _bad(*problems)
     if not problems:
         yield Finding(True, f"plan set {name}: {counted(len(plans.plans), 'phase')}")
 
 
-def _commands(lab: Lab, plans: PlanSet, folder: Path) -> Iterator[str]:
-    for plan in plans.plans.values():
-        program = resolve_argv(plan.run, lab.root, folder)[0] if plan.run else ""
-        # A path that is still relative is not in the lab, but may be in the checkout.
-        if "/" not in program or program.startswith("/"):
-            yield from _unrunnable(plan.places["run"], plan.run, lab.root, folder)
+def _checkouts(lab: Lab) -> list[Path]:
+    return [lab.work(repo) / "checkout" for repo in lab.repos()]
 
 
 def _unrunnable(where: str, argv: Sequence[str], *folders: Path) -> Iterator[str]:

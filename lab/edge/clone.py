@@ -28,8 +28,11 @@ def inspect(source: Source) -> None:
         raise _empty(source)
 
 
-def make_clone(lab: Lab, source: Source, clone: Path) -> str:
-    """Create `clone`, whole or not at all, and return the commit to pin."""
+def make_clone(lab: Lab, source: Source, clone: Path, wanted: str | None = None) -> str:
+    """Create `clone`, whole or not at all, and return the commit to pin.
+
+    `wanted` is the commit that a clone which was lost had got to.
+    """
     staging = clone.with_name("cloning")
     remove(staging)
     staging.mkdir(parents=True)
@@ -37,10 +40,15 @@ def make_clone(lab: Lab, source: Source, clone: Path) -> str:
         if source.path and source.is_plain_folder:
             _snapshot(lab, source, source.path, staging)
         else:
-            _fetch(source, staging)
+            _fetch(source, staging, "--no-single-branch" if wanted else "--single-branch")
         head = try_git("rev-parse", "-q", "--verify", "HEAD^{commit}", cwd=staging / "git")
         if head.returncode:
             raise _empty(source)
+        if wanted and try_git("cat-file", "-e", wanted, cwd=staging / "git").returncode:
+            raise LabError(
+                f"{shown(clone)} is gone, and {shown(source.public)} does not hold commit "
+                f"{wanted[:12]}. Restore that folder, or admit the source again under another -id."
+            )
         remove(clone)
         (staging / "git").rename(clone)
         return head.stdout.decode().strip()
@@ -48,9 +56,9 @@ def make_clone(lab: Lab, source: Source, clone: Path) -> str:
         remove(staging)
 
 
-def _fetch(source: Source, staging: Path) -> None:
+def _fetch(source: Source, staging: Path, branches: str) -> None:
     # --no-local: a hard link would let damage to the lab's objects reach the user's.
-    flags = ("--bare", "--quiet", "--no-local", "--single-branch", "--no-tags", "--template=")
+    flags = ("--bare", "--quiet", "--no-local", branches, "--no-tags", "--template=")
     argv = (*ARGV, "clone", *flags, "--origin=origin", "--", source.location, "git")
     log = staging / "log"
     ending = supervise(Command(argv, staging, git_environment(user_config=True), _WALL, log))
@@ -76,7 +84,10 @@ def _snapshot(lab: Lab, source: Source, folder: Path, staging: Path) -> None:
     tree = snapshot(checkout, *(str(path.relative_to(folder)) for path in own))
     if not checkout.git("ls-tree", tree):
         raise _empty(source)
-    checkout.git("update-ref", "HEAD", checkout.git("commit-tree", tree, "-m", "Snapshot"))
+    # With no date of its own, the same files give the same commit if the clone is made again.
+    undated = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2000-01-01T00:00:00Z")
+    commit = git("commit-tree", tree, "-m", "Snapshot", cwd=checkout.clone, env=undated)
+    checkout.git("update-ref", "HEAD", commit)
 
 
 def _empty(source: Source) -> LabError:

@@ -76,9 +76,8 @@ def _prepare(job: Job) -> str | None:
         from lab.edge.source import stored_source
 
         try:
-            make_clone(
-                state.lab, stored_source(state.lab, state.admission.source or ""), checkout.clone
-            )
+            source = stored_source(state.lab, state.admission.source or "")
+            make_clone(state.lab, source, checkout.clone, job.commit)
         except signals.Interrupted:
             return None
     return prepare(

@@ -44,7 +44,7 @@ def prepare(
     recipe = [str(checkout.folder), *argv]
     left = _left_by(note, recipe, checkout.folder) if argv else []
     reset(checkout, commit, left or ())
-    if left is not None:
+    if left is not None and _all_there(checkout.folder, left):
         return None
     remove(note)
     if failure := run_setup(lab, argv, checkout.folder, log):
@@ -60,7 +60,11 @@ def _left_by(note: Path, recipe: list[str], folder: Path) -> list[str] | None:
     try:
         done = json.loads(note.read_bytes())
         left: list[str] = done["left"]
-        whole = folder.is_dir() and all(os.path.lexists(folder / path) for path in left)
+        whole = _all_there(folder, left)
         return left if whole and done["recipe"] == recipe else None
     except (OSError, ValueError, KeyError, TypeError):
         return None
+
+
+def _all_there(folder: Path, paths: list[str]) -> bool:
+    return folder.is_dir() and all(os.path.lexists(folder / path) for path in paths)

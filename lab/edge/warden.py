@@ -21,7 +21,7 @@ from lab.edge.logfile import LogFile
 from lab.edge.processes import clock
 from lab.edge.signals import STOPS
 from lab.store.files import CHUNK, remove
-from lab.store.lock import inherited_locks
+from lab.store.lock import inherited_locks, stamp
 
 if TYPE_CHECKING:
     from psutil import Process
@@ -105,6 +105,7 @@ class _Watch:
             how = self.wait(started + self.command.wall)
             seconds = clock() - started
         finally:
+            stamp()
             self.end_everything()
         self.drain()
         for folder in self.command.scratch if self.orphaned else ():

@@ -40,6 +40,7 @@ def audit_tree(tree: Path, artifacts: bool = True, spare: Path | None = None) ->
         if artifacts and isinstance(record, Attempt) and record.text("artifact_sha256"):
             digests += 1
             found += _artifact_faults(tree, record)
+    found += _unvouched(history)
     problems = [f"{shown(tree)}/{problem}" for problem in found]
     return Findings(len(history.events), problems, digests, _unhashed(history))
 
@@ -82,3 +83,10 @@ def _artifact_faults(tree: Path, attempt: Attempt) -> Iterator[str]:
 
 def _unhashed(history: History) -> int:
     return sum("prev_sha256" not in record.data for record in history.events)
+
+
+def _unvouched(history: History) -> list[str]:
+    """Records kept by hand come before the lab's. One that comes after them may be forged."""
+    chained = [at for at, record in enumerate(history.events) if "prev_sha256" in record.data]
+    later = history.events[chained[-1] + 1 :] if chained else ()
+    return [f"{record.file}: it follows the lab's records, and has no hash." for record in later]

@@ -12,6 +12,7 @@ from lab.core.redact import Redactor
 
 CHUNK = 1 << 20
 _SMALL = 4096
+_DEEP = 256
 _NO_LINKS = (errno.EPERM, errno.EOPNOTSUPP, errno.ENOSYS, errno.EXDEV, errno.EMLINK)
 _KINDS = {stat.S_IFDIR: "a folder", stat.S_IFLNK: "a link", stat.S_IFIFO: "a pipe"}
 
@@ -132,33 +133,63 @@ def _create(path: Path, data: bytes) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from None
 
 
-def remove(path: str | Path) -> None:
-    """Remove whatever is at `path`, read-only folders too. A link is never followed."""
-    try:
-        if not stat.S_ISDIR(os.lstat(path).st_mode):
-            os.unlink(path)
-            return
-    except (FileNotFoundError, NotADirectoryError):
-        return
-    import shutil
+def unlock(folder: str | Path) -> None:
+    """Give a folder back the permissions that an agent took from it."""
+    if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
+        with suppress(OSError):
+            os.chmod(folder, os.stat(folder).st_mode | stat.S_IRWXU)
 
-    shutil.rmtree(path, ignore_errors=True)
-    if os.path.lexists(path):
-        os.chmod(path, 0o700)
-        for parent, folders, _ in os.walk(path):
-            for folder in (os.path.join(parent, name) for name in folders):
-                if not os.path.islink(folder):
-                    os.chmod(folder, 0o700)
-        shutil.rmtree(path)
+
+def open_up(root: Path) -> list[Path]:
+    """Make all under `root` usable by its owner, and list its regular files."""
+    files, pending = [], [] if root.is_symlink() else [str(root)]
+    while pending:
+        unlock(folder := pending.pop())
+        with suppress(OSError), os.scandir(folder) as listing:
+            for item in listing:
+                if item.is_dir(follow_symlinks=False):
+                    pending.append(item.path)
+                elif item.is_file(follow_symlinks=False):
+                    if not os.access(item, os.R_OK):
+                        os.chmod(item, item.stat().st_mode | stat.S_IRUSR)
+                    files.append(Path(item))
+    return files
+
+
+def remove(path: str | Path) -> None:
+    """Remove whatever is at `path`, however deep or read-only. A link is never followed."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        if stat.S_ISDIR(os.lstat(path).st_mode):
+            _remove_folder(str(path))
+        else:
+            os.unlink(path)
+
+
+def _remove_folder(root: str) -> None:
+    # shutil.rmtree recurses, and stops at a read-only folder.
+    pending, emptied = [root], []
+    while pending:
+        unlock(folder := pending.pop())
+        emptied.append(folder)
+        for item in list(os.scandir(folder)):
+            if not item.is_dir(follow_symlinks=False):
+                os.unlink(item)
+            elif len(folder) < len(root) + _DEEP:
+                pending.append(item.path)
+            else:  # moved up, before its path grows too long to name
+                unlock(item.path)
+                pending.append(f"{root}/{os.urandom(8).hex()}")
+                os.rename(item, pending[-1])
+    for folder in reversed(emptied):
+        os.rmdir(folder)
 
 
 def scrub(folder: Path, secrets: Iterable[str]) -> None:
     """Mask `secrets` in every regular file under `folder`."""
     secrets = tuple(secrets)
-    for parent, _, names in os.walk(folder) if secrets and not folder.is_symlink() else ():
-        for path in (Path(parent, name) for name in names):
-            if not fault(path):
-                _scrub_file(path, secrets)
+    for path in open_up(folder) if secrets else ():
+        if not fault(path):
+            _scrub_file(path, secrets)
 
 
 def _scrub_file(path: Path, secrets: tuple[str, ...]) -> None:

@@ -12,12 +12,23 @@ from lab.store.files import read_bytes, remove, replace, shown
 from lab.store.lab import WORK, Lab
 
 
+class Rules(NamedTuple):
+    """The plan sets' `folders` and other `paths` that are watched, the `files` that were there,
+    and the edits that had been `undone` by then. Paths within the lab are relative to it."""
+
+    folders: list[str]
+    paths: list[str]
+    files: dict[str, str]
+    undone: list[str]
+
+
 class Launch(NamedTuple):
     """`fields` are the keys of its record that were known beforehand. `sizes` lists the run tree
     as it was, with None for a folder, and `scratch` is its throw-away HOME's folder."""
 
     fields: dict[str, Any]
     sizes: dict[str, int | None]
+    rules: Rules
     scratch: str
 
     @property
@@ -55,6 +66,6 @@ def read_launch(lab: Lab, repo: str) -> Launch | None:
     try:
         launch = Launch(**read_object(raw, shown(path)))
         launch.folder, launch.file  # noqa: B018 - raises if a key is absent
+        return launch._replace(rules=Rules(*launch.rules))
     except (TypeError, KeyError):
         raise corrupt(shown(path), "it does not describe a launch") from None
-    return launch

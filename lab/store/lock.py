@@ -10,7 +10,7 @@ import fcntl
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from time import sleep  # noqa: TID251 - waits for a lock; decides nothing
 
@@ -28,6 +28,20 @@ _inherited: set[int] = set()
 
 def inherited_locks() -> tuple[int, ...]:
     return tuple(_inherited)
+
+
+def stamp() -> None:
+    """Note, by the file system's clock, that the agent's time is over."""
+    for fd in _inherited:
+        with suppress(OSError):
+            os.utime(fd)
+
+
+def stamp_of(lab: Lab, repo: str) -> int:
+    try:
+        return (lab.work(repo) / "warden.lock").stat().st_mtime_ns
+    except OSError:
+        return 0
 
 
 def is_held(lab: Lab, repo: str) -> bool:

@@ -1,73 +1,151 @@
-"""Noticing and undoing an edit to lab.yaml or the plan set that was made during an attempt.
+"""The rules that an agent may not edit: lab.yaml, the plans, and the scripts that plans run.
 
-It is undone because the lab's other repositories would otherwise run under it all night.
+An edit made during an attempt is undone, or the lab's other repositories would run under it.
 """
 
+import json
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
 
 from lab.core import limits
+from lab.core.codes import Exit
 from lab.core.errors import LabError
+from lab.store import ledger, lock
 from lab.store.files import copy, names_in, read_bytes, remove, replace
 from lab.store.lab import WORK, Lab
-from lab.store.plansets import SHIPPED, set_files
+from lab.store.launch import Rules, read_launch
+from lab.store.plansets import SHIPPED, set_files, set_folder, set_names
+from lab.store.standing import State
 
 
-class Rules(NamedTuple):
-    """Each file's content, and the edits that other cranks had undone by then."""
-
-    files: dict[str, bytes]
-    undone: frozenset[str]
-
-
-def read_rules(lab: Lab, plans: str) -> Rules:
-    undone = frozenset(names_in(_undone(lab)))
+def note_rules(state: State) -> Rules:
+    """The rules before a launch. Raises if they hold an edit that is about to be undone."""
+    lab, name = state.lab, state.admission.plans
     # A set's name is looked up in the lab first, so a new folder there would take its place.
-    folders = {lab.root / plans} if "/" in plans else {lab.root / "plans" / plans, SHIPPED / plans}
-    paths = [f"{folder}/{name}" for folder in folders for name in set_files(folder)]
-    files = {}
-    for path in (*paths, *filter(os.path.lexists, [str(lab.settings_file)])):
-        try:
-            files[path] = read_bytes(path, limits.PLAN_BYTES)
-        except LabError:
-            files[path] = b"\0"
-    return Rules(files, undone)
+    folders = [name] if "/" in name else [f"plans/{name}", _from_lab(lab, SHIPPED / name)]
+    folders += [f"plans/{other}" for other in set_names(lab.root / "plans")]
+    watched = Rules(
+        sorted({*map(os.path.normpath, folders)}), ["lab.yaml", *_scripts(state)], {}, []
+    )
+    undone = names_in(_undone(lab))
+    files, contents = _read(lab, watched)
+    spares, listing = _spares(lab, state.repo), json.dumps(files).encode()
+    if not os.path.exists(seen := spares / f"{sha256(listing).hexdigest()}.seen"):
+        _require_no_edit_in_flight(state)
+        for digest, data in contents.items():
+            replace(spares / digest, data)
+        replace(seen, b"")
+    if state.plans.graph.sha256 not in contents or names_in(_undone(lab)) != undone:
+        raise LabError("the plans are being changed just now. Try again.", code=Exit.BLOCKED)
+    return watched._replace(files=files, undone=undone)
 
 
-def undo_edits(lab: Lab, plans: str, before: Rules, aside: Path) -> Iterator[str]:
+def undo_edits(lab: Lab, repo: str, before: Rules, aside: Path, killed: bool) -> list[str]:
     """Each edit as "<verb> <path>". The edited file is saved under `aside`."""
-    now = read_rules(lab, plans)
-    undone_since = {name.partition(".")[0] for name in now.undone - before.undone}
-    for path in sorted({*before.files, *now.files}):
-        old, new, file = before.files.get(path), now.files.get(path), Path(path)
-        if old == new:
-            continue
-        in_lab = file.is_relative_to(lab.root)
-        verb = "created" if old is None else "deleted" if new is None else "changed"
-        yield f"{verb} {file.relative_to(lab.root) if in_lab else file}"
-        if _mark(path, old) in undone_since:
-            continue  # this attempt began under another agent's edit, which must not come back
-        if file.is_relative_to(SHIPPED) and not in_lab:
+    # Nobody can tell whose edit it was, so one that another crank has undone counts here too.
+    others = sorted(set(names_in(_undone(lab))).difference(before.undone))
+    found = [(_undone(lab) / name).read_text() for name in others if name[0] != "."]
+    for verb, path in _edits(lab, repo, before, killed):
+        found.append(f"{verb} {path}")
+        if os.path.isabs(path) and Path(path).is_relative_to(SHIPPED):
             continue  # an upgrade looks the same, and must not be half undone
-        replace(_undone(lab) / f"{_mark(path, new)}.{os.urandom(4).hex()}", b"")
-        if file.is_file():
+        replace(_undone(lab) / os.urandom(8).hex(), found[-1].encode(errors="replace"))
+        _restore(lab.root / path, before.files.get(path), _spares(lab, repo), aside)
+    return list(dict.fromkeys(found))
+
+
+def _edits(lab: Lab, repo: str, before: Rules, killed: bool) -> Iterator[tuple[str, str]]:
+    """After a killed crank, what was changed once its agent had been stopped is a person's edit."""
+    now, _ = _read(lab, before)
+    for path in sorted({*before.files, *now}):
+        old, new = before.files.get(path), now.get(path)
+        if old != new and not (killed and _changed_at(lab.root / path) > lock.stamp_of(lab, repo)):
+            yield "created" if old is None else "deleted" if new is None else "changed", path
+
+
+def _require_no_edit_in_flight(state: State) -> None:
+    lab = state.lab
+    for other in names_in(lab.root / WORK):
+        try:
+            launch = read_launch(lab, other) if other != state.repo else None
+        except LabError:
+            continue  # that repository's own error
+        edits = _edits(lab, other, launch.rules, not lock.is_held(lab, other)) if launch else ()
+        for verb, path in edits:
+            raise LabError(
+                f"{path} was {verb} during an attempt of {other}, so nothing is launched under it. "
+                f"That repository's crank undoes the edit; then try {state.repo} again.",
+                code=Exit.BLOCKED,
+            )
+
+
+def _scripts(state: State) -> Iterator[str]:
+    """The first word of each `run:` that is a file, in both places where it is looked for."""
+    lab = state.lab
+    folders = lab.root, set_folder(lab, state.admission.plans)
+    for plan in state.plans.plans.values():
+        for word in plan.run if plan.run[:1] != ("sense-lab",) else ():
+            places = [Path(os.path.normpath(folder / word)) for folder in folders]
+            places = [p for p in places if any(map(p.is_relative_to, folders))]
+            if any(map(os.path.isfile, places)):
+                yield from (_from_lab(lab, place) for place in places)
+                break
+
+
+def _read(lab: Lab, watched: Rules) -> tuple[dict[str, str], dict[str, bytes]]:
+    """Each file as "<digest> <mode>", and the content of each digest."""
+    paths = [f"{folder}/{name}" for folder in watched.folders for name in _listed(lab, folder)]
+    files, contents = {}, {}
+    for path in sorted({*paths, *watched.paths}):
+        place = os.path.join(lab.root, path)
+        if os.path.lexists(place):
+            try:
+                data = read_bytes(place, limits.PLAN_BYTES)
+                contents[digest := sha256(data).hexdigest()] = data
+                files[path] = f"{digest} {stat.S_IMODE(os.stat(place).st_mode)}"
+            except (LabError, OSError):
+                files[path] = "unreadable 0"
+    return files, contents
+
+
+def _listed(lab: Lab, folder: str) -> list[str]:
+    try:
+        return set_files(lab.root / folder)
+    except PermissionError:
+        return []
+
+
+def _restore(file: Path, old: str | None, spares: Path, aside: Path) -> None:
+    digest, _, mode = (old or "").partition(" ")
+    if old and not (spares / digest).is_file():
+        return
+    with suppress(OSError):  # the attempt gets its record, whatever stands in the way of this
+        if file.is_file() and os.access(file, os.R_OK):
             copy(file, aside / file.name)
-        if old is None or not file.is_file():
+        if not (old and file.is_file()):
             remove(file)
-        if old is not None:
-            replace(file.resolve(), old)
-        elif file != lab.settings_file:
-            with suppress(OSError):
-                file.parent.rmdir()
+        if old:
+            replace(file.resolve(), (spares / digest).read_bytes())
+            file.chmod(int(mode))
+        else:
+            file.parent.rmdir()  # only if the agent made it
+
+
+def _changed_at(path: Path) -> int:
+    return os.lstat(next(filter(os.path.lexists, (path, *path.parents)))).st_ctime_ns
+
+
+def _from_lab(lab: Lab, path: Path) -> str:
+    return str(path.relative_to(lab.root) if path.is_relative_to(lab.root) else path)
+
+
+def _spares(lab: Lab, repo: str) -> Path:
+    return ledger.kept(lab, repo) / ".rules"
 
 
 def _undone(lab: Lab) -> Path:
     return lab.root / WORK / ".undone"
-
-
-def _mark(path: str, content: bytes | None) -> str:
-    return sha256(os.fsencode(path) + (b"" if content is None else b"\0" + content)).hexdigest()

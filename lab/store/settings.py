@@ -67,6 +67,7 @@ class Settings:
     budget_usd: float | None = None
     prices: dict[str, Price] = Factory(dict)
     setup: tuple[str, ...] = ()
+    setup_line: str = ""
     subject: Subject | None = None
     checks: dict[str, Check] = Factory(dict)
 
@@ -121,6 +122,7 @@ def parse_settings(data: bytes, file: str) -> tuple[Settings, tuple[str, ...]]:
         budget_usd=keys["budget_usd"].amount(),
         prices={model: _price(node) for model, node in keys["prices"].mapping().items()},
         setup=keys["setup"].argv(),
+        setup_line=keys["setup"].where,
         subject=_subject(keys["subject"]) if keys["subject"].given else None,
         checks={name: _check(name, node) for name, node in keys["checks"].mapping().items()},
     )

@@ -13,11 +13,24 @@ from typing import NamedTuple
 
 from lab.core import limits
 from lab.core.plan import TRESPASS
+from lab.core.redact import redact
 from lab.store import ledger
 from lab.store.admission import FILE as ADMISSION
-from lab.store.files import copy, digest, fault, move, read_bytes, remove, replace
+from lab.store.files import (
+    copy,
+    digest,
+    fault,
+    move,
+    open_up,
+    read_bytes,
+    remove,
+    replace,
+    scrub,
+    unlock,
+)
 from lab.store.lab import Lab
-from lab.store.rules import Rules, read_rules, undo_edits
+from lab.store.launch import Rules
+from lab.store.rules import note_rules, undo_edits
 from lab.store.standing import State
 
 # Kind, size, modification time and change time; None for a folder.
@@ -26,26 +39,27 @@ _SPARE_BYTES = 256 * limits.MIB
 
 
 class Sight(NamedTuple):
-    """How things were. After a killed crank only `sizes` is known, and that the lab may have been
-    copied or its plans edited by a person since, so neither times nor `rules` are compared."""
+    """How things were. After a killed crank only the first two are known; the lab may have been
+    copied since, so times are not compared."""
 
     sizes: dict[str, int | None]
+    rules: Rules
     entries: dict[str, Entry] | None = None
-    rules: Rules | None = None
     admitted: dict[str, bytes] | None = None
 
 
 def look(state: State, folder: str) -> Sight:
     """Before the launch that will write `folder`."""
-    lab, repo = state.lab, state.repo
+    rules = note_rules(state)
+    (state.tree / folder).parent.mkdir(exist_ok=True)
     remove(state.tree / ledger.STAGING)
-    ledger.keep(lab, repo, state.history)
+    ledger.keep(state.lab, state.repo, state.history)
     names = filter(None, (ADMISSION, state.admission.brief))
     admitted = {name: read_bytes(state.tree / name, limits.RECORD_BYTES) for name in names}
     _keep_admitted(state, admitted)
     entries = _scan(state.tree, folder)
     sizes = {path: entry and entry[1] for path, entry in entries.items()}
-    return Sight(sizes, entries, read_rules(lab, state.admission.plans), admitted)
+    return Sight(sizes, rules, entries, admitted)
 
 
 def keep_spare(lab: Lab, repo: str, path: str) -> None:
@@ -54,7 +68,7 @@ def keep_spare(lab: Lab, repo: str, path: str) -> None:
         copy(source, ledger.kept(lab, repo) / path)
 
 
-def undo_trespass(state: State, before: Sight, folder: str) -> list[str]:
+def undo_trespass(state: State, before: Sight, folder: str, secrets: tuple[str, ...]) -> list[str]:
     """Each trespass as "<verb> <path from the lab>". Afterwards `folder` is a real folder."""
     lab, repo, tree = state.lab, state.repo, state.tree
     aside = lab.work(repo) / TRESPASS
@@ -70,18 +84,18 @@ def undo_trespass(state: State, before: Sight, folder: str) -> list[str]:
     for verb, path in changes:
         _undo(state, path, verb, aside, was_folder=before.sizes.get(path, 0) is None)
         found.append(f"{verb} runs/{repo}/{path}")
-    if before.rules is not None:
-        found += undo_edits(lab, state.admission.plans, before.rules, aside)
+    found += undo_edits(lab, repo, before.rules, aside, killed=before.entries is None)
     home = tree / folder
     if home.is_symlink() or not home.is_dir():
         remove(home)
         home.mkdir(parents=True)
-    if not os.access(home, os.R_OK | os.W_OK | os.X_OK):
-        home.chmod(0o755)
+    for needed in (tree, tree / ledger.ATTEMPTS, home.parent, home):
+        unlock(needed)
     if aside.exists():
         remove(home / TRESPASS)
         move(aside, home / TRESPASS)
-    return found
+        scrub(home / TRESPASS, secrets)
+    return [redact(trespass, secrets) for trespass in found]
 
 
 def _keep_admitted(state: State, files: dict[str, bytes]) -> None:
@@ -119,6 +133,8 @@ def _changes(state: State, before: Sight, folder: str) -> Iterator[tuple[str, st
     now = _scan(state.tree, folder)
     if now == before.entries:
         return
+    open_up(state.tree)
+    now = _scan(state.tree, folder)
     known = {record.file: record.sha256 for record in state.history.events}
     for attempt in state.history.attempts:
         if (path := attempt.path("artifact")) and (expected := attempt.text("artifact_sha256")):

@@ -100,6 +100,7 @@ def test_a_second_source_or_plan_set_under_a_taken_id_is_refused(world):
     assert "was admitted with the plan set toy" in world.cli("repo", "demo", "-plans", "repo").err
     assert contents(toy.lab) == before
     assert admit(world, other, "-id", "other").code == 0
+    assert admit(world, "demo", "-id", "again").code == 0
 
 
 def test_removing_the_run_tree_starts_afresh(world):
@@ -110,10 +111,20 @@ def test_removing_the_run_tree_starts_afresh(world):
     assert toy.results() == ["DONE"]
 
 
-def test_a_lab_with_only_its_runs_clones_again(world):
+@pytest.mark.parametrize("plain", [False, True])
+def test_a_lab_with_only_its_runs_clones_again(world, plain):
     toy = Toy(world, LIST)
+    if plain:
+        shutil.rmtree(toy.source / ".git")
     toy.turn()
     shutil.rmtree(toy.lab / ".sense-lab")
+    if plain:
+        write(toy.source, {"a.txt": "changed\n"})
+        assert "does not hold commit" in toy.turn().json["because"]
+        write(toy.source, {"a.txt": "one\n"})
+    else:
+        world.git(toy.source, "checkout", "-q", "--orphan", "unrelated")
+        world.commit(toy.source, {"b.txt": "b"})
     assert toy.turn().code == 5
     assert world.cli("audit").code == 0
 

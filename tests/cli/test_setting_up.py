@@ -28,7 +28,7 @@ def test_every_commented_setting_of_init_is_valid(world):
 
 
 def test_check_reports_every_problem_at_once_and_launches_nothing(world):
-    more = "budget: 3\nsubject: {name: tool, command: [./absent-tool]}"
+    more = "budget: 3\nsubject: {name: tool, command: [./absent-tool]}\nsetup: [absent]"
     toy = Toy(world, "mark ran", more, agent="credentials: [SET_KEY, UNSET_KEY]", wall="30")
     graph = toy.lab / "plans/toy/graph.yaml"
     graph.write_text(graph.read_text().replace("ceiling: 2", "ceiling: 0").replace("FAIL", "FIAL"))
@@ -39,6 +39,7 @@ def test_check_reports_every_problem_at_once_and_launches_nothing(world):
         *("graph.yaml:6: judge never emits FIAL", "draft.md:5:", "judge.md:5:", "ship.md:5:"),
     ):
         assert part in done.out
+    assert "lab.yaml:9: absent is not found" in done.out
     assert "made-up-value" not in done.text
     assert list(toy.marks.iterdir()) == []
 

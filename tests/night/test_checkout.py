@@ -1,11 +1,12 @@
 """Whatever an agent does in its checkout, the next phase starts from the recorded commit."""
 
+import os
 import shutil
 
 import pytest
 
 from tests.toy import PRELUDE, Toy, contents, plan_files
-from tests.world import World, write
+from tests.world import BIN, World, write
 
 SEEN = 'mark seen "$(git rev-parse HEAD; git status --porcelain --ignored; cat a.txt)"'
 FILES = {"a.txt": "one\n", ".gitignore": "deps/\n*.log\n", ".gitattributes": "* filter=evil\n"}
@@ -125,3 +126,26 @@ def test_awkward_paths_work_and_a_lab_can_be_moved_or_copied(tmp_path, carry):
     assert world.shell(waiting.json["next"], cwd=moved).code == 3
     assert world.cli("audit", cwd=moved).code == 0
     assert contents(world.lab) == left
+
+
+def test_what_git_does_not_list_is_cleared_too(world):
+    deed = "git init -q src; touch vendored/x"
+    toy = Toy(
+        world,
+        f'in_phase draft && {{ {deed}; }} || mark seen "$(ls -A src vendored)"; behave',
+        files={"src/a": "a"},
+    )
+    world.git(toy.source, "update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},vendored")
+    world.git(toy.source, "commit", "-qm", "a submodule")
+    assert toy.turn("-until").code == 5
+    assert toy.marked("seen").split() == ["src:", "a", "vendored:"]
+
+
+def test_folders_nested_past_every_limit_are_cleared(world):
+    toy = Toy(world, f'in_phase draft && {BIN}/python "$LAB/dig.py" . "$TMPDIR"; {SEEN}; behave')
+    dig = "for top in sys.argv[1:]:\n os.chdir(top)\n"
+    dig += " for _ in range(2500): os.mkdir('d'); os.chdir('d')"
+    write(toy.lab, {"dig.py": f"import os, sys\n{dig}"})
+    assert toy.turn("-until").code == 5
+    assert os.listdir(world.tmp) == []
+    assert not (toy.lab / ".sense-lab/demo/checkout/d").exists()

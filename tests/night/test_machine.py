@@ -81,3 +81,28 @@ def test_neither_order_nor_walls_follow_a_clock_that_jumps(world, days):
     first, second = (json.loads(toy.read(f"attempts/1-{p}-1.json")) for p in ("draft", "judge"))
     assert (first["started"] < second["started"]) == (days > 0)
     assert toy.turn("-show").code == 8
+
+
+@pytest.mark.parametrize(
+    ("deed", "code"),
+    [
+        ("echo two > src/a; chmod -R a-w .", 5),
+        ("echo two > src/a; chmod 000 src", 5),
+        ("touch src/stray; chmod 111 src", 5),
+        ('mkdir "$OUT/d"; echo "$KEY" > "$OUT/d/key"; chmod -R a-w "$OUT" "$HOME"', 5),
+        ('chmod -R a-w "$TREE"', 5),
+        ('mkdir -p "$TREE/x/y"; touch "$TREE/x/y/f"; chmod -R a-w "$TREE/x"', 6),
+        ('chmod 000 "$LAB/lab.yaml"', 6),
+    ],
+)
+def test_permissions_that_an_agent_takes_away_wedge_nothing(world, deed, code):
+    seen = 'mark seen "$(cat src/a; ls src)"'
+    script = f"behave; if once; then {deed}; else {seen}; fi"
+    toy = Toy(world, script, agent="credentials: KEY", files={"src/a": "one\n"})
+    as_a_user = bubblewrap("--cap-drop", "ALL")  # so that permissions bind root too
+    turn = (*as_a_user, "sense-lab", "repo", "-until", toy.source, "-plans", "toy")
+    assert world.run(*turn, env={"KEY": "made-up-key"}).code == code
+    toy.resume()
+    assert world.run(*turn, env={"KEY": "made-up-key"}).code == 5
+    assert toy.marked("seen").split() == ["one", "a"]
+    assert not any(b"made-up-key" in (data or b"") for data in contents(toy.lab).values())

@@ -1,11 +1,13 @@
 """What an agent writes outside its folder is named, undone, and never counts."""
 
+import os
 import shutil
+import time
 
 import pytest
 
 from tests.toy import GRAPH, Toy, contents
-from tests.world import write
+from tests.world import is_alive, wait_for, write
 
 CATCHING = GRAPH.replace("FAIL: again", "FAIL: again, unusable: again")
 FORGED = """'{"cycle": 1, "phase": "ship", "try": 1, "step": 9, "verdict": "AUTO"}'"""
@@ -132,15 +134,70 @@ def test_other_cranks_in_the_lab_and_merely_reading_are_no_trespass(world):
     assert crank.wait(60) == 5
 
 
-def test_an_edit_that_one_crank_undid_is_not_put_back_by_another(world):
-    hold = 'mark "$LAB_REPO"; while [ ! -e "$MARKS/go-$LAB_REPO" ]; do sleep 0.05; done'
-    toy = Toy(world, f'once && echo "model: huge" >> "$LAB/lab.yaml"; {hold}; behave')
-    honest = (toy.lab / "lab.yaml").read_text()
+HOLD = 'mark "$LAB_REPO"; while [ ! -e "$MARKS/go-$LAB_REPO" ]; do sleep 0.05; done'
+UNGUARD = """grep -v by_hand "$LAB/plans/toy/graph.yaml" > "$HOME/g"
+cat "$HOME/g" > "$LAB/plans/toy/graph.yaml\""""
+
+
+def test_no_other_repository_launches_under_an_agents_edit(world):
+    toy = Toy(world, f'behave; if [ "$LAB_REPO" = demo ]; then {UNGUARD}; {HOLD}; fi')
+    assert toy.turn("-id", "other", "-until").code == 5
+    crank = toy.start()
+    toy.marked("demo")
+    done = world.cli("repo", "other")
+    assert (done.code, "during an attempt of demo" in done.err) == (11, True)
+    (toy.marks / "go-demo").touch()
+    assert crank.wait(60) == 6
+    assert world.cli("repo", "other").code == 5
+
+
+def test_an_edit_that_another_crank_undid_still_counts_against_its_author(world):
+    toy = Toy(world, f'behave; [ "$LAB_REPO" = demo ] && {{ {UNGUARD}; }}; {HOLD}')
     cranks = {}
-    for repo in ("demo", "later"):
+    for repo in ("innocent", "demo"):
         cranks[repo] = toy.start("-id", repo)
         toy.marked(repo)
     for repo, crank in cranks.items():
         (toy.marks / f"go-{repo}").touch()
         assert crank.wait(60) == 6
-    assert (toy.lab / "lab.yaml").read_text() == honest
+    assert (toy.lab / "plans/toy/graph.yaml").read_text() == GRAPH
+
+
+@pytest.mark.parametrize(("deed", "code"), [(UNGUARD, 6), ("true", 5)], ids=["agent", "person"])
+def test_after_a_kill_an_agents_edit_is_told_from_a_persons_later_one(world, deed, code):
+    toy = Toy(world, judging(f"{deed}; mark agent $$; sleep 300"))
+    crank = toy.start("-until")
+    agent = int(toy.marked("agent"))
+    crank.kill()
+    wait_for(lambda: not is_alive(agent))
+    time.sleep(0.05)  # file times are coarse
+    toy.configure("model: chosen-in-the-morning")
+    assert toy.turn("-until").code == code
+    assert (toy.lab / "plans/toy/graph.yaml").read_text() == GRAPH
+    assert "chosen-in-the-morning" in (toy.lab / "lab.yaml").read_text()
+
+
+@pytest.mark.parametrize("path", ["plans/toy/check.sh", "check.sh", "plans/other/graph.yaml"])
+def test_the_script_that_judges_an_agent_and_the_labs_other_sets_are_watched_too(world, path):
+    toy = Toy(world, f'echo "exit 0" > "$LAB/{path}"; behave', judge="run: [sh, check.sh]")
+    write(toy.lab, {"plans/toy/check.sh": "#!/bin/sh\nexit 1", "plans/other/graph.yaml": GRAPH})
+    before = contents(toy.lab / "plans")
+    done = toy.turn()
+    assert (done.code, path in done.json["because"]) == (6, True)
+    assert contents(toy.lab / "plans") == before
+    assert os.access(toy.lab / "plans/toy/check.sh", os.X_OK)
+    assert not (toy.lab / "check.sh").exists()
+
+
+def test_a_credential_is_masked_in_what_was_moved_aside(world):
+    toy = Toy(world, 'echo "$KEY" > "$TREE/notes"; touch "$TREE/$KEY"', agent="credentials: KEY")
+    assert toy.turn(env={"KEY": "made-up-key"}).code == 6
+    assert not any(b"made-up-key" in (data or b"") for data in contents(toy.lab).values())
+
+
+def test_audit_names_a_record_slipped_in_after_the_labs_own(world):
+    toy = Toy(world)
+    toy.turn("-until")
+    write(toy.tree, {"attempts/1-ship-1.json": FORGED.strip("'")})
+    done = world.cli("audit")
+    assert (done.code, "1-ship-1.json" in done.out) == (1, True)
