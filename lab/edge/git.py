@@ -7,6 +7,7 @@ from pathlib import Path
 
 from lab.core.errors import LabError
 from lab.core.text import brief
+from lab.edge import signals
 from lab.store.lock import inherited_locks
 
 _SETTINGS = (
@@ -46,21 +47,30 @@ def try_git(
     env: Mapping[str, str] | None = None,
     user_config: bool = False,
 ) -> "subprocess.CompletedProcess[bytes]":
+    child = None
     try:
-        return subprocess.run(
-            [*ARGV, *args],
-            cwd=cwd,
-            input=stdin,
-            env={**git_environment(user_config), **(env or {})},
-            capture_output=True,
-            check=False,
-            start_new_session=True,  # Ctrl-C must not stop it halfway through a write
-            pass_fds=inherited_locks(),
-        )
+        with signals.deferred():  # or a git that has just started could be left running, unseen
+            child = subprocess.Popen(
+                [*ARGV, *args],
+                cwd=cwd,
+                env={**git_environment(user_config), **(env or {})},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,  # Ctrl-C must not stop it halfway through a write
+                pass_fds=inherited_locks(),
+            )
+        signals.check_unless_deferred()
+        out, err = child.communicate(stdin)
+        return subprocess.CompletedProcess(child.args, child.returncode, out, err)
     except FileNotFoundError as error:
         if error.filename != "git":
             raise
         raise LabError("git is not on PATH. Install it.") from None
+    finally:
+        if child and child.poll() is None:
+            child.terminate()
+            child.wait()
 
 
 def git(

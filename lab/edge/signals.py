@@ -52,8 +52,9 @@ def deferred() -> Iterator[None]:
         _deferring -= 1
 
 
-def deferring() -> bool:
-    return _deferring > 0
+def check_unless_deferred() -> None:
+    if not _deferring:
+        check()
 
 
 def ignore() -> None:

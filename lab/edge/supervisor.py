@@ -62,8 +62,7 @@ def supervise(command: Command, tick: Tick | None = None) -> Ending:
             os.waitpid(warden, 0)
             os.close(report)
             processes.adopt_orphans(False)
-    if not signals.deferring():
-        signals.check()
+    signals.check_unless_deferred()
     if not answer:
         seconds = round(clock() - started, 3)
         return Ending("stalled" if seconds >= command.wall else "signalled", -9, seconds)
