@@ -44,8 +44,8 @@ class Branch(NamedTuple):
         """The commit of this branch that a ticket's work stands on."""
         return self.git("merge-base", self.ref, commit)
 
-    def changed(self, old: str, new: str) -> list[str]:
-        names = self.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new)
+    def changed(self, old: str, new: str, *flags: str) -> list[str]:
+        names = self.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", *flags, old, new)
         return names.split("\0")[:-1]
 
     def joined(self, ours: str, theirs: str) -> tuple[str, list[str]]:

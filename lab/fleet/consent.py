@@ -24,6 +24,11 @@ from lab.store.standing import State
 from lab.store.witness import keep_spare
 
 _FIRST_TEXT = "ticket.md"
+# What installing and testing leave behind is no change, also where a project does not ignore it.
+_LITTER = (
+    *(f"{name}/" for name in (*CACHES, ".venv", ".tox", "node_modules", "*.egg-info")),
+    *("*.pyc", ".coverage", ".coverage.*"),
+)
 
 
 def settle(intake: Intake, agreed: Collection[str], how: str) -> list[str]:
@@ -57,8 +62,7 @@ def settle(intake: Intake, agreed: Collection[str], how: str) -> list[str]:
 def _make_clone(intake: Intake) -> str:
     clone = intake.lab.work(home_of(intake.name)) / "repo.git"
     pin = make_clone(intake.lab, intake.source, clone)
-    # What running the tests leaves behind is no change, also where the project does not ignore it.
-    (clone / "info" / "exclude").write_text("".join(f"{name}/\n" for name in CACHES))
+    (clone / "info" / "exclude").write_text("".join(f"{pattern}\n" for pattern in _LITTER))
     git("update-ref", "--no-deref", "HEAD", pin, cwd=clone)
     # The source's own branch may be called `lab`, which would be in the way.
     for ref in git("for-each-ref", "--format=%(refname)", "refs/heads", cwd=clone).splitlines():

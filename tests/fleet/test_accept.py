@@ -41,11 +41,15 @@ def test_accept_writes_one_branch_runs_no_hook_and_only_then_removes_checkouts(w
     assert not (world.tmp / "hooked").exists()
 
 
-def test_one_ticket_on_a_plain_folder_is_accepted_into_the_repository_that_is_named(world):
-    fleet = Fleet(world, {"a": ""})
-    write(world.root / "plain", {"keep.txt": "mine\n"})
+def test_one_ticket_with_existing_tests_and_setup_goes_from_a_plain_folder_into_a_repository(world):
+    setup = "setup: [sh, -c, 'mkdir deps && touch deps/ready']"
+    script = {"a.review": """more=', "follow_ups": ["More"]'"""}
+    fleet = Fleet(world, {"a": "tests: existing"}, script, settings=setup)
+    write(world.root / "plain", {"tests/a.sh": "test -f deps/ready\n", ".gitignore": "deps/\n"})
     done = world.cli("fleet", "sprint/a.md", "-repo", world.root / "plain", "-yes", "-json")
     assert done.json["next"] == "sense-lab accept a", done
+    assert fleet.launches("a") == ["implement", "adversary", "review"]
+    assert done.json["follow_ups"] == ["follow-ups/a/a-more.md"]
 
     assert "-into DIR" in world.cli("accept", "a").err
     assert world.cli("accept", "a", "-into", fleet.source, "-as", "try/a").code == 0

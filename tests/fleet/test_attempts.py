@@ -1,37 +1,68 @@
+import sys
+
 from lab.gates.ticket import read_ticket
-from tests.fleet.rig import Fleet, counts, rows, ticket
+from tests.fleet.rig import PARK, Fleet, counts, rows, ticket
 from tests.world import write
 
 
-def test_tests_are_frozen_only_once_they_are_red_and_nothing_but_tests(world):
+def test_tests_are_frozen_only_once_they_are_red_and_no_other_file_was_changed(world):
     script = {
         "a.specify.1": "usual; echo early > a.txt; rm keep.txt",
         "a.specify.2": "test -f a.txt || echo true > tests/a.sh",
-        "a.implement": "test -f a.txt || usual",
+        "a.implement": f"test -f keep.txt && test ! -f a.txt && {PARK}",
     }
     fleet = Fleet(world, {"a": ""}, script)
-    done = fleet.run("-yes")
-
+    assert counts(fleet.run("-yes")) == {"a": ("parked", 1, 0)}
     assert fleet.results("a", "freeze") == ["UNFIT", "GREEN", "FROZEN"]
     assert "a.txt, keep.txt" in fleet.prompt("a", "specify", 2)
     assert "green before any work" in fleet.prompt("a", "specify", 3)
-    assert counts(done) == {"a": ("finished", 1, 0)}
-    assert fleet.merged_files() == ["a.txt", "keep.txt", "tests/a.sh"]
+    assert fleet.results("a", "implement") == ["UNDERSPECIFIED"]
 
 
-def test_existing_tests_are_frozen_without_specify_and_setup_reaches_the_gates(world):
-    files = {"tests/a.sh": "test -f deps/ready\n", ".gitignore": "deps/\n"}
-    setup = "setup: [sh, -c, 'mkdir deps && touch deps/ready']"
-    fleet = Fleet(world, {"a": "tests: existing"}, files=files, settings=setup)
-    assert counts(fleet.run("-yes")) == {"a": ("finished", 1, 0)}
-    assert fleet.launches("a") == ["implement", "adversary", "review"]
+def test_specify_may_add_a_stub_within_files_that_leaves_the_tests_red(world):
+    script = {
+        "a.specify.1": "usual; touch elsewhere.txt",
+        "a.specify.2": "touch a.txt",
+        "a.specify.3": "touch stub.txt",
+        "a.implement": PARK,
+    }
+    fleet = Fleet(world, {"a": "files: [a.txt, stub.txt]"}, script)
+    commit = rows(fleet.run("-yes"))["a"]["commit"]
+    assert fleet.results("a", "freeze") == ["UNFIT", "UNFIT", "FROZEN"]
+    assert "with that none is red: a.txt" in fleet.prompt("a", "specify", 3)
+    names = fleet.git("ls-tree", "-r", "--name-only", commit).split()
+    assert names == ["keep.txt", "stub.txt", "tests/a.sh"]
+
+
+def test_a_suite_that_was_red_already_does_not_stand_in_for_tests_of_the_ticket(world):
+    files = {"test_old.py": "def test(): assert 1 == 2\n"}
+    script = {"a.specify.1": "", "a.specify.2": PARK, "b.specify": "", "b.implement": PARK}
+    fleet = Fleet(world, {}, script, files)
+    gates = {"a": "[T1:pytest]", "b": "[T1:pytest] `test_old.py`"}
+    write(fleet.folder, {f"{name}.md": ticket(name, "", gate) for name, gate in gates.items()})
+    fleet.run("-yes")
+    assert [fleet.results(name, "freeze") for name in "ab"] == [["UNFIT"], ["FROZEN"]]
+    assert "specify wrote no test" in fleet.prompt("a", "specify", 2)
+
+
+def test_an_edit_to_a_frozen_test_that_no_gate_runs_cannot_hide_that_it_broke(world):
+    test = "import os\ndef test(): assert {}\n"
+    files = {
+        "test_a.py": test.format("os.path.exists('a.txt')"),
+        "test_old.py": test.format("not os.path.exists('a.txt')"),
+    }
+    script = {"a.implement.1": "usual; cp test_a.py test_old.py", "a.implement.2": PARK}
+    fleet = Fleet(world, {}, script, files)
+    write(fleet.folder, {"a.md": ticket("a", "tests: existing", "[T1:pytest] `test_a.py`")})
+    fleet.run("-yes")
+    assert (fleet.results("a", "verify"), fleet.launches("a")) == (["RED"], ["implement"] * 2)
 
 
 def test_at_the_ceiling_a_ticket_parks_with_a_report_and_no_reviewer_was_paid(world):
     script = {
         "a.specify": "mkdir tests; echo 'echo the output; test -f a.txt' > tests/a.sh",
         "a.implement.1": "echo wrong > b.txt; table='my first idea'",
-        "a.implement.2": "mkdir __pycache__; touch __pycache__/a.pyc",
+        "a.implement.2": "mkdir __pycache__; touch __pycache__/a.pyc b.pyc .coverage",
         "a.implement.3": "usual; kill -9 $$",
         "a.implement.4": "test -f b.txt && usual",
     }
@@ -55,31 +86,38 @@ def test_at_the_ceiling_a_ticket_parks_with_a_report_and_no_reviewer_was_paid(wo
 
 
 def test_a_change_outside_files_is_rejected_with_its_paths_and_never_merged(world):
-    script = {"a.implement.1": "usual; echo x > 'odd *.txt'; rm keep.txt"}
+    undo = "$(sed -n 's/^To undo one: \\(.*\\)PATH/\\1/p' $OUT/a.implement.2.prompt) keep.txt"
+    script = {"a.implement.1": "usual; echo x > 'odd *.txt'; rm keep.txt", "a.implement.2": undo}
     fleet = Fleet(world, {"a": "files: [a.txt]"}, script)
     done = fleet.run("-yes")
 
     assert fleet.results("a", "verify") == ["OUTSIDE", "GREEN"]
     assert "keep.txt, odd *.txt" in fleet.prompt("a", "implement", 2)
+    assert "left in odd *.txt." in (world.lab / "runs/sprint.a/2/verify/gates.md").read_text()
     assert fleet.launches("a") == ["specify", "implement", "implement", "adversary", "review"]
     assert fleet.merged_files() == ["a.txt", "keep.txt", "tests/a.sh"]
     assert fleet.git("rev-parse", "lab/sprint^2") == rows(done)["a"]["commit"]
 
 
-def test_a_weakened_test_is_red_or_tampered_and_reaches_no_reviewer(world):
+def test_a_weakened_test_is_rejected_and_a_reviewer_that_never_answers_passes_nothing(world):
     script = {
         "a.specify": "echo 'test -f a.txt' > check_a.sh",
         "a.implement.1": "echo true > check_a.sh",
         "a.implement.2": "usual",
         "a.adjudicate": "v=TAMPERED; table='put it back'",
         "a.implement.3": "echo 'test -f a.txt' > check_a.sh",
+        "a.adversary": "exit 1",
     }
     fleet = Fleet(world, {}, script)
     write(fleet.folder, {"a.md": ticket("a", "files: [a.txt]", "[T2:run] `sh check_a.sh`")})
-    assert counts(fleet.run("-yes")) == {"a": ("finished", 3, 0)}
+    assert counts(fleet.run("-yes")) == {"a": ("parked", 3, 0)}
     assert fleet.results("a", "verify") == ["RED", "SUSPECT", "GREEN"]
-    assert fleet.launches("a").count("review") == 1
     assert "put it back" in fleet.prompt("a", "implement", 3)
+    assert fleet.launches("a")[-5:] == ["adjudicate", "implement", *["adversary"] * 3]
+    assert (fleet.results("a", "adversary"), fleet.merged_files()) == (
+        ["missing"] * 3,
+        ["keep.txt"],
+    )
 
 
 def test_both_reviewers_run_blind_and_one_repair_hears_both(world):
@@ -109,23 +147,17 @@ def test_both_reviewers_run_blind_and_one_repair_hears_both(world):
     assert fleet.git("show", "lab/sprint:a.txt") == "2"
 
 
-def test_a_reviewer_that_never_answers_passes_nothing(world):
-    fleet = Fleet(world, {"a": ""}, {"a.adversary": "exit 1"})
-    done = fleet.run("-yes")
-    assert (done.code, fleet.results("a", "adversary")) == (4, ["missing"] * 3)
-    assert fleet.merged_files() == ["keep.txt"]
-
-
 def test_a_gate_that_cannot_run_is_tried_a_few_times_and_never_charged(world):
-    fleet = Fleet(world, {"a": ""})
+    fleet = Fleet(world, {})
     tool = world.root / "tool"
-    write(fleet.folder, {"a.md": ticket("a") + f"G2 [T2:run] `{tool}`\n"})
-    done = fleet.run("-yes")
-    assert (done.code, counts(done)) == (11, {"a": ("blocked", 1, 4)})
+    write(fleet.folder, {"a.md": ticket("a", "tests: existing", f"[T2:run] `{tool}`")})
+    hasty = "import lab.cli.main as m, lab.fleet.drive as d; d.PAUSES = (0,); m.main()"
+    done = world.run(sys.executable, "-c", hasty, *fleet.words, "-yes")
+    assert (done.code, counts(done)) == (11, {"a": ("blocked", 1, 2)})
 
     write(world.root, {"tool": "#!/bin/sh\n"})
     assert world.shell(done.json["next"]).code == 5
-    assert fleet.launches("a") == ["specify", "implement", "adversary", "review"]
+    assert fleet.launches("a") == ["implement", "adversary", "review"]
 
 
 def test_follow_ups_become_tickets_that_neither_start_nor_overwrite(world):

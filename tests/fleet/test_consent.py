@@ -3,7 +3,7 @@ import pty
 
 import pytest
 
-from tests.fleet.rig import Fleet, counts, snapshot, ticket
+from tests.fleet.rig import PARK, Fleet, counts, snapshot, ticket
 from tests.world import write
 
 
@@ -45,7 +45,7 @@ def test_a_fleet_that_cannot_run_is_an_error_before_anything_is_written(world, f
 
 
 def test_a_terminal_is_asked_and_only_a_yes_starts_the_work(world):
-    fleet = Fleet(world, {"a": ""}, {"a.specify": "v=UNDERSPECIFIED"})
+    fleet = Fleet(world, {"a": ""}, {"a.specify": PARK})
 
     def answer(word):
         keyboard, terminal = pty.openpty()
@@ -61,7 +61,7 @@ def test_a_terminal_is_asked_and_only_a_yes_starts_the_work(world):
 
 
 def test_an_edited_or_new_ticket_needs_consent_and_an_edited_one_starts_afresh(world):
-    fleet = Fleet(world, {"a": ""}, {"a.implement.1": "v=UNDERSPECIFIED; table='Which?'"})
+    fleet = Fleet(world, {"a": ""}, {"a.implement.1": f"{PARK}; table='Which?'", "b.specify": PARK})
     parked = fleet.run("-yes")
     assert (parked.code, "Which?" in parked.json["tickets"][0]["because"]) == (4, True)
     write(fleet.folder, {"a.md": ticket("a") + "\nThe blue one.\n", "b.md": ticket("b")})
@@ -69,14 +69,14 @@ def test_an_edited_or_new_ticket_needs_consent_and_an_edited_one_starts_afresh(w
     assert fleet.run().code == 5
     assert fleet.launches() == ["a specify", "a implement"]
     done = fleet.run("-yes")
-    assert [row["standing"] for row in done.json["tickets"]] == ["finished"] * 2, done
+    assert [row["standing"] for row in done.json["tickets"]] == ["finished", "parked"], done
     assert "The blue one." in fleet.prompt("a", "specify", 2)
     assert "The blue one." not in (world.lab / "runs/sprint.a/ticket.md").read_text()
 
     launched = fleet.launches()
     write(fleet.folder, {"a.md": ticket("a") + "\nToo late.\n"})
     late = fleet.run("-yes")
-    assert (late.code, "this edit changes nothing" in late.err) == (5, True)
+    assert (late.code, "this edit changes nothing" in late.err) == (4, True)
     assert fleet.launches() == launched
 
 
@@ -97,7 +97,7 @@ def test_by_hand_no_agent_starts_early_beside_an_overlap_or_on_other_words(world
 
 
 def test_a_parked_ticket_holds_back_only_its_dependants_and_can_be_resumed_or_removed(world):
-    script = {"a.specify.1": "v=UNDERSPECIFIED", "c.specify": "v=UNDERSPECIFIED"}
+    script = {"a.specify.1": PARK, "c.specify": PARK}
     fleet = Fleet(world, {"a": "", "b": "after: [a]", "c": ""}, script)
     done = fleet.run("-yes", "-jobs", "2")
     assert done.code == 4

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.fleet.rig import Fleet, counts
+from tests.fleet.rig import PARK, Fleet, counts
 from tests.world import BIN, is_alive, wait_for, write
 
 
@@ -16,25 +16,31 @@ def meeting(names, phase):
 
 def test_jobs_run_together_unless_their_files_overlap(world):
     headers = {"a": "files: [a.txt, x/]", "b": "files: [b.txt]", "c": "files: [c.txt, x/*.py]"}
-    fleet = Fleet(world, headers, meeting("ab", "implement"))
-    assert fleet.run("-yes", "-jobs", "3").code == 5
+    script = meeting("ab", "specify") | {
+        "a.implement": PARK,
+        "b.implement": PARK,
+        "c.specify": PARK,
+    }
+    fleet = Fleet(world, headers, script)
+    assert fleet.run("-yes", "-jobs", "3").code == 4
     assert world.records("sprint.a")[-1]["ended"] <= world.records("sprint.c")[0]["started"]
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_a_fleet_that_is_stopped_leaves_no_agent_and_repeats_nothing(world, number):
-    fleet = Fleet(world, {"a": ""}, {"a.adversary.1": "hang"})
+def test_a_fleet_that_is_stopped_leaves_no_agent_and_repeats_nothing(world):
+    fleet = Fleet(world, {"a": ""}, {"a.adversary.1": "hang", "a.review.1": "hang"})
     process = fleet.start("-yes")
     agent = fleet.hanging()
     assert (fleet.run().code, world.cli("accept", "sprint").code) == (10, 10)
-    process.send_signal(number)
-    assert process.wait() == (130 if number == signal.SIGINT else -9)
-    wait_for(lambda: not is_alive(agent))
-    if number == signal.SIGINT:
-        assert json.loads(process.stdout.readlines()[-1])["standing"] == "interrupted"
+    process.send_signal(signal.SIGINT)
+    assert (process.wait(), is_alive(agent)) == (130, False)
+    assert json.loads(process.stdout.readlines()[-1])["standing"] == "interrupted"
 
-    assert counts(fleet.run()) == {"a": ("finished", 1, 1)}
-    assert fleet.launches("a") == ["specify", "implement", "adversary", "adversary", "review"]
+    process = fleet.start()
+    agent = fleet.hanging()
+    process.kill()
+    process.wait()
+    assert (counts(fleet.run()), is_alive(agent)) == ({"a": ("finished", 1, 2)}, False)
+    assert fleet.launches("a") == ["specify", "implement", *["adversary"] * 2, *["review"] * 2]
 
 
 def test_all_turns_every_repository_at_once_and_gives_the_lowest_code_but_3(world):

@@ -1,24 +1,28 @@
 import shutil
 
-from tests.fleet.rig import Fleet, counts, rows, ticket
+from tests.fleet.rig import PARK, Fleet, counts, rows, ticket
 from tests.world import write
 
 
-def together(world, script, files=None):
-    """a and b start from the same commit, and a merges first."""
-    fleet = Fleet(world, {"a": "", "b": ""}, script, files)
+def together(world, script, names="ab"):
+    """All start from the same commit, and a merges first."""
+    fleet = Fleet(world, dict.fromkeys(names, ""), script)
     fleet.consent()
-    fleet.turn_to("b", "specify")
+    for name in names[1:]:
+        fleet.turn_to(name, "specify")
     assert world.cli("repo", "-until", "sprint.a").code == 3
     return fleet
 
 
-def test_a_conflict_is_redone_uncharged_on_the_new_base_with_its_frozen_tests(world):
+def test_a_conflict_is_redone_uncharged_on_the_new_base_with_its_tests_or_new_ones(world):
     script = {f"{name}.implement": f"usual; echo {name} >> shared.txt" for name in "ab"}
-    fleet = together(world, script)
+    script |= {f"{name}.specify": f"usual; echo {name} >> tests/shared" for name in "ac"}
+    fleet = together(world, script | {"c.implement.2": PARK}, "abc")
     done = fleet.run()
 
-    assert counts(done) == {"a": ("finished", 1, 0), "b": ("finished", 1, 1)}
+    assert counts(done) == {"a": ("finished", 1, 0), "b": ("finished", 1, 1), "c": ("parked", 1, 1)}
+    assert fleet.results("c", "merge") == ["RESPECIFY"]
+    assert fleet.git("show", f"{rows(done)['c']['commit']}:tests/shared") == "a\nc"
     assert fleet.launches("b") == ["specify", *["implement", "adversary", "review"] * 2]
     assert "in shared.txt" in fleet.prompt("b", "implement", 2)
     assert fleet.git("show", "lab/sprint:shared.txt") == "a\nb"
@@ -26,13 +30,6 @@ def test_a_conflict_is_redone_uncharged_on_the_new_base_with_its_frozen_tests(wo
     fleet.git("gc", "-q", "--prune=now")
     for record in world.records("sprint.b"):
         fleet.git("cat-file", "-e", record["commit"])
-
-
-def test_tests_that_conflict_are_written_again_on_the_new_base(world):
-    script = {f"{name}.specify": f"usual; echo {name} >> tests/shared" for name in "ab"}
-    fleet = together(world, script)
-    assert counts(fleet.run())["b"] == ("finished", 1, 1)
-    assert fleet.git("show", "lab/sprint:tests/shared") == "a\nb"
 
 
 def test_a_red_gate_of_an_earlier_ticket_leaves_the_branch_where_it_was(world):
@@ -43,24 +40,13 @@ def test_a_red_gate_of_an_earlier_ticket_leaves_the_branch_where_it_was(world):
     }
     fleet = together(world, script)
     tip = fleet.git("rev-parse", "lab/sprint")
-    fleet.turn_to("b", "merge")
-    fleet.turn_to("b", "implement")
+    fleet.turn_to("b", "merge", "implement")
     assert fleet.git("rev-parse", "lab/sprint") == tip
 
     done = fleet.run()
     assert rows(done)["b"]["happened"] == "PASS; a gate red on the merged tree; PASS"
     assert "a gate of a is red" in fleet.prompt("b", "implement", 2)
     assert fleet.merged_files() == ["a.txt", "b.txt", "keep.txt", "tests/a.sh", "tests/b.sh"]
-
-
-def test_a_later_ticket_cannot_pass_by_weakening_the_tests_of_an_earlier_one(world):
-    script = {"b.specify": "usual; echo true > tests/a.sh", "b.implement": "usual; rm -f a.txt"}
-    fleet = Fleet(world, {"a": "", "b": "after: [a]"}, script)
-    fleet.consent()
-    assert world.cli("repo", "-until", "sprint.a").code == 3
-    fleet.turn_to("b", "merge")
-    fleet.turn_to("b", "implement")
-    assert fleet.results("b", "merge") == ["RED"]
 
 
 def test_a_kill_between_moving_the_branch_and_its_record_merges_nothing_twice(world):
@@ -82,9 +68,11 @@ def test_a_kill_between_moving_the_branch_and_its_record_merges_nothing_twice(wo
     assert fleet.launches("a").count("implement") == 1
 
 
-def test_a_branch_that_something_else_moved_is_neither_built_on_nor_accepted(world):
-    fleet = Fleet(world, {"a": ""})
-    assert fleet.run("-yes").code == 5
+def test_nothing_is_built_on_a_branch_that_was_moved_nor_on_tests_that_were_weakened(world):
+    script = {"b.specify": "usual; echo true > tests/a.sh", "b.implement": "usual; rm -f a.txt"}
+    fleet = Fleet(world, {"a": "", "b": "after: [a]"}, script)
+    fleet.consent()
+    assert world.cli("repo", "-until", "sprint.a").code == 3
     stray = fleet.git("commit-tree", "lab/sprint^{tree}", "-p", "lab/sprint", "-m", "stray")
     for commit in (stray, fleet.git("rev-parse", "lab/sprint^")):
         fleet.git("update-ref", "refs/heads/lab/sprint", commit)
@@ -93,6 +81,9 @@ def test_a_branch_that_something_else_moved_is_neither_built_on_nor_accepted(wor
         assert world.shell(refused.err.partition("Put it back: ")[2]).code == 0
     assert world.cli("accept", "sprint").code == 0
 
+    fleet.turn_to("b", "merge", "implement")
+    assert fleet.results("b", "merge") == ["RED"]
+
 
 def test_a_red_pytest_gate_is_found_though_tickets_are_checked_side_by_side(world):
     test = "import os\ndef test(): assert os.path.exists('{}') == {}\n"
@@ -100,7 +91,7 @@ def test_a_red_pytest_gate_is_found_though_tickets_are_checked_side_by_side(worl
         "test_a.py": test.format("b.txt", False),
         "test_b.py": test.format("b.txt", True),
     }
-    fleet = Fleet(world, {}, {"b.implement.2": "v=UNDERSPECIFIED"}, files)
+    fleet = Fleet(world, {}, {"b.implement.2": PARK}, files)
     for name, after in (("a", "[]"), ("b", "[a]")):
         text = ticket(name, f"tests: existing\nafter: {after}", f"[T1:pytest] `test_{name}.py`")
         write(fleet.folder, {f"{name}.md": text})

@@ -31,7 +31,8 @@ def run(work: Work) -> Verdict:
     ]
     benign = (f"Adjudicated BENIGN: {why}" for why in member.benign)
     last = phase.position.rejections[-1]
-    table = f"{story} Last, {last.phase}: {brief(last.table, 300)}"
+    headline = last.table.partition("\n")[0]
+    table = f"{story} Last, {last.phase}: {brief(headline, 300)}"
     return work.say("AUTO", "\n".join((table, *benign)), whole="\n\n".join(parts))
 
 

@@ -1,54 +1,82 @@
-"""Pinning the tests, once they are known to be only tests, and red."""
+"""Pinning the tests, once they are known to be red for want of the work."""
 
 from attrs import evolve
 
 from lab.edge.phase import Blocked, Verdict
 from lab.fleet.phases.gates import frozen_at, options, put_back, run_gates, ticket_of
 from lab.fleet.phases.work import Work, named
+from lab.fleet.scope import outside
 from lab.gates.options import Options
 from lab.gates.red import check_red
 from lab.gates.report import Outcome
 from lab.gates.ticket import Ticket
 
+_RUNNERS = ("pytest", "junit")
+_GREEN = (
+    "The tests are green before any work, so they prove nothing. Write tests that fail until the "
+    "ticket is done. If it adds no behaviour, a person can put `tests: existing` in its header."
+)
+_UNWRITTEN = (
+    "specify wrote no test, and what is red was red before. Write tests for this ticket. If it is "
+    "to mend those that fail, a person can put `tests: existing` in its header."
+)
+
 
 def run(work: Work) -> Verdict | Blocked:
     ticket, base = ticket_of(work.member), work.branch.base_of(work.head)
-    asked = options(work, base)
+    asked, changed = options(work, base), work.branch.changed(base, work.head)
     tests, _ = frozen_at(ticket, asked, work.head)
-    if strays := [path for path in work.branch.changed(base, work.head) if path not in tests]:
-        table = (
-            f"specify changed what is not a test, or removed a test: {named(strays)}. The lab has "
-            "put that back. Write only tests, their helpers and the steps. (A person can name "
-            "further test files under `frozen:` in the ticket's header.)"
-        )
-        return work.say("UNFIT", table, put_back(work, strays, base, "keep only the tests"))
+    # Some tests need a stub to build at all. It can break nothing that was there if it is new.
+    others = [path for path in changed if path not in tests]
+    added = work.branch.changed(base, work.head, "--diff-filter=A") if others else []
+    if set(others) - set(added) or outside(ticket.files, others):
+        return _only_tests(work, others, base, "changed what is not a test, or removed a test")
     if ticket.tests == "existing":
         return _pin(work, tests, "The tests are frozen as they are.")
 
-    redness = check_red(ticket, asked)
-    if redness.blocked:
-        return Blocked(f"{redness.blocked}.")
-    outcomes = list(redness.outcomes)
-    if redness.problems:
-        problems = "\n".join(("The tests are not fit to freeze.", *redness.problems))
-        return work.say("UNFIT", "\n\n".join((problems, *_told(outcomes))))
-    if not redness.red:
+    outcomes: list[Outcome] = []
+    if ticket.oath or any(gate.check in _RUNNERS for gate in ticket.ladder):
+        redness = check_red(ticket, asked)
+        if redness.blocked:
+            return Blocked(f"{redness.blocked}.")
+        outcomes += redness.outcomes
+        if redness.problems:
+            problems = "\n".join(("The tests are not fit to freeze.", *redness.problems))
+            return work.say("UNFIT", "\n\n".join((problems, *_told(outcomes))))
+    if not any(outcome.result == "fail" for outcome in outcomes):
         outcomes += _other_gates(work, ticket, asked, alone=not outcomes)
     if error := next((outcome for outcome in outcomes if outcome.result == "error"), None):
         return Blocked(f"{error.id} could not run: {error.summary}.")
-    if red := [outcome for outcome in outcomes if outcome.result == "fail"]:
-        return _pin(work, tests, " ".join(f"{o.id} is red: {o.summary}." for o in red))
+    red = [outcome for outcome in outcomes if outcome.result == "fail"]
+    if not red and others:
+        return _only_tests(work, others, base, "wrote more than tests, and with that none is red")
+    if not red:
+        return work.say("GREEN", "\n\n".join((_GREEN, *_told(outcomes))))
+    if tests.isdisjoint(changed) and {outcome.id for outcome in red} <= _whole_suites(ticket):
+        return work.say("UNFIT", "\n\n".join((_UNWRITTEN, *_told(red))))
+    why = [f"{outcome.id} is red: {outcome.summary}." for outcome in red]
+    why += [f"Also written, and not frozen: {named(others)}."] if others else []
+    return _pin(work, tests, " ".join(why))
+
+
+def _only_tests(work: Work, others: list[str], base: str, fact: str) -> Verdict:
     table = (
-        "The tests are green before any work, so they prove nothing. Write tests that fail until "
-        "the ticket is done. (If the ticket adds no behaviour, a person can put `tests: existing` "
-        "in its header.)"
+        f"specify {fact}: {named(others)}. The lab has put that back. Write only tests, their "
+        "helpers and the steps. A person can name further test files under `frozen:` in the "
+        "ticket's header."
     )
-    return work.say("GREEN", "\n\n".join((table, *_told(outcomes))))
+    return work.say("UNFIT", table, put_back(work, others, base, "keep only the tests"))
+
+
+def _whole_suites(ticket: Ticket) -> set[str]:
+    """The gates that name no test of this ticket's, and so may be red for any reason."""
+    suites = (gate for gate in ticket.ladder if gate.check == "pytest")
+    return {g.id for g in suites if not any(".py" in w or w == "-k" for w in g.arguments)}
 
 
 def _other_gates(work: Work, ticket: Ticket, asked: Options, alone: bool) -> list[Outcome]:
     """A ticket's test may be a command. With no gate for a runner, the frozen tests are run."""
-    gates = tuple(g for g in ticket.ladder if g.tier != "T0" and g.check not in ("pytest", "junit"))
+    gates = tuple(g for g in ticket.ladder if g.tier != "T0" and g.check not in _RUNNERS)
     if not (gates or alone):
         return []
     rest = evolve(ticket, gates=gates or ticket.gates, oath=(), steps=None)

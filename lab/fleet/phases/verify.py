@@ -1,29 +1,37 @@
 """The mechanical judgment of an attempt, before any reviewer is paid for."""
 
+from attrs import evolve
+
 from lab.core.codes import Exit
 from lab.edge.phase import Blocked, Verdict
-from lab.fleet.phases.gates import check_out, options, put_back, run_gates, ticket_of
 from lab.fleet.phases.work import Work, named
 from lab.fleet.scope import outside
-from lab.gates.render import render
 
 
 def run(work: Work) -> Verdict | Blocked:
-    ticket, branch, frozen, head = ticket_of(work.member), work.branch, work.frozen(), work.head
-    base, attempt = branch.base_of(frozen), work.member.last("implement")
+    branch, frozen, head, files = work.branch, work.frozen(), work.head, work.member.files
+    attempt = work.member.last("implement")
     start = (attempt and attempt.text("base_commit")) or head
     if not (own := set(branch.changed(start, head))):
         return work.say("NO-OP", f"implement changed nothing: the work is still {head[:12]}.")
 
-    changed, its_tests = branch.changed(frozen, head), branch.changed(base, frozen)
-    strays = outside(ticket.files, (path for path in changed if path not in its_tests))
+    base, changed = branch.base_of(frozen), branch.changed(frozen, head)
+    if strays := outside(files, changed):
+        its_tests = branch.changed(base, frozen)
+        strays = [path for path in strays if path not in its_tests]
     if fresh := [path for path in strays if path in own]:
         table = (
             f"implement changed what is outside `files`: {named(fresh)}. It may change only "
-            f"{named(ticket.files)}. Those changes are never merged, so do without them.\n"
-            f"To see them: git diff --stat {frozen} {head}"
+            f"{named(files)}. Those changes are never merged: undo them, and do without them.\n"
+            f"To see them: git diff --stat {frozen} {head}\n"
+            f"To undo one: git restore --source {frozen} -- PATH"
         )
         return work.say("OUTSIDE", table)
+
+    # Only now, because loading the gates takes longer than all of the above.
+    from lab.fleet.phases.gates import check_out, options, put_back, run_gates, ticket_of
+    from lab.gates.render import render
+
     notes = []
     if strays:  # an earlier attempt's, which was rejected for them
         head = put_back(work, strays, frozen, "put back what is outside the ticket's files")
@@ -33,7 +41,9 @@ def run(work: Work) -> Verdict | Blocked:
         table = f"implement changed nothing: the work is as it was frozen, at {frozen[:12]}."
         return work.say("NO-OP", table, head)
 
-    report = run_gates(ticket, options(work, base, frozen))
+    report = run_gates(
+        ticket_of(work.member), evolve(options(work, base, frozen), sole_author=True)
+    )
     if report.exit == Exit.BLOCKED:
         return Blocked(report.because)
     diff, told = f"git diff {base} {head}", render(report, whole=True)
