@@ -17,7 +17,7 @@ from lab.edge.agents.monitor import GRACE, Monitor
 from lab.edge.agents.run import read_spend
 from lab.store.settings import Settings
 from tests.agents.rig import CLIS, STREAMS
-from tests.world import write
+from tests.world import ROOT, write
 
 each_cli = pytest.mark.parametrize("cli", CLIS)
 EXITED, STALLED = Ending("exited", 0), Ending("stalled", -15)
@@ -194,9 +194,66 @@ def test_opencode_is_not_ended_while_it_asks_the_model_again(tmp_path):
     assert not monitor.tick(1) and not monitor.tick(600)
 
 
-def test_a_cli_too_old_for_its_flags_is_blocked(read):
-    logs = {"stderr": "error: unknown option '--setting-sources'\n"}
-    assert "Install a current version" in read("claude", logs, Ending("exited", 1)).blocked
+@pytest.mark.parametrize(
+    ("cli", "said"),
+    [
+        ("claude", "error: unknown option '--setting-sources'"),
+        ("claude", "error: option '--permission-mode <mode>' argument 'x' is invalid."),
+        ("codex", "WARNING: proceeding\nerror: invalid value 'x' for '--sandbox <SANDBOX_MODE>'"),
+        ("codex", "Error loading config.toml: invalid type: boolean `false`"),
+        ("opencode", "opencode run [message..]\n\nrun opencode with a message"),
+        ("opencode", "\x1b[91m\x1b[1mError: \x1b[0mConfiguration is invalid"),
+    ],
+)
+def test_a_version_that_refuses_a_flag_or_a_setting_is_blocked_and_is_free(read, cli, said):
+    run = read(cli, {"stderr": said}, Ending("exited", 1))
+    pins = json.loads((ROOT / "tests/agents/package.json").read_text())["dependencies"]
+    package = adapter(cli).PACKAGE
+    assert f"npm install -g {package}@{pins[package]})" in run.blocked
+    assert run.usage.cost_usd == 0
+    assert read(cli, recorded(cli, "done") | {"stderr": said}, Ending("exited", 1)).blocked is None
+
+
+@each_cli
+def test_a_crash_is_not_taken_for_a_refusal(read, cli):
+    run = read(cli, {"stderr": "Error: out of memory\n"}, Ending("exited", 1))
+    assert (run.blocked, run.usage.cost_usd) == (None, None)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_claudes_reset_counts_before_or_after_its_result(read, order):
+    limit = {"type": "rate_limit_event", "status": "rejected", "resetsAt": 1898190000}
+    refused = {"type": "assistant", "error": "rate_limit"}, {"type": "result", "is_error": True}
+    rows = [row for group in ([limit], refused)[::order] for row in group]
+    assert read("claude", events(*rows)).retry_at == 1898190000
+
+
+def test_claudes_cost_is_kept_for_any_model_unless_it_says_that_it_guessed(read):
+    def cost(**basis):
+        result = {"type": "result", "total_cost_usd": 0.42, "usage": {"input_tokens": 9}}
+        return read("claude", events(result | {"modelUsage": {"small": basis}})).usage.cost_usd
+
+    assert (cost(), cost(costBasis="unknown")) == (0.42, None)
+
+
+STEP = {"type": "step_finish", "part": {"cost": 0.1}}
+WORDS = {"type": "text", "part": {"text": "Done."}}
+TOOL = {"type": "tool_use", "part": {"tool": "bash"}}
+
+
+@pytest.mark.parametrize(
+    ("cli", "rows", "ended"),
+    [
+        ("codex", [{"type": "turn.completed"}], True),
+        ("opencode", [TOOL, STEP, WORDS, STEP], True),
+        ("opencode", [WORDS, TOOL, STEP], False),
+        ("opencode", [STEP], False),
+    ],
+)
+def test_an_end_is_told_from_a_silence_in_a_sparse_stream(tmp_path, cli, rows, ended):
+    write(tmp_path, events(*rows))
+    monitor = Monitor(cli, tmp_path)
+    assert [monitor.tick(seconds) for seconds in (1, 600)] == [False, ended]
 
 
 VALUES = st.recursive(

@@ -1,6 +1,7 @@
 """The live view and `logs`."""
 
 import io
+import json
 import sys
 
 import pytest
@@ -51,9 +52,32 @@ def test_elsewhere_a_short_phase_prints_nothing_and_a_long_one_a_few_plain_lines
 def test_a_stream_is_rendered_without_its_json_or_its_routine_log(tmp_path, cli):
     write(tmp_path, {n: (STREAMS / cli / f"done.{n}").read_text() for n in ("stdout", "stderr")})
     lines = list(Transcript(tmp_path).lines(last=True))
-    assert any(line.startswith("> ") and "echo findings" in line for line in lines)
-    assert "All done." in lines and lines[-1].startswith("# 2,000 tokens in, 100 out")
+    assert sum(line.startswith("> ") and "echo findings" in line for line in lines) == 1
+    assert lines.count("All done.") == 1 and lines[-1].startswith("# 2,000 tokens in, 100 out")
     assert not any(line.startswith("{") or "INFO" in line for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("event", "shown"),
+    [
+        ({"type": "result", "result": "All done."}, "All done."),
+        (
+            {"type": "item.completed", "item": {"type": "command_execution", "command": "ls"}},
+            "> ls",
+        ),
+        ({"type": "turn.failed", "error": "no"}, "! no"),
+        ({"type": "error", "error": {"data": {"message": "no"}}}, "! no"),
+    ],
+)
+def test_what_only_a_closing_event_tells_is_shown(tmp_path, event, shown):
+    write(tmp_path, {"stdout": json.dumps(event)})
+    assert list(Transcript(tmp_path).lines(last=True)) == [shown]
+
+
+def test_another_agents_json_is_shown_as_it_is(tmp_path):
+    lines = ['{"type": "text", "content": "hello"}', '{"type": "error", "error": "no"}']
+    write(tmp_path, {"stdout": "\n".join(lines)})
+    assert list(Transcript(tmp_path).lines(last=True)) == lines
 
 
 def test_a_phase_with_arms_shows_the_actions_of_the_newest(tmp_path):

@@ -11,6 +11,7 @@ from lab.edge.agents.stream import Stream
 
 class Adapter(Protocol):
     PACKAGE: str
+    TESTED: str
     REPORTS_COST: bool
     Reader: type[Stream]
 

@@ -13,6 +13,7 @@ from lab.edge.agents.stream import Event, Step, Stream, count, spend, text_of, t
 from lab.edge.agents.trouble import Cause, Trouble, cause_of, moment
 
 PACKAGE = "@anthropic-ai/claude-code"
+TESTED = "2.1.358"
 REPORTS_COST = True
 _FILE = ".claude/.credentials.json"
 _CAUSES: dict[str, Cause] = {
@@ -69,9 +70,7 @@ def invoke(launch: Launch) -> Invocation:
         servers = {name: {"command": argv[0], "args": argv[1:]} for name, argv in call.mcp.items()}
         arguments += ["--mcp-config", json.dumps({"mcpServers": servers})]
     env = {
-        "CLAUDE_CONFIG_DIR": str(
-            launch.home / ".claude"
-        ),  # also keeps it from the keychain's login
+        "CLAUDE_CONFIG_DIR": str(launch.home / ".claude"),  # also keeps it from the keychain
         "CLAUDE_CODE_TMPDIR": launch.env["TMPDIR"],
         "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or `@/path` in a prompt inlines that file
         "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",  # or it lives on after its result
@@ -112,8 +111,10 @@ class Reader(Stream):
                 self.retrying = Trouble(cause, f"{event.get('error')}, status {status}", reset)
                 yield Step("problem", f"{self.retrying.detail}; trying again")
             case "rate_limit_event", _:
-                info = event["rate_limit_info"]  # healthy runs have this event too
-                self.reset = moment(info.get("resetsAt")) if info["status"] == "rejected" else None
+                info = event.get("rate_limit_info", event)
+                healthy = str(info.get("status")).startswith("allowed")
+                self.reset = None if healthy else moment(info.get("resetsAt"))
+                self.trouble = self.trouble and self._trouble(self.trouble.cause)
             case "assistant", _:
                 yield from self._reply(event)
             case "user", _:
@@ -125,7 +126,7 @@ class Reader(Stream):
     def _reply(self, event: Event) -> Iterator[Step]:
         self.retrying, self.finished = None, False
         self.refusal = _CAUSES.get(event.get("error") or "")
-        message = event["message"]
+        message = event.get("message") or {}
         if event.get("error"):
             self.failed = text_of(message.get("content")) or str(event["error"])
             self.trouble = self._trouble(self.refusal or cause_of(event.get("api_error_status")))
@@ -156,7 +157,9 @@ class Reader(Stream):
             yield Step("problem", self.failed)
         else:
             self.failed = self.trouble = None
-            self.answer = str(event.get("result") or self.answer)
+            if event.get("result") and event["result"] != self.answer:
+                self.answer = str(event["result"])
+                yield Step("said", self.answer)
         # For a model that it does not know, it guesses a price.
         models = (event.get("modelUsage") or {}).values()
         guessed = any(model.get("costBasis") == "unknown" for model in models)

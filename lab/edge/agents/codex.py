@@ -17,6 +17,7 @@ from lab.edge.agents.stream import Event, Step, Stream, count, log_fields, spend
 from lab.edge.agents.trouble import Cause, Trouble, cause_of, moment
 
 PACKAGE = "@openai/codex"
+TESTED = "0.177.3"
 REPORTS_COST = False
 _SETTINGS: dict[str, object] = {
     "project_doc_max_bytes": 0,  # no AGENTS.md
@@ -109,6 +110,10 @@ def _toml(value: object) -> str:
 class Reader(Stream):
     reset: float | None = None
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.begun: set[object] = set()
+
     @staticmethod
     def recognises(event: Event) -> bool:
         return str(event.get("type")).startswith(("thread.", "turn.", "item."))
@@ -123,11 +128,13 @@ class Reader(Stream):
                 yield Step("problem", event["message"])
         elif kind == "turn.failed":
             self.finished, self.failed = True, "the turn failed"
-            self.failed = str(event["error"]["message"])
+            error = event["error"]
+            self.failed = str(error["message"] if isinstance(error, dict) else error)
             self.trouble = _trouble(self.failed)
             yield Step("problem", self.failed)
         elif kind == "turn.completed":
-            self.finished, usage = True, event["usage"]
+            self.finished = True
+            usage = event["usage"]
             cached = count(usage.get("cached_input_tokens"))
             fresh = count(usage["input_tokens"]) - cached
             self.parts = {"turn": spend(None, fresh, cached, usage.get("output_tokens"))}
@@ -135,18 +142,22 @@ class Reader(Stream):
             yield from self._item(event["item"], kind == "item.completed")
 
     def _item(self, item: Event, completed: bool) -> Iterator[Step]:
+        if not completed:
+            self.begun.add(item.get("id"))
+        # A call is shown once, when it is first heard of.
+        if not completed or item.get("id") not in self.begun:
+            if item["type"] == "command_execution":
+                yield Step("ran", str(item["command"]))
+            elif item["type"] == "mcp_tool_call":
+                yield tool_step(f"{item['server']}.{item['tool']}", item.get("arguments"))
         match item["type"], completed:
             case "agent_message", True:
                 self.answer = str(item["text"])
                 yield Step("said", self.answer)
-            case "command_execution", False:
-                yield Step("ran", str(item["command"]))
             case "command_execution", True:
                 yield Step("output", text_of(item.get("aggregated_output")))
             case "file_change", True:
                 yield Step("ran", ", ".join(f"{c['kind']} {c['path']}" for c in item["changes"]))
-            case "mcp_tool_call", False:
-                yield tool_step(f"{item['server']}.{item['tool']}", item.get("arguments"))
             case "mcp_tool_call", True:
                 yield Step("output", text_of(item.get("error") or item["result"]["content"]))
             case "error", True:

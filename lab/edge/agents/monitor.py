@@ -6,7 +6,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from lab.core.text import brief
+from lab.core.text import brief, plain
 from lab.core.usage import Usage
 from lab.edge.agents.adapter import adapter
 from lab.edge.agents.call import Run
@@ -16,9 +16,11 @@ from lab.store.settings import Settings
 GRACE = 5.0
 # How a CLI, or what starts it, refuses its command line or its configuration.
 _REFUSED = (
-    r"error: (unknown option|unexpected argument|unrecognized)|error loading config"
-    r"|unknown arguments?:|.*env: .*no such file|error: (missing optional dependency|config)"
+    r"error:? (unknown (option|command|feature)|unexpected argument|unrecognized|invalid value"
+    r"|option '|(loading )?config|invalid mcp config|missing optional dependency)"
+    r"|unknown arguments?:|.*env: .*no such file"
 )
+_HELP = "opencode run [message"  # all that it says of a flag that it does not know
 
 
 class Monitor:
@@ -39,8 +41,8 @@ class Monitor:
         for line in self.err.lines(last):
             text = line.decode(errors="replace")
             self.stream.read_stderr(text)
-            if not self.stream.started and re.match(_REFUSED, text[:500], re.IGNORECASE):
-                self.refusal = self.refusal or brief(text)
+            if not self.stream.started:
+                self.refusal = self.refusal or _refusal(text)
 
     def tick(self, seconds: float) -> bool:
         """True once there is no point in waiting for it any longer."""
@@ -57,6 +59,8 @@ class Monitor:
         return self.overdue
 
     def usage(self, settings: Settings, model: str | None) -> Usage | None:
+        if self.refusal and not self.stream.started:
+            return Usage(0, 0, 0, 0)
         named = (model, self.stream.model, (model or "").partition("/")[2])
         prices = (settings.prices.get(name or "") for name in named)
         return self.stream.usage(next(filter(None, prices), settings.price(model)))
@@ -74,21 +78,29 @@ class Monitor:
             trouble = trouble or stream.retrying
         blocked = trouble.explained(self.cli, login) if trouble else None
         if self.refusal and not stream.started and not ending.ok:
+            cli = adapter(self.cli)
             blocked = (
                 f"{self.cli} would not start: {self.refusal.rstrip('.')}. "
-                "Install a current version, and check its entry in lab.yaml."
+                f"Install the tested version (npm install -g {cli.PACKAGE}@{cli.TESTED}), "
+                "and check its entry in lab.yaml."
             )
         if ending.how == "interrupted":
             trouble = blocked = None
+        failed = stream.failed if by_itself and not blocked else None
         return evolve(
             run,
             ending=ending,
             model=run.model or stream.model,
             blocked=run.blocked or blocked,
             retry_at=trouble.reset if trouble else None,
-            failed=brief(stream.failed, 500)
-            if stream.failed and by_itself and not blocked
-            else None,
+            failed=failed and brief(failed, 500),
             answer=stream.answer,
             mcp_failed=tuple(sorted(stream.mcp_failed)),
         )
+
+
+def _refusal(line: str) -> str | None:
+    text = brief(plain(line[:500]))
+    if text.startswith(_HELP):
+        return "it printed its help, so it does not know one of the flags"
+    return text if re.match(_REFUSED, text, re.IGNORECASE) else None

@@ -15,6 +15,7 @@ from lab.edge.agents.stream import Event, Step, Stream, count, log_fields, spend
 from lab.edge.agents.trouble import Cause, Trouble, cause_of, retry_after
 
 PACKAGE = "opencode-ai"
+TESTED = "1.19.5"
 REPORTS_COST = True
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
 # Where a provider's variable is not <PROVIDER>_API_KEY.
@@ -175,22 +176,27 @@ class Reader(Stream):
 
     patience = 25.0  # it retries without end, and its longer waits come after a minute of them
     requests = 0
+    concluded = False
 
     @staticmethod
     def recognises(event: Event) -> bool:
-        kinds = ("step_start", "step_finish", "tool_use", "text")
-        return "sessionID" in event or (event.get("type") in kinds and "part" in event)
+        kind = event.get("type")
+        if kind in ("text", "tool_use", "error"):  # words that another agent's JSON may use too
+            return "part" in event or isinstance(event.get("error"), dict)
+        return "sessionID" in event or kind in ("step_start", "step_finish")
 
     def read(self, event: Event) -> Iterator[Step]:
-        part = event.get("part", {})
+        part = event.get("part", event)
         match event["type"]:
             case "step_start":
-                self.finished = False
+                self.finished = self.concluded = False
             case "text":
+                self.concluded = True
                 self.answer = str(part["text"])
                 yield Step("said", self.answer)
             case "tool_use":
-                state = part["state"]
+                self.finished = self.concluded = False
+                state = part.get("state", {})
                 yield tool_step(part["tool"], state.get("input"))
                 yield Step("output", str(state.get("output") or state.get("error") or ""))
             case "step_finish":
@@ -201,11 +207,13 @@ class Reader(Stream):
                 usage = spend(part.get("cost"), fresh, cache.get("read"), output)
                 self.parts[len(self.parts)] = usage
                 self.finished = part.get("reason") not in ("tool-calls", "unknown")
+                # Where a step gives no reason, only closing words show that it was the last.
+                self.concluded = self.concluded or "reason" in part
             case "error":
                 yield from self._error(event["error"])
 
     def _error(self, error: Event) -> Iterator[Step]:
-        self.started = self.finished = True
+        self.finished = True
         data = error.get("data") or {}
         self.failed = str(data.get("message") or error.get("name"))
         cause = _CAUSES.get(error.get("name", "")) or cause_of(data.get("statusCode"))
@@ -215,7 +223,8 @@ class Reader(Stream):
         yield Step("problem", self.failed)
 
     def settled(self) -> bool:
-        return self.finished and (bool(self.failed) or self.requests <= len(self.parts))
+        idle = self.concluded and self.requests <= len(self.parts)
+        return self.finished and (bool(self.failed) or idle)
 
     def read_stderr(self, line: str) -> bool:
         if not line.startswith("timestamp="):
