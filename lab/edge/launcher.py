@@ -14,7 +14,7 @@ from lab.edge.agents.access import Access, stage
 from lab.edge.agents.call import Call, Progress, Watch
 from lab.edge.agents.run import arm_actions, read_spend, run_agent
 from lab.edge.checkout import checkout_of, commit_changes, keep_reachable
-from lab.edge.environment import disposable, resolve_argv, scratch
+from lab.edge.environment import disposable, new_scratch, resolve_argv, scratch
 from lab.edge.setup import prepare
 from lab.edge.supervisor import Command, supervise
 from lab.store.files import read_tail, remove, scrub
@@ -52,14 +52,16 @@ def keep_edits(job: Job, named: str | None) -> str:
 
 
 def salvage(state: State, launch: Launch) -> Result:
-    if Path(launch.scratch).name.startswith("sense-lab-"):
-        remove(launch.scratch)
+    private = Path(launch.scratch)
+    if not (private.name.startswith("sense-lab-") and private.parent.is_dir()):
+        private = new_scratch()  # its own was on another machine
+    remove(private)
     folder, agent, model = (
         state.tree / launch.folder,
         launch.fields["agent"],
         launch.fields["model"],
     )
-    secrets = _secrets(state, agent, model) if agent in state.settings.agents else ()
+    secrets = _secrets(state, agent, model, private) if agent in state.settings.agents else ()
     scrub(folder, secrets)
     if agent in state.settings.agents and "run" not in launch.fields:
         usage = read_spend(state.settings, agent, model, folder / USAGE, folder)
@@ -120,7 +122,7 @@ def _run_command(job: Job, private: Path, watch: Watch | None) -> Result:
         if plan.credentials:
             access = stage(state.settings.agent(job.agent), job.model, private / "home")
         else:  # it may still print a credential that an agent wrote into the checkout
-            access = Access(secrets=_secrets(state, job.agent, job.model))
+            access = Access(secrets=_secrets(state, job.agent, job.model, private / "login"))
         if access.blocked:
             return Result(Ending("unstartable"), blocked=access.blocked)
         env = disposable(private) | access.env | job.variables()
@@ -155,8 +157,9 @@ def _run_command(job: Job, private: Path, watch: Watch | None) -> Result:
     return Result(ending, spent(), secrets=access.secrets, evidence=evidence)
 
 
-def _secrets(state: State, agent: str, model: str | None) -> tuple[str, ...]:
-    with scratch() as private:
+def _secrets(state: State, agent: str, model: str | None, place: Path) -> tuple[str, ...]:
+    """`place` is the launch's own scratch folder, or in it, so a kill leaves no login behind."""
+    with scratch(place) as private:
         return stage(state.settings.agent(agent), model, private / "home").secrets
 
 
