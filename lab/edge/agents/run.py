@@ -143,10 +143,12 @@ def _command(
 def _confined(lab: Lab, call: Call, command: Command, tick: Tick) -> Ending:
     from lab.edge.sandbox import Reach, supervise_confined
 
+    # What `page` writes retells the run tree, gold and all.
+    pages = lab.root.glob("*.html") if lab.runs in call.hidden else ()
     reach = Reach(
         writable=(call.checkout, call.out, *call.writable, *command.scratch),
         readable=(*call.readable, *call.path),
-        hidden=call.hidden,
+        hidden=(*call.hidden, *pages),
         needed=(lab.root, *(Path(word) for argv in call.mcp.values() for word in argv)),
     )
     return supervise_confined(command, reach, tick)
