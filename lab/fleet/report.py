@@ -7,7 +7,7 @@ from typing import Any
 
 from lab.core.codes import Exit
 from lab.core.errors import LabError
-from lab.core.record import BLOCKED, INTERRUPTED, Attempt
+from lab.core.record import BLOCKED, Attempt
 from lab.core.text import counted
 from lab.edge.invocation import invoke
 from lab.fleet.member import Member, branch_of, fleet_names, read_fleet
@@ -168,8 +168,6 @@ def _events(member: Member) -> Iterator[str]:
         latest[phase] = verdict
         if phase == "implement" and member.state.plans.is_charged(attempt):
             models.append(attempt.text("model"))
-        if attempt.outcome == INTERRUPTED:
-            continue
         if attempt.outcome:
             is_launch = attempt.outcome == BLOCKED and "run" not in attempt.data
             yield f"{'launch' if is_launch else phase} {attempt.outcome}"
@@ -180,7 +178,6 @@ def _events(member: Member) -> Iterator[str]:
             yield f"{failed[0] if len(failed) == 1 else 'reviewers'} FAIL"
         elif words := _WORDS.get((phase, attempt.result)):
             yield words
-    yield from (INTERRUPTED for a in member.state.history.attempts if a.outcome == INTERRUPTED)
 
 
 def _follow_ups(member: Member) -> list[str]:

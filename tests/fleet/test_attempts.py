@@ -82,7 +82,8 @@ def test_at_the_ceiling_a_ticket_parks_with_a_report_and_no_reviewer_was_paid(wo
     assert world.cli("accept", "sprint").code == 1
 
     assert world.cli("resume", "sprint.a", "-why", "once more").code == 0
-    assert counts(fleet.run()) == {"a": ("finished", 4, 0)}
+    fleet.turn_to("a", "adversary")
+    assert fleet.launches()[4:] == ["a implement"]
 
 
 def test_a_change_outside_files_is_rejected_with_its_paths_and_never_merged(world):
@@ -166,7 +167,7 @@ def test_follow_ups_become_tickets_that_neither_start_nor_overwrite(world):
         "a.review": f"""more=', "follow_ups": {items}'""",
         "a.adversary": "more=', \"follow_ups\": {}'",
     }
-    fleet = Fleet(world, {"a": ""}, script)
+    fleet = Fleet(world, {"a": "tests: existing"}, script, {"tests/a.sh": "test -f a.txt"})
     write(fleet.folder, {"follow-ups/a-cache-it.md": "mine"})
     done = fleet.run("-yes")
 

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.fleet.rig import PARK, Fleet, counts
+from tests.fleet.rig import PARK, Fleet, counts, rows
 from tests.world import BIN, is_alive, wait_for, write
 
 
@@ -39,7 +39,9 @@ def test_a_fleet_that_is_stopped_leaves_no_agent_and_repeats_nothing(world):
     agent = fleet.hanging()
     process.kill()
     process.wait()
-    assert (counts(fleet.run()), is_alive(agent)) == ({"a": ("finished", 1, 2)}, False)
+    done = fleet.run()
+    assert (counts(done), is_alive(agent)) == ({"a": ("finished", 1, 2)}, False)
+    assert rows(done)["a"]["happened"] == "adversary interrupted; review interrupted; PASS"
     assert fleet.launches("a") == ["specify", "implement", *["adversary"] * 2, *["review"] * 2]
 
 

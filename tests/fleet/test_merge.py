@@ -85,15 +85,11 @@ def test_nothing_is_built_on_a_branch_that_was_moved_nor_on_tests_that_were_weak
     assert fleet.results("b", "merge") == ["RED"]
 
 
-def test_a_red_pytest_gate_is_found_though_tickets_are_checked_side_by_side(world):
-    test = "import os\ndef test(): assert os.path.exists('{}') == {}\n"
-    files = {
-        "test_a.py": test.format("b.txt", False),
-        "test_b.py": test.format("b.txt", True),
-    }
-    fleet = Fleet(world, {}, {"b.implement.2": PARK}, files)
+def test_a_red_gate_is_found_though_tickets_are_checked_side_by_side(world):
+    script = {"b.implement.1": "usual; echo '(' > a.py", "b.implement.2": PARK}
+    fleet = Fleet(world, {}, script, {"a.py": "", "b.py": ""})
     for name, after in (("a", "[]"), ("b", "[a]")):
-        text = ticket(name, f"tests: existing\nafter: {after}", f"[T1:pytest] `test_{name}.py`")
+        text = ticket(name, f"tests: existing\nafter: {after}", f"[T0:ruff] `{name}.py`")
         write(fleet.folder, {f"{name}.md": text})
     assert fleet.run("-yes").code == 4
     assert "a gate of a is red" in fleet.prompt("b", "implement", 2)
