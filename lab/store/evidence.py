@@ -15,7 +15,9 @@ def left_in(folder: Path, artifact: str, failed: bool) -> Left:
     verdict_fault = fault(folder / VERDICT)
     # One byte more than the limit is enough to be refused for it.
     verdict = read_tail(folder / VERDICT, limits.VERDICT_BYTES + 1)
-    words = last_words(folder / STDERR) or last_words(folder / STDOUT) if failed else ""
+    words = (
+        last_words(folder / STDERR) or _unless_events(last_words(folder / STDOUT)) if failed else ""
+    )
     return Left(verdict, verdict_fault, fault(folder / artifact), words)
 
 
@@ -24,6 +26,11 @@ def last_words(log: Path) -> str:
     lines = read_tail(log, 8 * _WORDS).decode(errors="replace").strip().splitlines()
     said = " ".join(" ".join(lines[-3:]).split())
     return said if len(said) <= _WORDS else "..." + said[-_WORDS:]
+
+
+def _unless_events(words: str) -> str:
+    """A CLI's stream of JSON events is no reason to give a person; `logs` renders it."""
+    return "" if words.endswith("}") and '"type"' in words else words
 
 
 def is_disk_full(folder: Path) -> bool:

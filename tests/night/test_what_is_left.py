@@ -26,6 +26,7 @@ def capped(which, amount):
         ('behave; mv "$OUT" "$MARKS/out"; ln -s "$MARKS/out" "$OUT"', 6, "is absent"),
         ("behave; kill -SEGV $$", 7, "signal 11"),
         ("echo out of ideas >&2; exit 3", 7, "status 3 and no verdict: out of ideas"),
+        ("""echo '{"type": "system"}'; exit 3""", 7, "status 3 and no verdict."),
         ("LAB_CYCLE=2; behave", 6, 'cycle "2"'),
         ("behave; exit 3", 0, "DONE"),
     ],
