@@ -58,6 +58,20 @@ def test_an_edit_to_a_frozen_test_that_no_gate_runs_cannot_hide_that_it_broke(wo
     assert (fleet.results("a", "verify"), fleet.launches("a")) == (["RED"], ["implement"] * 2)
 
 
+def test_a_command_gate_answers_for_the_tickets_own_tests_and_no_others(world):
+    test = "import os\ndef test(): assert os.path.exists('{}')\n"
+    script = {
+        "b.specify": "usual; sed s/other/more/ test_other.py > test_b.py",
+        "b.implement": "usual; touch other",
+    }
+    fleet = Fleet(world, {"a": "", "b": ""}, script, {"test_other.py": test.format("other")})
+    fleet.consent()
+    fleet.turn_to("a", "adversary")
+    fleet.turn_to("b", "verify", "implement")
+    assert [fleet.results(name, "verify") for name in "ab"] == [["GREEN"], ["RED"]]
+    assert "test_b.py::test" in world.records("sprint.b")[-1]["table"]
+
+
 def test_at_the_ceiling_a_ticket_parks_with_a_report_and_no_reviewer_was_paid(world):
     script = {
         "a.specify": "mkdir tests; echo 'echo the output; test -f a.txt' > tests/a.sh",

@@ -3,7 +3,15 @@
 from attrs import evolve
 
 from lab.edge.phase import Blocked, Verdict
-from lab.fleet.phases.gates import frozen_at, options, put_back, run_gates, ticket_of
+from lab.fleet.phases.gates import (
+    commands_of,
+    frozen_at,
+    has_runner,
+    options,
+    put_back,
+    run_gates,
+    ticket_of,
+)
 from lab.fleet.phases.work import Work, named
 from lab.fleet.scope import outside
 from lab.gates.options import Options
@@ -11,7 +19,6 @@ from lab.gates.red import check_red
 from lab.gates.report import Outcome
 from lab.gates.ticket import Ticket
 
-_RUNNERS = ("pytest", "junit")
 _GREEN = (
     "The tests are green before any work, so they prove nothing. Write tests that fail until the "
     "ticket is done. If it adds no behaviour, a person can put `tests: existing` in its header."
@@ -35,7 +42,7 @@ def run(work: Work) -> Verdict | Blocked:
         return _pin(work, tests, "The tests are frozen as they are.")
 
     outcomes: list[Outcome] = []
-    if ticket.oath or any(gate.check in _RUNNERS for gate in ticket.ladder):
+    if has_runner(ticket):
         redness = check_red(ticket, asked)
         if redness.blocked:
             return Blocked(f"{redness.blocked}.")
@@ -44,7 +51,7 @@ def run(work: Work) -> Verdict | Blocked:
             problems = "\n".join(("The tests are not fit to freeze.", *redness.problems))
             return work.say("UNFIT", "\n\n".join((problems, *_told(outcomes))))
     if not any(outcome.result == "fail" for outcome in outcomes):
-        outcomes += _other_gates(work, ticket, asked, alone=not outcomes)
+        outcomes += _other_gates(work, ticket, asked)
     if error := next((outcome for outcome in outcomes if outcome.result == "error"), None):
         return Blocked(f"{error.id} could not run: {error.summary}.")
     red = [outcome for outcome in outcomes if outcome.result == "fail"]
@@ -74,14 +81,13 @@ def _whole_suites(ticket: Ticket) -> set[str]:
     return {g.id for g in suites if not any(".py" in w or w == "-k" for w in g.arguments)}
 
 
-def _other_gates(work: Work, ticket: Ticket, asked: Options, alone: bool) -> list[Outcome]:
-    """A ticket's test may be a command. With no gate for a runner, the frozen tests are run."""
-    gates = tuple(g for g in ticket.ladder if g.tier != "T0" and g.check not in _RUNNERS)
-    if not (gates or alone):
-        return []
-    rest = evolve(ticket, gates=gates or ticket.gates, oath=(), steps=None)
-    report = run_gates(rest, evolve(asked, frozen=work.head if alone else None))
-    return [outcome for outcome in report.gates if outcome.tier not in ("", "T0")]
+def _other_gates(work: Work, ticket: Ticket, asked: Options) -> list[Outcome]:
+    """A ticket's test may be a command. With none red and no runner, the frozen tests are run."""
+    commands = evolve(ticket, gates=commands_of(ticket), oath=(), steps=None)
+    outcomes = run_gates(commands, asked).gates if commands.gates else ()
+    if not (has_runner(ticket) or any(outcome.stops for outcome in outcomes)):
+        outcomes = run_gates(ticket, evolve(asked, frozen=work.head)).gates
+    return [outcome for outcome in outcomes if outcome.tier not in ("", "T0")]
 
 
 def _told(outcomes: list[Outcome]) -> list[str]:

@@ -10,11 +10,23 @@ from lab.edge.setup import prepare
 from lab.fleet.member import Member
 from lab.fleet.phases.work import Work
 from lab.gates.frozen_files import frozen_files
+from lab.gates.gate import Gate
 from lab.gates.options import Options, check_ticket, opened, steps_file
 from lab.gates.report import Outcome, Report
 from lab.gates.ticket import Ticket, read_ticket
 from lab.gates.verify import verify
 from lab.store.files import remove
+
+RUNNERS = ("pytest", "junit")
+
+
+def has_runner(ticket: Ticket) -> bool:
+    return bool(ticket.oath) or any(gate.check in RUNNERS for gate in ticket.ladder)
+
+
+def commands_of(ticket: Ticket) -> tuple[Gate, ...]:
+    """The gates that test the work by a command of the ticket's own."""
+    return tuple(g for g in ticket.ladder if g.tier != "T0" and g.check not in RUNNERS)
 
 
 def ticket_of(member: Member) -> Ticket:
@@ -37,6 +49,22 @@ def run_gates(ticket: Ticket, asked: Options) -> Report:
         oath = Outcome("fail", str(error), id="oath", tier="T1", check="var")
         because = "The oath is red: its steps are not fit to run."
         return Report(ticket.file, 12, because, (), oath, (), None, (), asked.command(ticket), None)
+
+
+def judge(work: Work, base: str, frozen: str) -> Report:
+    """The gates of this ticket, also as frozen.
+
+    Without a runner, the replay would be of every Python test, and some may be red until another
+    ticket is done. So there is none if the ticket's commands name all the tests that it wrote.
+    """
+    ticket, asked = ticket_of(work.member), options(work, base)
+    if (commands := commands_of(ticket)) and not has_runner(ticket):
+        tests, edited = frozen_at(ticket, asked, frozen)
+        own = (path for path in work.branch.changed(base, frozen) if path in tests)
+        unnamed = (path for path in own if not any(path in gate.text for gate in commands))
+        if not edited and not any(path.endswith(".py") for path in unnamed):
+            return run_gates(ticket, asked)
+    return run_gates(ticket, evolve(asked, frozen=frozen, sole_author=True))
 
 
 def frozen_at(ticket: Ticket, asked: Options, commit: str) -> tuple[set[str], set[str]]:

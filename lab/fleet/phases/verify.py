@@ -1,7 +1,5 @@
 """The mechanical judgment of an attempt, before any reviewer is paid for."""
 
-from attrs import evolve
-
 from lab.core.codes import Exit
 from lab.edge.phase import Blocked, Verdict
 from lab.fleet.phases.work import Work, named
@@ -29,7 +27,7 @@ def run(work: Work) -> Verdict | Blocked:
         return work.say("OUTSIDE", table)
 
     # Only now, because loading the gates takes longer than all of the above.
-    from lab.fleet.phases.gates import check_out, options, put_back, run_gates, ticket_of
+    from lab.fleet.phases.gates import check_out, judge, put_back
     from lab.gates.render import render
 
     notes = []
@@ -41,9 +39,7 @@ def run(work: Work) -> Verdict | Blocked:
         table = f"implement changed nothing: the work is as it was frozen, at {frozen[:12]}."
         return work.say("NO-OP", table, head)
 
-    report = run_gates(
-        ticket_of(work.member), evolve(options(work, base, frozen), sole_author=True)
-    )
+    report = judge(work, base, frozen)
     if report.exit == Exit.BLOCKED:
         return Blocked(report.because)
     diff, told = f"git diff {base} {head}", render(report, whole=True)
