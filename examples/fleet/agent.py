@@ -9,13 +9,14 @@ import sys
 from pathlib import Path
 
 
-def test(name, call, expected, module=None):
+def check(name, call, expected):
+    """A test that is a plain script, for a `run` gate."""
     return {
-        f"tests/test_{name}.py": f"import kv.{module or name}\nfrom kv import store\n\n\n"
-        f"def test_{name}(tmp_path):\n"
-        '    path = tmp_path / "kv.json"\n'
-        '    store.save(path, {"b": "2", "a": "1"})\n'
-        f"    assert {call} == {expected}\n"
+        f"tests/check_{name}.py": "import tempfile\nfrom pathlib import Path\n\n"
+        f"import kv.{name}\nfrom kv import store\n\n"
+        'path = Path(tempfile.mkdtemp(), "kv.json")\n'
+        'store.save(path, {"b": "2", "a": "1"})\n'
+        f"assert {call} == {expected}\n"
     }
 
 
@@ -73,10 +74,12 @@ TESTS = {
         '    store.save(tmp_path / "kv.json", {"a": "1"})\n'
         '    assert store.load(tmp_path / "kv.json") == {"a": "1"}\n'
     },
-    "set": test("set", '(kv.set.run(path, "a", "3"), store.load(path))[1]', '{"a": "3", "b": "2"}'),
-    "get": test("get", '[kv.get.run(path, key) for key in "az"]', '["1", None]'),
-    "list": test("list", "kv.list.run(path)", '["a", "b"]'),
-    "export": test("export", "kv.export.run(path)", '["a=1", "b=2"]'),
+    "set": check(
+        "set", '(kv.set.run(path, "a", "3"), store.load(path))[1]', '{"a": "3", "b": "2"}'
+    ),
+    "get": check("get", '[kv.get.run(path, key) for key in "az"]', '["1", None]'),
+    "list": check("list", "kv.list.run(path)", '["a", "b"]'),
+    "export": check("export", "kv.export.run(path)", '["a=1", "b=2"]'),
     "delete": {
         "tests/delete_helpers.py": HELPER,
         "tests/test_delete.py": "from delete_helpers import keys\n\nimport kv.delete\n"
@@ -84,8 +87,12 @@ TESTS = {
         '    store.save(path := tmp_path / "kv.json", {"a": "1", "b": "2"})\n'
         '    kv.delete.run(path, "a")\n    assert keys(path) == ["b"]\n',
     },
-    "integration": test("integration", 'kv.cli.main(path, "list")', '["a", "b"]', "cli")
-    | {"tests/steps.py": STEPS},
+    "integration": {
+        "tests/steps.py": STEPS,
+        "tests/test_integration.py": "from kv.cli import main\n\n\ndef test_list(tmp_path):\n"
+        '    main(path := tmp_path / "kv.json", "set", "a", "1")\n'
+        '    assert main(path, "list") == ["a"]\n',
+    },
 }
 
 # What `implement` writes in each cycle. An empty one is a no-op that still says DONE.

@@ -39,5 +39,5 @@ def test_the_example_gives_its_ledger_in_three_waves(world):
     for row in rows(done).values():
         world.git(project, "merge-base", "--is-ancestor", row["commit"], "lab/sprint")
     world.git(project, "switch", "-q", "lab/sprint")
-    assert "7 passed" in world.run("pytest", "-q", cwd=project).out
+    assert "3 passed" in world.run("pytest", "-q", cwd=project).out
     assert world.cli("audit").code == 0
