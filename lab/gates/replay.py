@@ -47,7 +47,7 @@ class Replay:
         prefix = self.work.prefix
         tests = [n for n in self.files.kept if n.startswith(prefix) and _PYTHON_TEST.search(n)]
         if tests and not runners and not self.ticket.oath:
-            return []
+            return self._written_for_it(tests)
         changed = [name for name in tests if self.sole_author and name in self.files.changes]
         left = [
             name.removeprefix(prefix)
@@ -55,6 +55,15 @@ class Replay:
             if not any(self._reaches(gate, self.work.top / name) for gate in runners)
         ]
         return left or None
+
+    def _written_for_it(self, tests: list[str]) -> list[str]:
+        """No arguments mean every test. But where the ticket has a command of its own and wrote
+        tests since the base, the rest of the suite may be red until another ticket is done."""
+        if not (self.base and any(gate.check == "run" for gate in self.ticket.ladder)):
+            return []
+        before, now = self.work.tree(self.base), self.files.tree
+        own = (n for n in tests if before.get(n) != now.get(n) or n in self.files.changes)
+        return [name.removeprefix(self.work.prefix) for name in own]
 
     def _reaches(self, gate: Gate, test: Path) -> bool:
         """Whether a pytest gate runs the whole of a file."""

@@ -13,6 +13,7 @@ from tests.gates.project import (
     python_with_pytest,
     results,
 )
+from tests.world import write
 
 FROZEN = ("-frozen", "HEAD")
 FILE = "tests/test_add.py"
@@ -198,3 +199,13 @@ def test_which_files_are_frozen(project, world):
     files = frozen_files(read_ticket(made.ticket), work, work.commit("HEAD", ""), None)
     assert set(files.kept) == {*held, FILE, "tests/steps.py"}
     assert list(files.changes) == ["conftest.py", "gold/a", "package.json"]
+
+
+def test_beside_a_run_gate_only_the_tests_written_since_the_base_are_replayed(world):
+    source = world.repository({"test_other.py": "def test(): assert 1 == 2\n", "calc.py": WRONG})
+    frozen = world.commit(source, {FILE: TESTS})
+    write(world.lab, {"ticket.md": "G1 [T2:run] `true`\n"})
+    verify = ("verify", "ticket.md", "-in", source, "-base", f"{frozen}^", "-frozen", frozen)
+    assert world.cli(*verify).code == 12
+    write(source, {"calc.py": RIGHT})
+    assert world.cli(*verify).code == 0
