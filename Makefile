@@ -14,13 +14,13 @@ run: $(VENV)/.run
 	@$(BIN)/sense-lab repo -until -- "$$REPO"; code=$$?; case $$code in 3|4|5) ;; *) exit $$code;; esac
 
 test: lint
-	$(BIN)/pytest -q -n 4
+	$(BIN)/pytest -q -n 3
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check -q .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 test-wheel: $(BIN)/pip
 	tests/wheel.sh $(BIN)/python

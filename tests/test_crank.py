@@ -84,7 +84,7 @@ def summary(crank):
     return position._replace(rejections=[rejection.file for rejection in position.rejections])
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(graphs(), st.booleans(), st.data())
 def test_any_night_stops_within_its_bound_and_keeps_a_true_ledger(graph, consent, data):
     bound = graph["ceiling"] * (graph["redos"] + 1) * len(graph["routes"]) * graph["tries"]

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from lab.cli.dispatch import VERBS
+from lab.cli.dispatch import VERBS, run
 from tests.toy import Toy, contents
 from tests.world import BIN, write
 
@@ -59,12 +59,16 @@ def test_a_bad_file_is_named_with_its_line_and_nothing_is_launched(world, file, 
     assert contents(toy.lab) == before
 
 
-def test_every_verb_has_help_with_an_example_and_exit_codes(world):
+def test_every_verb_has_help_with_an_example_and_exit_codes(world, capsys):
     for verb in VERBS:
-        done = world.cli(verb, "--help")
-        assert done.code == 0
-        assert f"sense-lab {verb}" in done.out.partition("Example:")[2].partition("Exit codes:")[0]
-    assert all(verb in world.cli("-h").out for verb in VERBS)
+        assert run([verb, "--help"]) == 0
+        example, _, codes = (
+            capsys.readouterr().out.partition("Example:")[2].partition("Exit codes:")
+        )
+        assert f"sense-lab {verb}" in example
+        assert "usage" in codes
+    listing = world.cli("-h").out
+    assert all(verb in listing for verb in VERBS)
 
 
 def test_version_and_flags_before_the_verb(world):
