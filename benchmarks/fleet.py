@@ -1,10 +1,9 @@
-"""Eight tickets at once against one: `python benchmarks/fleet.py`.
+"""Eight tickets at once against one.
 
 The agent only sleeps 5 s a phase and writes a file. Each ticket has real gates: py_compile, and
 pytest on a file of its own.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -56,9 +55,3 @@ def measure() -> list[tuple[str, float, float]]:
     one, eight = seconds_for(1), seconds_for(8)
     what = f"fleet -jobs 8: eight tickets ({eight:.1f} s) against one ({one:.1f} s)"
     return [(what, eight / one, MOST_RATIO)]
-
-
-if __name__ == "__main__":
-    ((what, ratio, most),) = measure()
-    print(f"{what}: {ratio:.2f} times as long, of {most} allowed, on {os.cpu_count()} cores.")
-    sys.exit(int(ratio > most))
