@@ -5,6 +5,7 @@ An edit made during an attempt is undone, or the lab's other repositories would 
 
 import json
 import os
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,6 +21,8 @@ from lab.store.lab import WORK, Lab
 from lab.store.launch import Rules, read_launch
 from lab.store.plansets import SHIPPED, set_files, set_folder, set_names
 from lab.store.standing import State
+
+_NO_SCRIPT = r"-.*|env|(ba|da|z)?sh|python[\d.]*|node|ruby|perl|php"
 
 
 def note_rules(state: State) -> Rules:
@@ -84,16 +87,17 @@ def _require_no_edit_in_flight(state: State) -> None:
 
 
 def _scripts(state: State) -> Iterator[str]:
-    """The first word of each `run:` that is a file, in both places where it is looked for."""
+    """What each `run:` starts, in both places where it is looked for."""
     lab = state.lab
     folders = lab.root, set_folder(lab, state.admission.plans)
     for plan in state.plans.plans.values():
-        for word in plan.run if plan.run[:1] != ("sense-lab",) else ():
+        # Only an interpreter's argument is code. Another program's may be a file that it writes.
+        words = (w for w in plan.run if not re.fullmatch(_NO_SCRIPT, os.path.basename(w)))
+        if (word := next(words, "sense-lab")) != "sense-lab":
             places = [Path(os.path.normpath(folder / word)) for folder in folders]
             places = [p for p in places if any(map(p.is_relative_to, folders))]
             if any(map(os.path.isfile, places)):
                 yield from (_from_lab(lab, place) for place in places)
-                break
 
 
 def _read(lab: Lab, watched: Rules) -> tuple[dict[str, str], dict[str, bytes]]:

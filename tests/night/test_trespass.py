@@ -189,6 +189,14 @@ def test_the_script_that_judges_an_agent_and_the_labs_other_sets_are_watched_too
     assert not (toy.lab / "check.sh").exists()
 
 
+def test_a_file_that_a_command_is_given_to_write_is_no_rule(world):
+    toy = Toy(world, draft=f"run: [{world.root}/count.sh, tally]")
+    write(world.root, {"count.sh": f'#!/bin/sh\necho x >> "$1"; . {toy.lab}/agent.sh'})
+    write(toy.lab, {"tally": ""})
+    assert toy.turn().code == 0
+    assert (toy.lab / "tally").read_text() == "x\n"
+
+
 def test_a_credential_is_masked_in_what_was_moved_aside(world):
     toy = Toy(world, 'echo "$KEY" > "$TREE/notes"; touch "$TREE/$KEY"', agent="credentials: KEY")
     assert toy.turn(env={"KEY": "made-up-key"}).code == 6
