@@ -99,7 +99,10 @@ def command(
 
 
 def _note_stand_ins(state: State, agent: str | None, model: str | None) -> None:
-    for key, value in (("agent", agent), ("model", model)):
-        if value and value != (state.history.remembered(key) or getattr(state.admission, key)):
+    for key, value, chosen in (
+        ("agent", agent, state.chosen("agent")),
+        ("model", model, state.chosen("model")),
+    ):
+        if value and value != chosen:
             keep = invoke(state.lab, "resume", state.repo, f"-{key}", value, "-why", "...")
             note(f"-{key} {value} holds for this command only. To keep it: {keep}")

@@ -1,13 +1,14 @@
 import os
 import sys
 import time
+from collections.abc import Iterable
 
 from lab.cli.output import emit, reader_left, say
 from lab.cli.verb import flag, json_flag, lab_flag, verb
 from lab.store.lab import Lab
 from lab.store.settings import load_settings
 from lab.store.standing import read_states
-from lab.views.board import board, status_rows
+from lab.views.board import Entry, board, status_rows
 
 _REFRESH = 2.0
 _CLEAR = "\x1b[H\x1b[J"
@@ -28,27 +29,28 @@ def command(watch: bool, as_json: bool, lab: Lab) -> None:
     elif as_json:
         emit(*status_rows(lab, read_states(lab, load_settings(lab))))
     else:
-        say(_board(lab))
+        say(_board(lab, read_states(lab, load_settings(lab))))
 
 
-def _board(lab: Lab) -> str:
+def _board(lab: Lab, entries: Iterable[Entry]) -> str:
     from lab.fleet.report import fleet_rows
 
     width = os.get_terminal_size().columns or 80 if os.isatty(1) else 80
-    return board(lab, read_states(lab, load_settings(lab)), width, fleet_rows(lab))
+    return board(lab, entries, width, fleet_rows(lab))
 
 
 def _watch(lab: Lab, as_json: bool) -> None:
     before = None
     while not reader_left():
-        rows = status_rows(lab, read_states(lab, load_settings(lab)))
+        entries = list(read_states(lab, load_settings(lab)))
+        rows = status_rows(lab, entries)
         if as_json and rows != before:
             emit(*rows)
         elif not as_json and os.isatty(1):
-            lines = _board(lab).splitlines()
+            lines = _board(lab, entries).splitlines()
             sys.stdout.write(_CLEAR)
             say("\n".join(lines[: (os.get_terminal_size().lines or len(lines) + 1) - 1]))
         elif rows != before:
-            say(_board(lab) + "\n")
+            say(_board(lab, entries) + "\n")
         before = rows
         time.sleep(_REFRESH)

@@ -88,7 +88,7 @@ class _Router:
 
     def leave(self, last: Attempt | Decision | None) -> Position:
         if last is None:
-            return self.arrive(1, self.graph.first, "")
+            return self.follow(1, "", self.graph.first, "")
         if isinstance(last, Decision):
             cycle, phase = last.goes_to or (1, self.graph.first)
             self.require_known(last, phase)
@@ -137,9 +137,6 @@ class _Router:
             self.passed.add((cycle, target))
             told = told or f"{target} was done by hand."
             origin, target = target, self.graph.routes[target][AUTO]
-
-    def arrive(self, cycle: int, phase: str, told: str) -> Position:
-        return self.follow(cycle, "", phase, told)
 
     def counts_as_done(self, cycle: int, phase: str) -> bool:
         if self.plans.plans[phase].emits != (AUTO,) or (cycle, phase) in self.passed:

@@ -14,7 +14,7 @@ from lab.store.admission import Admission, read_admission, write_admission
 from lab.store.files import names_in, remove, shown
 from lab.store.lab import WORK, Lab, id_fault
 from lab.store.launch import read_launch
-from lab.store.ledger import read_history
+from lab.store.ledger import kept, read_history
 from lab.store.plansets import DEFAULT, load_plans, set_folder, stored_form
 from lab.store.settings import Settings
 from lab.store.standing import State, position_of
@@ -96,7 +96,7 @@ def admitting(lab: Lab, asked: Request) -> Iterator[Admission]:
 
 
 def _admission(lab: Lab, repo: str) -> Admission:
-    return read_admission(lab.work(repo) / "kept" if read_launch(lab, repo) else lab.tree(repo))
+    return read_admission(kept(lab, repo) if read_launch(lab, repo) else lab.tree(repo))
 
 
 def _admitted(lab: Lab, repo: str, plans: str | None) -> Request:

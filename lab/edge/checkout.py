@@ -42,8 +42,7 @@ def clone_of(lab: Lab, repo: str, admission: Admission) -> Path:
 
 
 def checkout_of(lab: Lab, repo: str, admission: Admission) -> Checkout:
-    work = lab.work(repo)
-    return Checkout(clone_of(lab, repo, admission), work / "checkout", work / "index")
+    return Checkout(clone_of(lab, repo, admission), lab.checkout(repo), lab.work(repo) / "index")
 
 
 def make_inert(git_dir: Path) -> None:

@@ -108,7 +108,7 @@ def _plan_set(lab: Lab, name: str, phases: set[str]) -> Iterator[Finding]:
 
 
 def _checkouts(lab: Lab) -> list[Path]:
-    return [lab.work(repo) / "checkout" for repo in lab.repos()]
+    return [lab.checkout(repo) for repo in lab.repos()]
 
 
 def _unrunnable(where: str, argv: Sequence[str], *folders: Path) -> Iterator[str]:
@@ -128,7 +128,7 @@ def _agents(
         for model in configured
     ]
     for state in states:
-        chosen = state.history.remembered("model") or state.admission.model
+        chosen = state.chosen("model")
         pairs += [(agent_for(state), model) for model in ([chosen] if chosen else configured)]
     for name, model in dict.fromkeys(pairs):
         if name == settings.default_agent and name not in settings.agents:

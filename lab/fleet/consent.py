@@ -14,7 +14,7 @@ from lab.edge.git import git
 from lab.edge.spawner import Processes, now
 from lab.fleet.branch import branch_for
 from lab.fleet.intake import Intake
-from lab.fleet.member import CONSENT, PLANS, WITHDRAW, branch_of, home_of, stored_path
+from lab.fleet.member import CONSENT, PLANS, WITHDRAW, branch_of, home_of
 from lab.gates.work import CACHES
 from lab.store import lock
 from lab.store.admission import Admission, write_admission
@@ -104,8 +104,8 @@ def _terms(intake: Intake, id: str, state: State, how: str) -> dict[str, Any]:
         "needs": list(ticket.after),
         "files": list(ticket.files),
         "tests": ticket.tests,
-        "folder": stored_path(intake.lab, intake.path),
-        "follow_ups": stored_path(intake.lab, _follow_ups(intake)),
+        "folder": intake.lab.stored(intake.path),
+        "follow_ups": intake.lab.stored(_follow_ups(intake)),
         "time": now(),
     }
 

@@ -155,8 +155,3 @@ def holding_fleet(lab: Lab, fleet: str) -> Iterator[None]:
 def branch_of(fleet: str) -> str:
     """With a dash for whatever git refuses in a name."""
     return "lab/" + re.sub(r"[\s~^:?*\[\\]|@\{|\.(?=\.|lock$|$)", "-", fleet)
-
-
-def stored_path(lab: Lab, path: Path) -> str:
-    """A path within the lab moves with it. Read it back with `lab.root / stored`."""
-    return str(path.relative_to(lab.root) if path.is_relative_to(lab.root) else path)

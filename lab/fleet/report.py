@@ -125,7 +125,7 @@ def unstarted_row(fleet: str, id: str, code: Exit = Exit.READY, said: str = "") 
 def ticket_row(member: Member, fleet: Mapping[str, Member], ended: Ended | None = None) -> Row:
     state = member.state
     plans, attempts, spent = state.plans, state.history.attempts, state.position.spent
-    code = ended.code if ended else Exit.BUSY if state.running else state.position.standing
+    code = ended.code if ended else state.standing
     said = (ended and ended.error) or because(state, code)
     if code == Exit.READY and (reason := held_by(member, fleet)):
         code, said = Exit.WAITING, f"it is held back: {reason}."

@@ -41,7 +41,7 @@ class Job(NamedTuple):
 
     @property
     def checkout(self) -> Path:
-        return self.state.lab.work(self.state.repo) / "checkout"
+        return self.state.lab.checkout(self.state.repo)
 
     def variables(self) -> dict[str, str]:
         folder = self.folder
@@ -126,13 +126,12 @@ def next_job(state: State, agent: str | None = None, model: str | None = None) -
 
 
 def agent_for(state: State) -> str:
-    chosen = state.history.remembered("agent") or state.admission.agent
-    return chosen or state.settings.default_agent
+    return state.chosen("agent") or state.settings.default_agent
 
 
 def model_for(state: State, phase: str, asked: str | None = None) -> tuple[str | None, str | None]:
     """The model, and for a ladder why it is that rung."""
-    chosen = asked or state.history.remembered("model") or state.admission.model
+    chosen = asked or state.chosen("model")
     ladder = state.settings.models.get(phase, ())
     if chosen or len(ladder) < 2:
         return chosen or next(iter(ladder), state.settings.model), None
@@ -143,7 +142,7 @@ def model_for(state: State, phase: str, asked: str | None = None) -> tuple[str |
 
 
 def _brief(state: State) -> str:
-    name = state.history.remembered("brief") or state.admission.brief
+    name = state.chosen("brief")
     if not name:
         return ""
     path = state.tree / name

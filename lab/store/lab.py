@@ -31,6 +31,13 @@ class Lab(NamedTuple):
         """A repository's clone, checkout and locks, outside the tree that agents may not touch."""
         return self.root.joinpath(WORK, repo)
 
+    def checkout(self, repo: str) -> Path:
+        return self.work(repo) / "checkout"
+
+    def stored(self, path: Path) -> str:
+        """A path within the lab moves with it. Read it back with `root / stored`."""
+        return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)
+
     def make_work(self, repo: str) -> Path:
         work = self.work(repo)
         if not work.is_dir():

@@ -29,7 +29,7 @@ def note_rules(state: State) -> Rules:
     """The rules before a launch. Raises if they hold an edit that is about to be undone."""
     lab, name = state.lab, state.admission.plans
     # A set's name is looked up in the lab first, so a new folder there would take its place.
-    folders = [name] if "/" in name else [f"plans/{name}", _from_lab(lab, SHIPPED / name)]
+    folders = [name] if "/" in name else [f"plans/{name}", lab.stored(SHIPPED / name)]
     folders += [f"plans/{other}" for other in set_names(lab.root / "plans")]
     watched = Rules(
         sorted({*map(os.path.normpath, folders)}), ["lab.yaml", *_scripts(state)], {}, []
@@ -97,7 +97,7 @@ def _scripts(state: State) -> Iterator[str]:
             places = [Path(os.path.normpath(folder / word)) for folder in folders]
             places = [p for p in places if any(map(p.is_relative_to, folders))]
             if any(map(os.path.isfile, places)):
-                yield from (_from_lab(lab, place) for place in places)
+                yield from (lab.stored(place) for place in places)
 
 
 def _read(lab: Lab, watched: Rules) -> tuple[dict[str, str], dict[str, bytes]]:
@@ -141,10 +141,6 @@ def _restore(file: Path, old: str | None, spares: Path, aside: Path) -> None:
 
 def _changed_at(path: Path) -> int:
     return os.lstat(next(filter(os.path.lexists, (path, *path.parents)))).st_ctime_ns
-
-
-def _from_lab(lab: Lab, path: Path) -> str:
-    return str(path.relative_to(lab.root) if path.is_relative_to(lab.root) else path)
 
 
 def _spares(lab: Lab, repo: str) -> Path:

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from lab.core.codes import Exit
 from lab.core.errors import LabError
 from lab.core.history import History
 from lab.core.plan import PROMPT
@@ -36,6 +37,16 @@ class State(NamedTuple):
     @property
     def tree(self) -> Path:
         return self.lab.tree(self.repo)
+
+    @property
+    def standing(self) -> Exit:
+        """The position's, unless another crank holds the repository."""
+        return Exit.BUSY if self.running else self.position.standing
+
+    def chosen(self, key: Literal["agent", "model", "brief"]) -> str | None:
+        """What a person last decided, else what was given at admission."""
+        admitted: str | None = getattr(self.admission, key)
+        return self.history.remembered(key) or admitted
 
     def notes(self) -> list[str]:
         """What is in the tree and does not count."""

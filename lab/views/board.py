@@ -56,7 +56,7 @@ def status_rows(lab: Lab, entries: Iterable[Entry]) -> list[dict[str, Any]]:
 def _status_row(lab: Lab, repo: str, state: State | LabError) -> dict[str, Any]:
     if isinstance(state, LabError):
         return error_row(lab, repo, state)
-    row = position_row(state, Exit.BUSY if state.running else state.position.standing)
+    row = position_row(state, state.standing)
     row["since"] = since(state)
     return row
 

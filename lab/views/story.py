@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from textwrap import indent
 from typing import Any
 
-from lab.core.codes import Exit
 from lab.core.duration import format_duration
 from lab.core.plan import STDOUT
 from lab.core.record import Attempt, Decision
@@ -24,10 +23,6 @@ _DEEDS = {
 }
 
 
-def standing_of(state: State) -> Exit:
-    return Exit.BUSY if state.running else state.position.standing
-
-
 def story_row(state: State) -> dict[str, Any]:
     edits = dict(plan_edits(state))
     attempts = [
@@ -41,7 +36,7 @@ def story_row(state: State) -> dict[str, Any]:
         for attempt in state.history.attempts
     ]
     return {
-        **position_row(state, standing_of(state)),
+        **position_row(state, state.standing),
         "source": state.admission.source,
         "commit": state.admission.commit,
         "plans": state.admission.plans,
@@ -66,7 +61,7 @@ def story(state: State) -> str:
         f"{counted(len(state.history.attempts), 'attempt')}, {charged} charged. "
         f"Cost: {format_cost(spent.cost_usd, spent.partial)}."
     )
-    ending = "\n".join((totals, *state.notes(), turn_text(Turn(standing_of(state), state))))
+    ending = "\n".join((totals, *state.notes(), turn_text(Turn(state.standing, state))))
     return "\n\n".join(filter(None, (*parts, edits.get(""), ending)))
 
 
