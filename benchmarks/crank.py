@@ -13,8 +13,8 @@ from pathlib import Path
 import psutil
 
 from lab.core.script import Cue
-from lab.edge.rehearsal import REPO, rehearse
 from lab.store.lab import Lab
+from lab.turn.rehearsal import REPO, rehearse
 from tests.toy import GRAPH, Toy
 from tests.world import BIN, World
 

@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from lab.edge.git import git
+from lab.git.command import git
 
 MOST_RATIO = 2.0
 AGENT = """\

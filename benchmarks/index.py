@@ -9,9 +9,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from lab.bench.index import build_index, summary
-from lab.bench.pin import Pin
-from lab.edge.git import git
+from lab.bench.index.build import build_index, summary
+from lab.git.command import git
+from lab.git.pin import Pin
 
 
 def seconds_for(sources: list[bytes], count: int) -> float:

@@ -10,22 +10,23 @@ from typing import Any, NamedTuple, Protocol
 
 from attrs import frozen
 
-from lab.core.codes import Exit
+from lab.core.cost import Usage
 from lab.core.ending import Ending
-from lab.core.errors import LabError
 from lab.core.guard import Judgment, judge
 from lab.core.plan import PROMPT, TRESPASS
 from lab.core.record import BLOCKED, INTERRUPTED, MISSING, REFUSALS, UNUSABLE, Attempt
 from lab.core.redact import redact
-from lab.core.usage import Usage
-from lab.store import ledger, lock, witness
+from lab.formats.codes import Exit
+from lab.formats.errors import LabError
+from lab.store import ledger, lock
 from lab.store.evidence import is_disk_full, left_in
 from lab.store.files import digest
+from lab.store.inflight import InFlight, clear_inflight, write_inflight
 from lab.store.job import Job, next_job
 from lab.store.lab import Lab
-from lab.store.launch import Launch, close_launch, open_launch
 from lab.store.settings import load_settings
-from lab.store.standing import State, position_of, read_state
+from lab.store.state import State, position_of, read_state
+from lab.store.trespass import tree as witness
 
 _PATHS_NAMED = 12
 
@@ -58,7 +59,7 @@ class Spawner(Protocol):
     def keep_edits(self, job: Job, named: str | None) -> str:
         """The commit that holds the job's changes, or the one that its verdict `named`."""
 
-    def salvage(self, state: State, launch: Launch) -> Result:
+    def salvage(self, state: State, launch: InFlight) -> Result:
         """Clean up after a launch whose crank was killed, and say what it spent."""
 
 
@@ -85,7 +86,7 @@ class Crank:
         state = self.read(repo)
         if state.running:
             raise lock.busy(repo)
-        if not state.launch and not self.may_run(state):
+        if not state.inflight and not self.may_run(state):
             return Turn(state.position.standing, state)
         with self.holding(repo, state) as state:
             if not self.may_run(state):
@@ -124,15 +125,15 @@ class Crank:
         """Hold the lock, with a record for any launch that a killed crank left open."""
         with lock.hold(self.lab, repo) as held_already:
             state = seen if seen and held_already else self.read(repo)
-            yield self._recover(state, state.launch) if state.launch else state
+            yield self._recover(state, state.inflight) if state.inflight else state
 
     def _attempt(self, job: Job) -> State:
         state, plan, folder = job.state, job.plan, job.folder
         prompt = job.prompt().encode(errors="replace")
         before = witness.look(state, job.place)
         fields = job.fields() | {"started": self.spawner.now()}
-        launch = Launch(fields, before.sizes, before.rules, self.spawner.scratch())
-        open_launch(self.lab, state.repo, launch)
+        launch = InFlight(fields, before.sizes, before.rules, self.spawner.scratch())
+        write_inflight(self.lab, state.repo, launch)
         folder.mkdir(exist_ok=True)
         (folder / PROMPT).write_bytes(prompt)
 
@@ -155,11 +156,11 @@ class Crank:
             witness.keep_spare(self.lab, state.repo, artifact)
         return self._record(state, launch, judgment, result, evidence)
 
-    def _recover(self, state: State, launch: Launch) -> State:
+    def _recover(self, state: State, launch: InFlight) -> State:
         own = next((a for a in state.history.attempts if a.file == launch.file), None)
         if own:  # killed after the spare was written, so the launch had already been judged
             ledger.ensure(self.lab, state.repo, own)
-            close_launch(self.lab, state.repo)
+            clear_inflight(self.lab, state.repo)
             return self.read(state.repo)
         result = self.spawner.salvage(state, launch)
         before = witness.Sight(launch.sizes, launch.rules)
@@ -175,7 +176,7 @@ class Crank:
     def _record(
         self,
         state: State,
-        launch: Launch,
+        launch: InFlight,
         judgment: Judgment,
         result: Result,
         evidence: dict[str, Any],
@@ -196,10 +197,10 @@ class Crank:
             **{key: v for key, v in (result.evidence | evidence).items() if v is not None},
         }
         attempt = ledger.append_attempt(self.lab, state.repo, state.history, fields)
-        close_launch(self.lab, state.repo)
+        clear_inflight(self.lab, state.repo)
         history = state.history.then(attempt)
         position = position_of(state.tree, state.plans, state.settings, history)
-        return state._replace(history=history, position=position, launch=None)
+        return state._replace(history=history, position=position, inflight=None)
 
 
 def _judge(job: Job, result: Result) -> Judgment:
@@ -216,7 +217,7 @@ def _judge(job: Job, result: Result) -> Judgment:
     return judgment
 
 
-def _trespassed(launch: Launch, trespasses: list[str]) -> Judgment:
+def _trespassed(launch: InFlight, trespasses: list[str]) -> Judgment:
     # A deleted tree is hundreds of paths; the records matter most.
     first = sorted(trespasses, key=lambda found: not found.endswith(".json"))[:_PATHS_NAMED]
     more = len(trespasses) - len(first)

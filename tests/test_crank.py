@@ -9,14 +9,14 @@ from unittest import mock
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lab.core.codes import Exit
 from lab.core.record import REFUSALS, UNCHARGED
 from lab.core.script import Cue
 from lab.crank import Crank
-from lab.edge.rehearsal import Actor
+from lab.formats.codes import Exit
 from lab.store.admission import Admission, write_admission
 from lab.store.audit import audit
 from lab.store.lab import Lab
+from lab.turn.rehearsal import Actor
 from tests.toy import plan
 from tests.world import write
 

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from lab.edge.git import git
+from lab.git.command import git
 
 HERE = Path(__file__).parent
 SCRIPTED = "SCRIPTED: no model is called and the costs are made up. The edits and gates are real."

@@ -7,22 +7,22 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from lab.core import limits
-from lab.core.document import Node
-from lab.core.text import brief, decode
-from lab.core.yaml import read_yaml
+from lab.formats import limits
+from lab.formats.document import Node
+from lab.formats.text import brief, decode
+from lab.formats.yaml import read_yaml
 from lab.store.files import read_bytes, shown
 
 FEWEST_FILES = 5
 
 
-class Step(NamedTuple):
+class ScenarioStep(NamedTuple):
     name: str
     prompt: str
     where: str = ""
 
 
-class Row(NamedTuple):
+class GoldRow(NamedTuple):
     path: str
     line: int
     why: str = ""
@@ -38,8 +38,8 @@ class Scenario:
     name: str
     anchor: str
     description: str
-    steps: tuple[Step, ...]
-    gold: tuple[Row, ...]
+    steps: tuple[ScenarioStep, ...]
+    gold: tuple[GoldRow, ...]
 
     @property
     def gold_files(self) -> list[str]:
@@ -56,7 +56,7 @@ def load_scenario(
     keys = _fields(root, ("name", "anchor", "description", "steps", "gold"), required)
     if "steps" in required and keys["steps"].value == []:
         keys["steps"].complain("there are no steps. Add the question as one.")
-    rows: dict[str, Row] = {}
+    rows: dict[str, GoldRow] = {}
     for row in map(_row, keys["gold"].items()):
         rows.setdefault(row.at, row)  # a row written twice must not weigh twice
     scenario = Scenario(
@@ -78,13 +78,13 @@ def _fields(node: Node, known: tuple[str, ...], required: tuple[str, ...]) -> di
     return fields
 
 
-def _step(node: Node) -> Step:
+def _step(node: Node) -> ScenarioStep:
     node.name = "a step"
     keys = _fields(node, ("name", "prompt"), ("prompt",))
-    return Step(keys["name"].text(), keys["prompt"].text(), node.where)
+    return ScenarioStep(keys["name"].text(), keys["prompt"].text(), node.where)
 
 
-def _row(node: Node) -> Row:
+def _row(node: Node) -> GoldRow:
     node.name = "a gold row"
     at, why = node, ""
     if not isinstance(node.value, str):
@@ -93,7 +93,7 @@ def _row(node: Node) -> Row:
     if match := re.fullmatch(r"(.+):([0-9]{1,9})", text := at.text()):
         if not int(match[2]):
             at.complain(f'"{brief(text)}" is not a line. Count lines from 1.')
-        return Row(posixpath.normpath(match[1]), int(match[2]), why, at.where)
+        return GoldRow(posixpath.normpath(match[1]), int(match[2]), why, at.where)
     if text:
         at.complain(f'"{brief(text)}" is not a path and one line. Write it like "src/a.py:12".')
-    return Row("", 0)
+    return GoldRow("", 0)

@@ -6,10 +6,10 @@ import os
 import click
 
 from lab.cli.verb import flag, verb
-from lab.core.duration import parse_duration
-from lab.core.usage import Usage
-from lab.edge.phase import Blocked, Phase, Verdict, serve
+from lab.core.cost import Usage
+from lab.formats.duration import parse_duration
 from lab.store.files import fault
+from lab.turn.phase import Blocked, Phase, Verdict, serve
 
 # Each is the function of its name, in this module of lab.bench.phases.
 _PHASES = {

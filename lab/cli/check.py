@@ -1,7 +1,7 @@
 from lab.cli.output import emit, say
 from lab.cli.verb import flag, json_flag, lab_flag, verb
-from lab.core.codes import Exit
-from lab.core.text import counted
+from lab.formats.codes import Exit
+from lab.formats.text import counted
 from lab.store.lab import Lab
 from lab.store.plansets import stored_form
 
@@ -17,7 +17,7 @@ def command(plans: str | None, agent: str | None, as_json: bool, lab: Lab) -> in
     Checks lab.yaml, the plan sets, the run trees, the agent's program, credential and sandbox, and
     the subject. Launches no agent.
     """
-    from lab.edge.checkup import check_lab
+    from lab.turn.checkup import check_lab
 
     lab.require_folder()
     findings = check_lab(lab, stored_form(lab, plans) if plans else None, agent)

@@ -9,9 +9,9 @@ import click
 
 from lab.cli.output import emit, note, say
 from lab.cli.verb import HELP, Helpful, flag, refuse_unknown_flags
-from lab.core.codes import Exit
-from lab.core.errors import LabError
-from lab.core.text import suggest
+from lab.formats.codes import Exit
+from lab.formats.errors import LabError
+from lab.formats.text import suggest
 from lab.store.files import shown
 
 # Each is the function `command` in the module of its name.

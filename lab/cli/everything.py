@@ -4,15 +4,15 @@ from collections.abc import Callable
 
 from lab.cli.output import emit, note, say
 from lab.cli.waiting import Waiter
-from lab.core.codes import Exit
-from lab.core.errors import LabError
 from lab.crank import Turn
 from lab.fleet.drive import Driver, Pause, executor, never
-from lab.fleet.turn import Ended
+from lab.formats.codes import Exit
+from lab.formats.errors import LabError
 from lab.store.lab import Lab
 from lab.store.lock import busy
 from lab.store.settings import load_settings
-from lab.store.standing import State, read_states
+from lab.store.state import State, read_states
+from lab.turn.worker import Ended
 from lab.views.position import error_row, position_row, turn_text
 
 

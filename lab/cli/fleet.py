@@ -6,10 +6,10 @@ import click
 
 from lab.cli.output import emit, note, say
 from lab.cli.verb import flag, json_flag, lab_flag, verb
-from lab.core.codes import Exit
-from lab.edge import signals
-from lab.edge.invocation import invoke
+from lab.formats.codes import Exit
+from lab.process import signals
 from lab.store.lab import Lab
+from lab.turn.invocation import invoke
 
 if TYPE_CHECKING:
     from lab.fleet.intake import Intake

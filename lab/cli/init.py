@@ -1,9 +1,9 @@
 from lab.cli.output import say
 from lab.cli.verb import flag, lab_flag, verb
-from lab.edge.invocation import invoke
 from lab.store.lab import Lab
 from lab.store.plansets import set_folder, stored_form
 from lab.store.starter import start_lab
+from lab.turn.invocation import invoke
 
 
 @verb("sense-lab init\nsense-lab init -plans repo")

@@ -3,14 +3,14 @@ from pathlib import Path
 
 from lab.cli.output import emit, note, say
 from lab.cli.verb import flag, json_flag, lab_flag, repo_argument, verb
-from lab.core.errors import LabError
-from lab.core.text import brief, suggest
+from lab.formats.errors import LabError
+from lab.formats.text import brief, suggest
 from lab.store.files import names_in, shown
+from lab.store.inflight import read_inflight
 from lab.store.lab import Lab
-from lab.store.launch import read_launch
 from lab.store.lock import is_held
 from lab.store.settings import load_settings
-from lab.store.standing import read_state
+from lab.store.state import read_state
 
 
 @verb("sense-lab logs demo -follow\nsense-lab logs demo -attempt 2/author")
@@ -34,7 +34,7 @@ def command(
 
     By default the attempt that is running, else the latest, with its arms. Takes no lock.
     """
-    from lab.views.stream import Transcript
+    from lab.views.logs import Transcript
 
     lab.require(repo)
     place = _place(lab, repo, attempt)
@@ -67,8 +67,10 @@ def _place(lab: Lab, repo: str, asked: str | None) -> str | None:
     """The folder of the latest attempt that answers to `asked`."""
     state = read_state(lab, repo, load_settings(lab))
     launches = [(a.file, a.phase, state.plans.folder_of(a)) for a in state.history.attempts]
-    if state.launch:
-        launches.append((state.launch.file, state.launch.fields["phase"], state.launch.folder))
+    if state.inflight:
+        launches.append(
+            (state.inflight.file, state.inflight.fields["phase"], state.inflight.folder)
+        )
     if asked is None:
         return launches[-1][2] if launches else None
     names = {phase: place for _, phase, place in launches}
@@ -86,5 +88,5 @@ def _arms(folder: Path) -> list[str]:
 
 
 def _running(lab: Lab, repo: str, place: str) -> bool:
-    launch = read_launch(lab, repo)
+    launch = read_inflight(lab, repo)
     return launch is not None and launch.folder == place and is_held(lab, repo)

@@ -4,7 +4,7 @@ import gc
 import sys
 from typing import NoReturn
 
-from lab.edge import signals
+from lab.process import signals
 
 
 def main() -> NoReturn:

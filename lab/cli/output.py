@@ -6,7 +6,7 @@ import os
 import sys
 from typing import Any, TextIO
 
-from lab.core.text import plain
+from lab.formats.text import plain
 
 _closed: list[TextIO] = []
 

@@ -6,19 +6,19 @@ import click
 
 from lab.cli.output import emit, say
 from lab.cli.verb import flag, json_flag, lab_flag, verb
-from lab.core import limits
-from lab.core.codes import Exit
-from lab.core.errors import LabError
 from lab.core.record import read_object
+from lab.formats import limits
+from lab.formats.codes import Exit
+from lab.formats.errors import LabError
 from lab.store.admission import FILE
 from lab.store.files import fault, read_bytes, replace, shown
-from lab.store.lab import WORK, Lab
+from lab.store.lab import INTERNAL, Lab
 from lab.store.ledger import ATTEMPTS
 from lab.store.settings import load_settings
-from lab.store.standing import State, read_states
+from lab.store.state import State, read_states
 
 if TYPE_CHECKING:
-    from lab.views.page.recall import Trial
+    from lab.views.page.recall import Chart
 
 DEFAULT = "sense-lab.html"
 _MARK = b'<meta name="generator" content="sense-lab">'
@@ -65,7 +65,7 @@ def _target(lab: Lab, typed: Path) -> Path:
 
 
 def _objection(lab: Lab, target: Path) -> str | None:
-    own = (lab.runs, lab.root / WORK, *map(lab.tree, lab.repos()))
+    own = (lab.runs, lab.root / INTERNAL, *map(lab.tree, lab.repos()))
     if any(target.is_relative_to(os.path.realpath(folder)) for folder in own):
         return "that is among the lab's records, where nothing else may be written"
     for tree in (folder for folder in target.parents if folder.parent.name == lab.runs.name):
@@ -82,7 +82,7 @@ def _objection(lab: Lab, target: Path) -> str | None:
 
 
 def _page(lab: Lab) -> bytes:
-    from lab.bench.wording import CAVEAT
+    from lab.bench.phases.wording import CAVEAT
     from lab.fleet.report import fleet_rows
     from lab.views.page.render import render
 
@@ -91,8 +91,8 @@ def _page(lab: Lab) -> bytes:
     return render(lab, entries, trials, fleet_rows(lab), CAVEAT)
 
 
-def _trials(state: State) -> "list[Trial]":
-    from lab.bench.results import ARMS, RESULT
+def _trials(state: State) -> "list[Chart]":
+    from lab.bench.arms.results import ARMS, RESULT
     from lab.views.page.recall import trial
 
     found = []

@@ -2,12 +2,12 @@ import click
 
 from lab.cli.turns import EXITS, errors_as_rows, progress, show, turn_crank
 from lab.cli.verb import flag, json_flag, lab_flag, repo_argument, verb
-from lab.core.codes import Exit
 from lab.crank import Crank, Turn
-from lab.edge.spawner import Processes, now
+from lab.formats.codes import Exit
 from lab.store import lock
 from lab.store.lab import Lab
 from lab.store.ledger import append_decision
+from lab.turn.spawner import Processes, now
 
 
 @verb("sense-lab pay -until demo", EXITS)

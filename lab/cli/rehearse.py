@@ -4,15 +4,15 @@ import click
 
 from lab.cli.output import emit, say
 from lab.cli.verb import flag, json_flag, lab_flag, verb
-from lab.core import limits
-from lab.core.codes import Exit
 from lab.core.position import account
 from lab.core.script import parse_script
-from lab.edge import rehearsal
-from lab.edge.environment import scratch
+from lab.formats import limits
+from lab.formats.codes import Exit
+from lab.process.environment import scratch
 from lab.store.files import read_bytes
 from lab.store.lab import Lab
 from lab.store.plansets import DEFAULT, load_plans, set_folder, stored_form
+from lab.turn import rehearsal
 from lab.views.position import position_row
 
 EXAMPLE = """\

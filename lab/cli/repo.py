@@ -5,16 +5,16 @@ import click
 from lab.cli.output import note
 from lab.cli.turns import EXITS, errors_as_rows, progress, show, turn_crank
 from lab.cli.verb import flag, json_flag, lab_flag, repo_argument, verb
-from lab.core.codes import Exit
 from lab.crank import Crank
-from lab.edge import admit
-from lab.edge.invocation import invoke
-from lab.edge.spawner import Processes
+from lab.formats.codes import Exit
 from lab.store import lock
 from lab.store.files import shown
 from lab.store.lab import Lab
 from lab.store.settings import load_settings
-from lab.store.standing import State
+from lab.store.state import State
+from lab.turn import admit
+from lab.turn.invocation import invoke
+from lab.turn.spawner import Processes
 
 EXAMPLE = """\
 while sense-lab repo ~/src/demo; do :; done

@@ -5,10 +5,10 @@ from lab.cli.turns import errors_as_rows
 from lab.cli.verb import flag, json_flag, lab_flag, repo_argument, verb
 from lab.core.resume import reopen
 from lab.crank import Crank, Turn
-from lab.edge import signals
-from lab.edge.spawner import Processes, now
+from lab.process import signals
 from lab.store.lab import Lab
 from lab.store.ledger import append_decision
+from lab.turn.spawner import Processes, now
 from lab.views.position import position_row, turn_text
 
 EXAMPLE = """\

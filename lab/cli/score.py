@@ -7,9 +7,9 @@ import click
 
 from lab.cli.output import emit, say
 from lab.cli.verb import flag, json_flag, lab_flag, verb
-from lab.core import limits
-from lab.core.errors import LabError
-from lab.core.text import counted, decode
+from lab.formats import limits
+from lab.formats.errors import LabError
+from lab.formats.text import counted, decode
 from lab.store.files import read_bytes, shown
 from lab.store.lab import Lab
 
@@ -34,10 +34,10 @@ from lab.store.lab import Lab
 @lab_flag
 def command(answer: Path, scenario: Path, folder: Path | None, as_json: bool, lab: Lab) -> None:
     """Score an answer against a scenario's gold. ANSWER is a file, or - for stdin."""
-    from lab.bench.citations import find_citations
-    from lab.bench.paths import Paths, files_in
     from lab.bench.scenario import load_scenario
-    from lab.bench.scoring import score
+    from lab.bench.scoring.citations import find_citations
+    from lab.bench.scoring.paths import Paths, files_in
+    from lab.bench.scoring.score import score
 
     gold = load_scenario(scenario, required=("gold",)).gold
     if not gold:

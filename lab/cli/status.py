@@ -7,7 +7,7 @@ from lab.cli.output import emit, reader_left, say
 from lab.cli.verb import flag, json_flag, lab_flag, verb
 from lab.store.lab import Lab
 from lab.store.settings import load_settings
-from lab.store.standing import read_states
+from lab.store.state import read_states
 from lab.views.board import Entry, board, status_rows
 
 _REFRESH = 2.0

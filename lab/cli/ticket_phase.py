@@ -5,9 +5,9 @@ import importlib
 import click
 
 from lab.cli.verb import verb
-from lab.core.errors import LabError
-from lab.edge.phase import Blocked, Phase, Verdict, serve
-from lab.fleet.phases.work import Work
+from lab.fleet.phases.phase import TicketPhase
+from lab.formats.errors import LabError
+from lab.turn.phase import Blocked, Phase, Verdict, serve
 
 _PHASES = ("begin", "freeze", "verify", "decide", "merge", "escalate")
 
@@ -20,7 +20,7 @@ def command(name: str) -> int:
 
     def run(phase: Phase) -> Verdict | Blocked:
         try:
-            outcome: Verdict | Blocked = module.run(Work(phase))
+            outcome: Verdict | Blocked = module.run(TicketPhase(phase))
         except LabError as error:
             return Blocked(str(error))
         return outcome

@@ -5,16 +5,16 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from lab.cli.output import emit, note, say
-from lab.core.codes import Exit
-from lab.core.errors import LabError
 from lab.crank import Crank, Turn
-from lab.edge import signals
+from lab.formats.codes import Exit
+from lab.formats.errors import LabError
+from lab.process import signals
 from lab.store.job import Job
 from lab.store.lab import Lab
 from lab.views.position import error_row, launch_row, launch_text, position_row, turn_text
 
 if TYPE_CHECKING:
-    from lab.edge.agents.call import Watch
+    from lab.agents.call import Watch
 
 EXITS = {
     0: "advanced: an attempt was recorded and another phase is ready",

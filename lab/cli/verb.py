@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 import click
 
 from lab.cli.output import say
-from lab.core.errors import LabError
-from lab.core.text import nearest
+from lab.formats.errors import LabError
+from lab.formats.text import nearest
 from lab.store.lab import Lab, open_lab
 
 F = TypeVar("F", bound=Callable[..., Any])

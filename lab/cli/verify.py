@@ -9,11 +9,11 @@ import click
 
 from lab.cli.output import emit, note, say
 from lab.cli.verb import flag, json_flag, verb
-from lab.core.duration import parse_duration
+from lab.formats.duration import parse_duration
 from lab.store.lab import open_lab
 
 if TYPE_CHECKING:
-    from lab.gates.gate import Gate
+    from lab.gates.ticket.gate import Gate
 
 _PATH = click.Path(path_type=Path)
 _REVIEWS = click.Choice(("approve", "reject"), case_sensitive=False)
@@ -63,7 +63,7 @@ def _starting(gate: "Gate") -> None:
 def command(ticket: Path, lab: str | None, as_json: bool, **flags: Any) -> int:
     """Run a ticket's gates and its oath against the work."""
     from lab.gates.render import render
-    from lab.gates.ticket import read_ticket
+    from lab.gates.ticket.reader import read_ticket
     from lab.gates.verify import Options, verify
 
     root = open_lab(lab or os.environ.get("LAB_DIR")).root

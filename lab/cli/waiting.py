@@ -4,7 +4,7 @@ import sys
 import time
 
 from lab.cli.output import note
-from lab.core.duration import format_duration
+from lab.formats.duration import format_duration
 
 FIRST, LONGEST, BOUND = 5.0, 15 * 60.0, 8 * 3600.0
 MOST_TRIES = 40

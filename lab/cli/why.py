@@ -2,7 +2,7 @@ from lab.cli.output import emit, say
 from lab.cli.verb import json_flag, lab_flag, repo_argument, verb
 from lab.store.lab import Lab
 from lab.store.settings import load_settings
-from lab.store.standing import read_state
+from lab.store.state import read_state
 from lab.views.story import story, story_row
 
 

@@ -4,10 +4,10 @@ from hashlib import sha256
 
 from attrs import frozen
 
-from lab.core.document import Node
 from lab.core.plan import AGAIN, ENDS, REDO
-from lab.core.text import decode, suggest
-from lab.core.yaml import read_yaml
+from lab.formats.document import Node
+from lab.formats.text import decode, suggest
+from lab.formats.yaml import read_yaml
 
 _KEYS = ("once", "start", "ceiling", "at_ceiling", "by_hand", "routes", "tries", "redos")
 

@@ -4,13 +4,13 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from lab.core.codes import TRY_LATER
-from lab.core.duration import format_duration
 from lab.core.ending import Ending
 from lab.core.plan import Plan
 from lab.core.record import BLOCKED, INTERRUPTED, MISSING, STALLED, UNUSABLE
-from lab.core.text import brief, folded
 from lab.core.verdict import UnreadableError, read_verdict
+from lab.formats.codes import TRY_LATER
+from lab.formats.duration import format_duration
+from lab.formats.text import brief, folded
 
 _ANCHOR_WIDTH = 500
 

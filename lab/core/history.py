@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from lab.core.errors import LabError
+from lab.core.cost import Price, Usage
 from lab.core.record import FORMAT, Attempt, Decision, Record, sealed
-from lab.core.usage import Price, Usage
+from lab.formats.errors import LabError
 
 
 class History(NamedTuple):

@@ -5,11 +5,11 @@ from hashlib import sha256
 
 from attrs import frozen
 
-from lab.core.document import Node
-from lab.core.errors import LabError
 from lab.core.record import REFUSALS
-from lab.core.text import brief, decode, folded
-from lab.core.yaml import split_header
+from lab.formats.document import Node
+from lab.formats.errors import LabError
+from lab.formats.text import brief, decode, folded
+from lab.formats.yaml import split_header
 
 ENDS = AGAIN, REDO, FINISH, PARK = "again", "redo", "finish", "park"
 AUTO = "AUTO"

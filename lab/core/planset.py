@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from attrs import frozen
 
-from lab.core.errors import LabError
 from lab.core.graph import Graph
 from lab.core.plan import AGAIN, REDO, Plan
 from lab.core.record import REFUSALS, Attempt
-from lab.core.text import suggest
+from lab.formats.errors import LabError
+from lab.formats.text import suggest
 
 
 @frozen

@@ -6,18 +6,18 @@ The position routes from the last record. Earlier ones are only counted.
 from collections.abc import Callable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
-from lab.core.codes import Exit
-from lab.core.errors import LabError
+from lab.core.cost import Price, Usage, format_cost
 from lab.core.history import History
 from lab.core.plan import AGAIN, AUTO, FINISH, PARK, REDO
 from lab.core.planset import PlanSet
 from lab.core.record import BLOCKED, REFUSALS, UNCHARGED, Attempt, Decision
-from lab.core.text import brief, counted
-from lab.core.usage import Price, Usage, format_cost
+from lab.formats.codes import Exit
+from lab.formats.errors import LabError
+from lab.formats.text import brief, counted
 
 # Whether a phase's artifact is in this cycle's folder though the lab never launched it.
 KeptByHand = Callable[[int, str], bool]
-Cause = Literal["tries", "budget", "ceiling", "route"]
+ParkCause = Literal["tries", "budget", "ceiling", "route"]
 _TABLE_WIDTH = 700
 
 
@@ -30,7 +30,7 @@ class Position(NamedTuple):
     ceiling: int
     awaiting: str | None
     because: str
-    cause: Cause | None = None
+    cause: ParkCause | None = None
     rejections: tuple[Attempt, ...] = ()
     spent: Usage = Usage()
 
@@ -165,7 +165,7 @@ class _Router:
             standing, because = Exit.READY, f"{phase} is next. {told}"
         return Position(standing, cycle, self.ceiling, phase, because.strip())
 
-    def park(self, cycle: int, cause: Cause, because: str) -> Position:
+    def park(self, cycle: int, cause: ParkCause, because: str) -> Position:
         return Position(Exit.PARKED, cycle, self.ceiling, None, because, cause)
 
     def redos(self, cycle: int) -> int:

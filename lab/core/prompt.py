@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lab.core.duration import format_duration
 from lab.core.history import History
 from lab.core.plan import Plan
 from lab.core.planset import PlanSet
 from lab.core.record import Attempt
+from lab.formats.duration import format_duration
 
 
 class Facts(NamedTuple):

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from hashlib import sha256
 from typing import Any
 
-from lab.core.errors import LabError
-from lab.core.text import brief, decode
-from lab.core.usage import Usage, quantity, usage_of
+from lab.core.cost import Usage, quantity, usage_of
+from lab.formats.errors import LabError
+from lab.formats.text import brief, decode
 
 FORMAT = 1
 REFUSALS = UNUSABLE, MISSING, STALLED = "unusable", "missing", "stalled"

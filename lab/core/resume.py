@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from lab.core.errors import LabError
 from lab.core.history import History
 from lab.core.planset import PlanSet
 from lab.core.position import Position
-from lab.core.text import suggest
+from lab.formats.errors import LabError
+from lab.formats.text import suggest
 
 
 def reopen(

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from lab.core.document import Node
-from lab.core.errors import LabError
 from lab.core.record import REFUSALS, UNCHARGED
-from lab.core.text import decode
-from lab.core.yaml import read_yaml
+from lab.formats.document import Node
+from lab.formats.errors import LabError
+from lab.formats.text import decode
+from lab.formats.yaml import read_yaml
 
 OUTCOMES = (*REFUSALS, *UNCHARGED)
 RESUME = "resume"

@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any
 
-from lab.core import limits
-from lab.core.text import brief, decode, folded
+from lab.formats import limits
+from lab.formats.text import brief, decode, folded
 
 
 class UnreadableError(ValueError):

@@ -1,1 +1,1 @@
-"""Waves of tickets, merging, and running many repositories at once."""
+"""Takes tickets to one branch: consent, order, merging and accepting."""

@@ -5,19 +5,19 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from lab.core.codes import Exit
-from lab.core.errors import LabError
 from lab.crank import Crank
-from lab.edge import signals
-from lab.edge.checkout import checkout_of
-from lab.edge.git import git, try_git
-from lab.edge.source import Source, stored_source
-from lab.edge.spawner import Processes, now
 from lab.fleet.branch import Branch, branch_for
 from lab.fleet.member import ACCEPT, Member
+from lab.formats.codes import Exit
+from lab.formats.errors import LabError
+from lab.git.checkout import checkout_of
+from lab.git.command import git, try_git
+from lab.git.source import Source, stored_source
+from lab.process import signals
 from lab.store.files import remove, shown
 from lab.store.lab import Lab
 from lab.store.ledger import append_decision
+from lab.turn.spawner import Processes, now
 
 
 class Accepted(NamedTuple):

@@ -8,11 +8,11 @@ from pathlib import Path
 from time import sleep
 from typing import NamedTuple
 
-from lab.core.errors import LabError
-from lab.edge import signals
-from lab.edge.checkout import clone_of
-from lab.edge.git import git, try_git
 from lab.fleet.member import Member, branch_of
+from lab.formats.errors import LabError
+from lab.git.checkout import clone_of
+from lab.git.command import git, try_git
+from lab.process import signals
 from lab.store.files import remove, shown
 
 

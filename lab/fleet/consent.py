@@ -5,23 +5,23 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from lab.core.codes import Exit
 from lab.core.resume import reopen
 from lab.crank import Crank
-from lab.edge import signals
-from lab.edge.clone import make_clone
-from lab.edge.git import git
-from lab.edge.spawner import Processes, now
 from lab.fleet.branch import branch_for
 from lab.fleet.intake import Intake
 from lab.fleet.member import CONSENT, PLANS, WITHDRAW, branch_of, home_of
-from lab.gates.work import CACHES
+from lab.formats.codes import Exit
+from lab.git.clone import make_clone
+from lab.git.command import git
+from lab.git.worktree import CACHES
+from lab.process import signals
 from lab.store import lock
 from lab.store.admission import Admission, write_admission
 from lab.store.files import digest, names_in, publish, remove
 from lab.store.ledger import STAGING, append_decision
-from lab.store.standing import State
-from lab.store.witness import keep_spare
+from lab.store.state import State
+from lab.store.trespass.tree import keep_spare
+from lab.turn.spawner import Processes, now
 
 _FIRST_TEXT = "ticket.md"
 # What installing and testing leave behind is no change, also where a project does not ignore it.
@@ -60,7 +60,7 @@ def settle(intake: Intake, agreed: Collection[str], how: str) -> list[str]:
 
 
 def _make_clone(intake: Intake) -> str:
-    clone = intake.lab.work(home_of(intake.name)) / "repo.git"
+    clone = intake.lab.internal(home_of(intake.name)) / "repo.git"
     pin = make_clone(intake.lab, intake.source, clone)
     (clone / "info" / "exclude").write_text("".join(f"{pattern}\n" for pattern in _LITTER))
     git("update-ref", "--no-deref", "HEAD", pin, cwd=clone)
@@ -73,9 +73,9 @@ def _make_clone(intake: Intake) -> str:
 
 def _admit(intake: Intake, id: str, pin: str) -> None:
     lab, repo = intake.lab, f"{intake.name}.{id}"
-    for name in names_in(lab.work(repo)):  # of a tree that a person has since removed
+    for name in names_in(lab.internal(repo)):  # of a tree that a person has since removed
         if name not in ("crank.lock", "warden.lock"):
-            remove(lab.work(repo) / name)
+            remove(lab.internal(repo) / name)
     admission = Admission(
         intake.source.stored(lab),
         pin,

@@ -5,16 +5,16 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager
 from typing import Protocol
 
-from lab.core.codes import Exit
-from lab.core.duration import format_duration
-from lab.core.errors import LabError
-from lab.edge import signals
-from lab.fleet.local import Local
 from lab.fleet.order import startable
-from lab.fleet.turn import Ended
+from lab.formats.codes import Exit
+from lab.formats.duration import format_duration
+from lab.formats.errors import LabError
+from lab.process import signals
 from lab.store.lab import Lab
 from lab.store.settings import Settings
-from lab.store.standing import State, read_state
+from lab.store.state import State, read_state
+from lab.turn.forks import Local
+from lab.turn.worker import Ended
 
 # Given when a provider says to come back: how long to rest, or None to give up.
 Pause = Callable[[float | None], float | None]
@@ -38,7 +38,7 @@ def executor(lab: Lab, address: str | None, tell: Callable[[str], None]) -> Iter
     if address is None:
         opened = Local(lab)
     else:
-        from lab.fleet.cluster import Cluster
+        from lab.turn.cluster import Cluster
 
         opened = Cluster(lab, address, tell)
     with closing(opened):

@@ -6,13 +6,13 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from lab.core import limits
-from lab.core.errors import LabError
 from lab.core.plan import VERDICT
 from lab.core.record import Attempt
-from lab.core.text import brief, plain
 from lab.core.verdict import UnreadableError, read_verdict
 from lab.fleet.member import Member
+from lab.formats import limits
+from lab.formats.errors import LabError
+from lab.formats.text import brief, plain
 from lab.store.files import publish, read_tail
 
 _MOST, _BODY_CHARS = 50, 20_000
@@ -49,8 +49,8 @@ def _worded(item: object) -> tuple[str, str]:
 
 
 def _ticket(member: Member, title: str, body: str) -> bytes:
-    from lab.gates.gate import has_marker
-    from lab.gates.ticket import read_ticket
+    from lab.gates.ticket.gate import has_marker
+    from lab.gates.ticket.reader import read_ticket
 
     parts = [f"# {title}", body, f"Proposed in a review of {member.state.repo}."]
     if not any(map(has_marker, body.splitlines())):

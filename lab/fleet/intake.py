@@ -7,16 +7,16 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from lab.core.codes import Exit
-from lab.core.errors import LabError
 from lab.core.planset import PlanSet
-from lab.core.text import suggest
-from lab.edge.clone import inspect
-from lab.edge.source import Source, find_source, stored_source
 from lab.fleet.member import PLANS, Member, read_fleet
 from lab.fleet.order import waves
+from lab.formats.codes import Exit
+from lab.formats.errors import LabError
+from lab.formats.text import suggest
 from lab.gates.options import check_ticket
-from lab.gates.ticket import Ticket, read_ticket
+from lab.gates.ticket.reader import Ticket, read_ticket
+from lab.git.clone import inspect
+from lab.git.source import Source, find_source, stored_source
 from lab.store.admission import read_admission
 from lab.store.files import names_in, shown
 from lab.store.lab import Lab, id_fault

@@ -6,16 +6,17 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from lab.core.codes import Exit
-from lab.core.errors import LabError
 from lab.core.planset import PlanSet
 from lab.core.record import Attempt, Decision
+from lab.formats.codes import Exit
+from lab.formats.errors import LabError
 from lab.store import lock
 from lab.store.admission import read_admission
 from lab.store.files import digest, shown
 from lab.store.lab import Lab
+from lab.store.ledger import spares
 from lab.store.settings import Settings
-from lab.store.standing import State, read_state
+from lab.store.state import State, read_state
 
 PLANS = "ticket"
 CONSENT, WITHDRAW, ACCEPT = "consent", "withdraw", "accept"
@@ -98,7 +99,7 @@ class Member(NamedTuple):
         if not self.terms or digest(path) != self.term("brief_sha256"):
             raise LabError(
                 f"{shown(path)}: this is not the text that was consented to. Restore it from "
-                f"{shown(self.state.lab.work(self.state.repo) / 'kept')}, and edit your own copy."
+                f"{shown(spares(self.state.lab, self.state.repo))}, and edit your own copy."
             )
         return path
 

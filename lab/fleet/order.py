@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from lab.core.codes import Exit
 from lab.fleet.member import Member, fleets_of, is_ticket
 from lab.fleet.scope import overlap
-from lab.store.standing import State
+from lab.formats.codes import Exit
+from lab.store.state import State
 
 # One merges while the next gets ready. More would only use up their walls at the lock.
 _MERGES_AT_ONCE = 2
@@ -49,7 +49,7 @@ def startable(
     ordered = sorted(states, key=lambda state: -len(state.history.attempts))
     fleets = fleets_of(ordered)
     for state in ordered:
-        owed = state.position.standing == Exit.READY or state.launch
+        owed = state.position.standing == Exit.READY or state.inflight
         if not owed or state.repo in running or state.repo in aside:
             continue
         if not is_ticket(state) or _may_turn(Member(state), fleets[Member(state).fleet], running):

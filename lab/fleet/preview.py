@@ -2,13 +2,13 @@
 
 from itertools import combinations
 
-from lab.core.codes import Exit
-from lab.core.text import counted
-from lab.core.usage import format_cost
-from lab.edge.agents.readiness import billing
+from lab.agents.readiness import billing
+from lab.core.cost import format_cost
 from lab.fleet.intake import Intake
 from lab.fleet.report import Row, fleet_row, summary, ticket_row, unstarted_row
 from lab.fleet.scope import overlap
+from lab.formats.codes import Exit
+from lab.formats.text import counted
 from lab.store.files import shown
 
 # specify, implement, adversary and review

@@ -5,17 +5,17 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from lab.core.codes import Exit
-from lab.core.errors import LabError
 from lab.core.record import BLOCKED, Attempt
-from lab.core.text import counted
-from lab.edge.invocation import invoke
 from lab.fleet.member import Member, branch_of, fleet_names, read_fleet
 from lab.fleet.order import held_by, waves
-from lab.fleet.turn import Ended
+from lab.formats.codes import Exit
+from lab.formats.errors import LabError
+from lab.formats.text import counted
 from lab.store.files import names_in, shown
 from lab.store.lab import Lab
 from lab.store.settings import load_settings
+from lab.turn.invocation import invoke
+from lab.turn.worker import Ended
 from lab.views.position import because, next_command
 
 Row = dict[str, Any]

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from lab.core.codes import Exit
-from lab.core.text import brief
-from lab.core.usage import format_cost
+from lab.core.cost import format_cost
 from lab.fleet.report import Row
+from lab.formats.codes import Exit
+from lab.formats.text import brief
 
 _HEADS = ("ticket", "attempts", "uncharged", "what happened", "verdict at commit", "cost")
 

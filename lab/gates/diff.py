@@ -3,13 +3,13 @@
 from pathlib import Path
 from shlex import join
 
-from lab.edge.git import try_git
 from lab.gates.frozen_files import FrozenFiles
 from lab.gates.report import Frozen
-from lab.gates.work import Work
+from lab.git.command import try_git
+from lab.git.worktree import WorkingTree
 
 
-def frozen_diff(files: FrozenFiles, work: Work, folder: Path) -> Frozen:
+def frozen_diff(files: FrozenFiles, work: WorkingTree, folder: Path) -> Frozen:
     """Made in the new `folder`, so the repository's attributes and diff drivers have no say."""
     if not files.changes:
         return Frozen(files.commit)
@@ -27,7 +27,7 @@ def frozen_diff(files: FrozenFiles, work: Work, folder: Path) -> Frozen:
     return Frozen(files.commit, tuple(files.changes), text, _command(files, work))
 
 
-def _command(files: FrozenFiles, work: Work) -> str:
+def _command(files: FrozenFiles, work: WorkingTree) -> str:
     tracked = work.tracked()
     new = [name for name, then in files.changes.items() if then is None and name not in tracked]
     old = [name for name in files.changes if name not in new]

@@ -11,8 +11,8 @@ from attrs import frozen
 from pathspec import GitIgnoreSpec
 
 from lab.gates import runner_config
-from lab.gates.ticket import Ticket
-from lab.gates.work import SUBMODULE, Blob, Work
+from lab.gates.ticket.reader import Ticket
+from lab.git.worktree import SUBMODULE, Blob, WorkingTree
 
 _TEST_NAMES = (
     *("test_*.py", "*_test.py", "tests.py", "*_test.go", "*_test.rb", "*_spec.rb", "*.bats"),
@@ -52,7 +52,7 @@ class FrozenFiles:
     added: tuple[str, ...]
 
 
-def frozen_files(ticket: Ticket, work: Work, commit: str, steps: Path | None) -> FrozenFiles:
+def frozen_files(ticket: Ticket, work: WorkingTree, commit: str, steps: Path | None) -> FrozenFiles:
     tree = work.tree(commit)
     blobs = {name: blob for name, blob in tree.items() if blob.mode != SUBMODULE}
     rule = _Rule(ticket, work, blobs, steps)
@@ -76,7 +76,7 @@ def frozen_files(ticket: Ticket, work: Work, commit: str, steps: Path | None) ->
 
 class _Rule:
     def __init__(
-        self, ticket: Ticket, work: Work, blobs: dict[str, Blob], steps: Path | None
+        self, ticket: Ticket, work: WorkingTree, blobs: dict[str, Blob], steps: Path | None
     ) -> None:
         self.prefix = work.prefix
         inside = steps and steps.is_relative_to(work.top)

@@ -6,19 +6,19 @@ from shlex import join
 
 from attrs import evolve, frozen
 
-from lab.gates import commands, static
-from lab.gates.gate import Gate
-from lab.gates.junit import run_junit
-from lab.gates.ledger import ledger_roundtrip
+from lab.gates.checks import commands, static
+from lab.gates.checks.junit import run_junit
+from lab.gates.checks.ledger import ledger_roundtrip
+from lab.gates.checks.pytests import pytest_outcome, run_pytest
 from lab.gates.log import Log
-from lab.gates.oath import run_oath
-from lab.gates.pytests import pytest_outcome, run_pytest
+from lab.gates.oath.runner import run_oath
 from lab.gates.replay import Replay
 from lab.gates.report import Outcome
 from lab.gates.site import Site
-from lab.gates.ticket import Ticket
-from lab.gates.work import Work
-from lab.store.settings import Check
+from lab.gates.ticket.gate import Gate
+from lab.gates.ticket.reader import Ticket
+from lab.git.worktree import WorkingTree
+from lab.store.settings import NamedCheck
 
 OATH, FROZEN = "oath", "frozen"
 
@@ -28,9 +28,9 @@ class Ladder:
     ticket: Ticket
     lab: Path
     settings_folder: Path
-    checks: dict[str, Check]
+    checks: dict[str, NamedCheck]
     site: Site
-    work: Work
+    work: WorkingTree
     base: str | None
     steps: Path | None
     replay: Replay | None

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from attrs import frozen
 
-from lab.core.errors import LabError
+from lab.formats.errors import LabError
 from lab.gates.report import Outcome
 from lab.store.files import shown
 

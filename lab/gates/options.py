@@ -7,17 +7,17 @@ from shlex import join
 
 from attrs import frozen
 
-from lab.core.duration import format_duration
-from lab.core.errors import LabError
-from lab.core.text import brief, suggest
-from lab.edge.environment import scratch
-from lab.gates.gate import BUILT_IN
+from lab.formats.duration import format_duration
+from lab.formats.errors import LabError
+from lab.formats.text import brief, suggest
 from lab.gates.site import Site, interpreter
-from lab.gates.ticket import Ticket
-from lab.gates.work import Work, open_work
+from lab.gates.ticket.gate import BUILT_IN
+from lab.gates.ticket.reader import Ticket
+from lab.git.worktree import WorkingTree, open_working_tree
+from lab.process.environment import scratch
 from lab.store.files import shown
 from lab.store.lab import Lab
-from lab.store.settings import Check, load_settings
+from lab.store.settings import NamedCheck, load_settings
 
 DEFAULT_WALL = 600.0
 
@@ -55,14 +55,14 @@ class Options:
         given = ((f, v) for f, v in flags.items() if v and v not in (Path(), Path.cwd()))
         return join(("sense-lab", "verify", ticket.file, *(shown(w) for g in given for w in g)))
 
-    def named_checks(self) -> tuple[Path, dict[str, Check]]:
+    def named_checks(self) -> tuple[Path, dict[str, NamedCheck]]:
         """The folder of the lab.yaml that counts, and its checks."""
         has_own = self.lab and Lab(self.lab).settings_file.exists()
         root = (self.lab if self.lab and has_own else self.folder).absolute()
         return root, load_settings(Lab(root)).checks
 
 
-def check_ticket(ticket: Ticket, checks: dict[str, Check], has_steps: bool = False) -> None:
+def check_ticket(ticket: Ticket, checks: dict[str, NamedCheck], has_steps: bool = False) -> None:
     """Raises LabError unless the ticket can be run with these checks from lab.yaml."""
     problems = [
         f'{check.where}: "{name}" is a built-in check. Give yours another name.'
@@ -112,8 +112,8 @@ def steps_file(ticket: Ticket, options: Options) -> Path | None:
 
 
 @contextmanager
-def opened(ticket: Ticket, options: Options) -> Iterator[tuple[Work, Site]]:
+def opened(ticket: Ticket, options: Options) -> Iterator[tuple[WorkingTree, Site]]:
     with scratch() as folder:
-        work = open_work(options.folder, folder)
+        work = open_working_tree(options.folder, folder)
         python = interpreter(options.python, work.folder, work.top)
         yield work, Site(work.folder, python, folder, options.wall or ticket.wall or DEFAULT_WALL)

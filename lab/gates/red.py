@@ -6,19 +6,19 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from lab.core.errors import LabError
-from lab.gates import testcode
+from lab.formats.errors import LabError
+from lab.gates.checks import testcode
+from lab.gates.checks.junit import run_junit
+from lab.gates.checks.pytests import run_pytest
+from lab.gates.checks.suite import Suite, listed
 from lab.gates.frozen_files import frozen_files
-from lab.gates.junit import run_junit
-from lab.gates.matching import Step, match
-from lab.gates.oath import UNLOADED, run_oath
+from lab.gates.oath.matching import StepDefinition, match
+from lab.gates.oath.runner import UNLOADED, run_oath
 from lab.gates.options import Options, opened, steps_file
-from lab.gates.pytests import run_pytest
 from lab.gates.report import Outcome
 from lab.gates.site import Site
-from lab.gates.suite import Suite, listed
-from lab.gates.ticket import Ticket
-from lab.gates.work import Work
+from lab.gates.ticket.reader import Ticket
+from lab.git.worktree import WorkingTree
 
 # Mistakes in the tests themselves, which no implementation could mend.
 _OWN_FAULT = re.compile(r"^E +(fixture '.*' not found)", re.MULTILINE)
@@ -95,7 +95,7 @@ def _suite_problems(suite: Suite, is_pytest: bool, site: Site) -> Iterator[str]:
             yield f"no test asserts anything: {listed(sorted(tests))}"
 
 
-def _broken(site: Site, work: Work, files: list[str], kept: tuple[str, ...]) -> list[str]:
+def _broken(site: Site, work: WorkingTree, files: list[str], kept: tuple[str, ...]) -> list[str]:
     conftests = [str(work.top / name) for name in kept if Path(name).name == "conftest.py"]
     ran = site.child("compile", "", files=[*files, *conftests])
     return [f"{row['why'].removeprefix(f'{site.folder}/')}." for row in ran.of("broken")]
@@ -106,7 +106,9 @@ def _oath_problems(ticket: Ticket, steps: Path, outcome: Outcome) -> Iterator[st
     proves = outcome.result == "pass" or outcome.failure is not None
     # Steps that import code not yet written cannot be loaded, so their text is read instead.
     if outcome.summary.startswith(UNLOADED) and (written := testcode.step_expressions(steps)):
-        defined = [Step(kind, text, f"{ticket.steps}:{line}") for kind, text, line in written]
+        defined = [
+            StepDefinition(kind, text, f"{ticket.steps}:{line}") for kind, text, line in written
+        ]
         paragraphs, drift = match(ticket, defined)
         proves = any(call.step.kind == "sensor" for calls in paragraphs for call in calls)
     for lost in drift:

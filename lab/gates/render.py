@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from textwrap import indent
 
 from lab.gates.report import Outcome, Report
-from lab.gates.sentences import Sentence
+from lab.gates.ticket.sentences import Sentence
 
 
 def render(report: Report, whole: bool = False) -> str:

@@ -7,20 +7,21 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from lab.core.text import counted
-from lab.gates import commands, runner_config
+from lab.formats.text import counted
+from lab.gates import runner_config
+from lab.gates.checks import commands
+from lab.gates.checks.junit import run_junit
+from lab.gates.checks.pytests import run_pytest, written_ids
+from lab.gates.checks.suite import Suite, listed
+from lab.gates.checks.testcode import toothless
 from lab.gates.frozen_files import FrozenFiles, frozen_files
-from lab.gates.gate import Gate
-from lab.gates.junit import run_junit
-from lab.gates.oath import run_oath
-from lab.gates.pytests import run_pytest, written_ids
+from lab.gates.oath.runner import run_oath
 from lab.gates.replica import replicate
 from lab.gates.report import Outcome
 from lab.gates.site import Site
-from lab.gates.suite import Suite, listed
-from lab.gates.testcode import toothless
-from lab.gates.ticket import Ticket
-from lab.gates.work import SUBMODULE, Blob, Work
+from lab.gates.ticket.gate import Gate
+from lab.gates.ticket.reader import Ticket
+from lab.git.worktree import SUBMODULE, Blob, WorkingTree
 
 _NOTHING = Outcome("vacuous", "none of its tests existed then")
 _PYTHON_TEST = re.compile(r"(?:^|/)(test_[^/]*|[^/]*_test)\.py$")
@@ -29,7 +30,7 @@ _PYTHON_TEST = re.compile(r"(?:^|/)(test_[^/]*|[^/]*_test)\.py$")
 @frozen
 class Replay:
     site: Site
-    work: Work
+    work: WorkingTree
     ticket: Ticket
     steps: Path | None
     files: FrozenFiles

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from attrs import evolve
 
-from lab.core.limits import MIB
-from lab.edge.git import git
+from lab.formats.limits import MIB
 from lab.gates.site import Site, is_venv
-from lab.gates.work import CACHES, LINK, Blob, Work
+from lab.git.command import git
+from lab.git.worktree import CACHES, LINK, Blob, WorkingTree
 from lab.store.files import remove
 
 _COPIED_BYTES, _COPIED_FILES = 256 * MIB, 5000
@@ -19,7 +19,7 @@ _BUILT = ("target", "build", "dist", "out", ".tox", ".nox")
 
 def replicate(
     site: Site,
-    work: Work,
+    work: WorkingTree,
     commit: str,
     written: Mapping[str, tuple[Blob, bytes]],
     left_out: Collection[str],
@@ -97,7 +97,7 @@ def _is_small(folder: Path) -> bool:
     return True
 
 
-def _borrow_history(work: Work, top: Path, commit: str) -> None:
+def _borrow_history(work: WorkingTree, top: Path, commit: str) -> None:
     """Tests that ask git about their own repository get an answer, and cannot harm the real one."""
     kind = ["--object-format=sha256"] if len(commit) > 40 else []
     git("init", "-q", "--template=", *kind, cwd=top)

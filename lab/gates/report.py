@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 from attrs import asdict, frozen
 
-from lab.gates.sentences import Sentence
+from lab.gates.ticket.sentences import Sentence
 
-Result = Literal["pass", "vacuous", "fail", "error", "skipped", "human"]
+GateResult = Literal["pass", "vacuous", "fail", "error", "skipped", "human"]
 _EXCERPT_LINES, _EXCERPT_CHARS = 60, 8000
 
 
@@ -45,7 +45,7 @@ class Toothless:
 class Outcome:
     """One gate's, or the oath's. `summary` is one line, and `output` all that it printed."""
 
-    result: Result
+    result: GateResult
     summary: str
     output: bytes = b""
     command: str = ""

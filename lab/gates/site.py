@@ -14,12 +14,12 @@ from typing import Any
 
 from attrs import frozen
 
-from lab.core.duration import format_duration
 from lab.core.ending import Ending
-from lab.edge import signals
-from lab.edge.environment import disposable
-from lab.edge.supervisor import Command, supervise
-from lab.gates.report import Outcome, Result
+from lab.formats.duration import format_duration
+from lab.gates.report import GateResult, Outcome
+from lab.process import signals
+from lab.process.environment import disposable
+from lab.process.supervisor import Command, supervise
 from lab.store.files import fault
 
 CHILDREN = Path(__file__).with_name("child")
@@ -52,7 +52,7 @@ class Ran:
     def of(self, event: str) -> list[dict[str, Any]]:
         return [row for row in self.events if row.get("event") == event]
 
-    def outcome(self, result: Result, summary: str) -> Outcome:
+    def outcome(self, result: GateResult, summary: str) -> Outcome:
         return Outcome(result, summary, self.output, self.command, self.ending.seconds)
 
     def cut_short(self) -> Outcome | None:

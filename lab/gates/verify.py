@@ -4,20 +4,20 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from lab.core.codes import Exit
-from lab.core.errors import LabError
-from lab.core.text import counted
+from lab.formats.codes import Exit
+from lab.formats.errors import LabError
+from lab.formats.text import counted
+from lab.gates.checks.suite import listed
 from lab.gates.diff import frozen_diff
 from lab.gates.frozen_files import FrozenFiles, frozen_files
-from lab.gates.gate import Gate
 from lab.gates.ladder import FROZEN, OATH, Ladder, is_only_drift
 from lab.gates.log import Log
 from lab.gates.options import Options, check_ticket, opened, steps_file
 from lab.gates.replay import Replay
 from lab.gates.report import Frozen, Outcome, Report
-from lab.gates.suite import listed
-from lab.gates.ticket import Ticket
-from lab.gates.work import Work
+from lab.gates.ticket.gate import Gate
+from lab.gates.ticket.reader import Ticket
+from lab.git.worktree import WorkingTree
 from lab.store.files import shown
 
 __all__ = ["Options", "Report", "check_ticket", "verify"]
@@ -66,7 +66,7 @@ def verify(
 
 
 def _require_steps(
-    ticket: Ticket, steps: Path | None, work: Work, files: FrozenFiles | None
+    ticket: Ticket, steps: Path | None, work: WorkingTree, files: FrozenFiles | None
 ) -> None:
     """Frozen steps that are gone are the work's fault, and fail the oath instead."""
     if steps and not steps.is_file():
@@ -78,13 +78,13 @@ def _require_steps(
         )
 
 
-def _default_log(work: Work) -> Path | None:
+def _default_log(work: WorkingTree) -> Path | None:
     if artifact := os.environ.get("LAB_ARTIFACT"):
         return Path(artifact).with_name("gates.jsonl")
     return work.git_dir / "sense-lab" / "gates.jsonl" if work.git_dir else None
 
 
-def _notes(ticket: Ticket, work: Work, files: FrozenFiles | None) -> Iterator[str]:
+def _notes(ticket: Ticket, work: WorkingTree, files: FrozenFiles | None) -> Iterator[str]:
     if not files:
         return
     if not files.kept:

@@ -4,8 +4,8 @@ import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from lab.core import limits
 from lab.core.record import FORMAT, corrupt, encode, read_object
+from lab.formats import limits
 from lab.store.files import publish, read_bytes, remove, shown
 from lab.store.lab import Lab, id_fault
 from lab.store.plansets import DEFAULT

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from lab.core.errors import LabError
 from lab.core.history import History, broken_links
 from lab.core.record import Attempt, Record, encode, read_object
+from lab.formats.errors import LabError
 from lab.store import ledger
 from lab.store.admission import FILE as ADMISSION
 from lab.store.admission import read_admission
 from lab.store.files import digest, fault, shown
+from lab.store.inflight import read_inflight
 from lab.store.lab import Lab
-from lab.store.launch import read_launch
 
 
 class Findings(NamedTuple):
@@ -47,9 +47,9 @@ def audit_tree(tree: Path, artifacts: bool = True, spare: Path | None = None) ->
 
 def audit(lab: Lab, repo: str) -> Findings:
     """With the lab's spares, which vouch for the last record as the chain does for the others."""
-    findings = audit_tree(lab.tree(repo), spare=ledger.kept(lab, repo))
+    findings = audit_tree(lab.tree(repo), spare=ledger.spares(lab, repo))
     try:
-        if not read_launch(lab, repo):
+        if not read_inflight(lab, repo):
             ledger.checked_files(lab, repo)
     except LabError as error:
         return findings._replace(problems=list(error.problems))

@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from lab.core import limits
 from lab.core.guard import Left
 from lab.core.plan import STDERR, STDOUT, VERDICT
+from lab.formats import limits
 from lab.store.files import fault, read_tail
 
 _WORDS = 600

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from lab.core.errors import LabError
 from lab.core.redact import Redactor
+from lab.formats.errors import LabError
 
 CHUNK = 1 << 20
 _SMALL = 4096

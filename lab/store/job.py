@@ -4,17 +4,17 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lab.core import limits
-from lab.core.duration import format_duration
-from lab.core.errors import LabError
 from lab.core.plan import USAGE, VERDICT, Plan
 from lab.core.prompt import Facts, compose
 from lab.core.record import attempt_file
-from lab.core.text import counted, decode, nearest
+from lab.formats import limits
+from lab.formats.duration import format_duration
+from lab.formats.errors import LabError
+from lab.formats.text import counted, decode, nearest
 from lab.store.files import digest, names_in, read_bytes, shown
-from lab.store.ledger import kept
+from lab.store.ledger import spares
 from lab.store.plansets import phase_names
-from lab.store.standing import State
+from lab.store.state import State
 
 
 class Job(NamedTuple):
@@ -149,7 +149,7 @@ def _brief(state: State) -> str:
     if state.history.remembered("brief_sha256") not in (None, digest(path)):
         raise LabError(
             f"{shown(path)}: it is not as it was when consent was given. Restore it from "
-            f"{shown(kept(state.lab, state.repo) / name)}, and edit the original instead."
+            f"{shown(spares(state.lab, state.repo) / name)}, and edit the original instead."
         )
     return decode(read_bytes(path, limits.PLAN_BYTES), shown(path))
 

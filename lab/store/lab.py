@@ -4,12 +4,12 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from lab.core.codes import Exit
-from lab.core.errors import LabError
-from lab.core.text import brief, suggest
+from lab.formats.codes import Exit
+from lab.formats.errors import LabError
+from lab.formats.text import brief, suggest
 from lab.store.files import names_in, shown
 
-WORK = ".sense-lab"
+INTERNAL = ".sense-lab"
 
 
 class Lab(NamedTuple):
@@ -27,19 +27,19 @@ class Lab(NamedTuple):
         """A repository's run tree: its records and their evidence."""
         return self.root.joinpath("runs", repo)
 
-    def work(self, repo: str) -> Path:
+    def internal(self, repo: str) -> Path:
         """A repository's clone, checkout and locks, outside the tree that agents may not touch."""
-        return self.root.joinpath(WORK, repo)
+        return self.root.joinpath(INTERNAL, repo)
 
     def checkout(self, repo: str) -> Path:
-        return self.work(repo) / "checkout"
+        return self.internal(repo) / "checkout"
 
     def stored(self, path: Path) -> str:
         """A path within the lab moves with it. Read it back with `root / stored`."""
         return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)
 
-    def make_work(self, repo: str) -> Path:
-        work = self.work(repo)
+    def make_internal(self, repo: str) -> Path:
+        work = self.internal(repo)
         if not work.is_dir():
             work.mkdir(parents=True, exist_ok=True)
             (work.parent / ".gitignore").write_text("*\n")
@@ -53,7 +53,7 @@ class Lab(NamedTuple):
             return False
         # An open launch counts: its agent may have removed the tree, and its crank been killed.
         return os.path.isdir(f"{self.root}/runs/{repo}") or os.path.exists(
-            f"{self.root}/{WORK}/{repo}/launch.json"
+            f"{self.root}/{INTERNAL}/{repo}/launch.json"
         )
 
     def require_folder(self) -> None:

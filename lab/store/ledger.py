@@ -9,20 +9,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from lab.core import limits
-from lab.core.errors import LabError
 from lab.core.history import History, arrange
 from lab.core.record import Attempt, Decision, attempt_file, encode
+from lab.formats import limits
+from lab.formats.errors import LabError
 from lab.store.files import digest, names_in, publish, read_bytes, remove, replace, shown
-from lab.store.lab import WORK, Lab
+from lab.store.lab import INTERNAL, Lab
 
 FOLDERS = ATTEMPTS, DECISIONS = "attempts", "decisions"
 STAGING = ".writing"
 R = TypeVar("R", Attempt, Decision)
 
 
-def kept(lab: Lab, repo: str) -> Path:
-    return lab.work(repo) / "kept"
+def spares(lab: Lab, repo: str) -> Path:
+    return lab.internal(repo) / "kept"
 
 
 def record_files(base: str | Path) -> list[str]:
@@ -63,7 +63,7 @@ def read_history(
 
 def checked_files(lab: Lab, repo: str) -> list[str]:
     """The records in the tree. Raises if the lab wrote one that is not among them."""
-    tree, spare = f"{lab.root}/runs/{repo}", f"{lab.root}/{WORK}/{repo}/kept"
+    tree, spare = f"{lab.root}/runs/{repo}", f"{lab.root}/{INTERNAL}/{repo}/kept"
     written = record_files(spare)  # first, since a crank may be appending just now
     files = record_files(tree)
     if lost := sorted(set(written).difference(files)):
@@ -77,7 +77,7 @@ def checked_files(lab: Lab, repo: str) -> list[str]:
 
 def keep(lab: Lab, repo: str, history: History) -> None:
     """Make a spare of each record that has none."""
-    spare = kept(lab, repo)
+    spare = spares(lab, repo)
     have = set(record_files(spare))
     for record in history.events:
         if record.file not in have:
@@ -88,7 +88,7 @@ def append_attempt(lab: Lab, repo: str, history: History, fields: Mapping[str, A
     """The spare goes first: after a crash it tells the lab's own record from a forged one."""
     file = attempt_file(fields["cycle"], fields["phase"], fields["try"])
     attempt = Attempt(file, encode(history.chained(fields)))
-    replace(kept(lab, repo) / file, attempt.raw)
+    replace(spares(lab, repo) / file, attempt.raw)
     _put(lab, repo, attempt)
     return attempt
 

@@ -14,9 +14,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from time import sleep  # noqa: TID251 - waits for a lock; decides nothing
 
-from lab.core.codes import Exit
-from lab.core.errors import LabError
-from lab.store.lab import WORK, Lab
+from lab.formats.codes import Exit
+from lab.formats.errors import LabError
+from lab.store.lab import INTERNAL, Lab
 
 _PATIENCE, _NAP = 10.0, 0.02
 
@@ -39,7 +39,7 @@ def stamp() -> None:
 
 def stamp_of(lab: Lab, repo: str) -> int:
     try:
-        return (lab.work(repo) / "warden.lock").stat().st_mtime_ns
+        return (lab.internal(repo) / "warden.lock").stat().st_mtime_ns
     except OSError:
         return 0
 
@@ -76,7 +76,7 @@ def hold(lab: Lab, repo: str) -> Iterator[bool]:
     if _holders.setdefault(path, threading.get_ident()) != threading.get_ident():
         raise busy(repo)
     try:
-        work = lab.make_work(repo)
+        work = lab.make_internal(repo)
         with _opened(Path(path)) as crank, _opened(work / "warden.lock") as warden:
             if not _take(crank, path) or not _outwait(warden):
                 raise busy(repo)
@@ -90,7 +90,7 @@ def hold(lab: Lab, repo: str) -> Iterator[bool]:
 
 
 def _crank_lock(lab: Lab, repo: str) -> str:
-    return f"{lab.root}/{WORK}/{repo}/crank.lock"
+    return f"{lab.root}/{INTERNAL}/{repo}/crank.lock"
 
 
 @contextmanager

@@ -4,12 +4,12 @@ import os
 from functools import lru_cache
 from pathlib import Path
 
-from lab.core import limits
-from lab.core.errors import LabError
 from lab.core.graph import parse_graph
 from lab.core.plan import parse_plan
 from lab.core.planset import PlanSet, assemble
-from lab.core.text import suggest
+from lab.formats import limits
+from lab.formats.errors import LabError
+from lab.formats.text import suggest
 from lab.store.files import names_in, read_bytes, shown
 from lab.store.lab import Lab
 

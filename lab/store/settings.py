@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from attrs import Factory, frozen
 
-from lab.core import limits
-from lab.core.document import Node
-from lab.core.errors import LabError
-from lab.core.text import decode, suggest
-from lab.core.usage import Price
-from lab.core.yaml import read_yaml
+from lab.core.cost import Price
+from lab.formats import limits
+from lab.formats.document import Node
+from lab.formats.errors import LabError
+from lab.formats.text import decode, suggest
+from lab.formats.yaml import read_yaml
 from lab.store.files import read_bytes, shown
 from lab.store.lab import Lab
 
@@ -47,7 +47,7 @@ class Subject(NamedTuple):
     where: str = ""
 
 
-class Check(NamedTuple):
+class NamedCheck(NamedTuple):
     """A further check that a ticket's gate may name."""
 
     name: str
@@ -69,7 +69,7 @@ class Settings:
     setup: tuple[str, ...] = ()
     setup_line: str = ""
     subject: Subject | None = None
-    checks: dict[str, Check] = Factory(dict)
+    checks: dict[str, NamedCheck] = Factory(dict)
 
     def agent(self, name: str | None) -> Agent:
         name = name or self.default_agent
@@ -180,9 +180,9 @@ def _subject(node: Node) -> Subject:
     return Subject(name, command, setup, keys["hint"].text(), mcp, node.where)
 
 
-def _check(name: str, node: Node) -> Check:
+def _check(name: str, node: Node) -> NamedCheck:
     if not isinstance(node.value, dict) and node.given:
-        return Check(name, node.argv(), where=node.where)
+        return NamedCheck(name, node.argv(), where=node.where)
     keys = node.fields(("command", "tier", "wall"), ("command",))
     tier = keys["tier"].choice(("t0", "t1", "t2"), "").upper()
-    return Check(name, keys["command"].argv(), tier, keys["wall"].duration(), node.where)
+    return NamedCheck(name, keys["command"].argv(), tier, keys["wall"].duration(), node.where)

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from lab.core.codes import Exit
-from lab.core.errors import LabError
+from lab.core.cost import Usage, format_cost, total
 from lab.core.record import BLOCKED
-from lab.core.text import brief, counted, plain
-from lab.core.usage import Usage, format_cost, total
-from lab.edge.invocation import invoke
+from lab.formats.codes import Exit
+from lab.formats.errors import LabError
+from lab.formats.text import brief, counted, plain
 from lab.store.lab import Lab
-from lab.store.standing import State
+from lab.store.state import State
+from lab.turn.invocation import invoke
 from lab.views.position import because, error_row, next_command, position_row
 
 Entry = tuple[str, State | LabError]
@@ -21,7 +21,7 @@ _ORDER = {word: at for at, word in enumerate((*NEEDS_A_PERSON, "running", "ready
 _WIDEST_ID, _WIDEST_PHASE, _LEAST_REASON = 22, 10, 14
 
 
-class Row(NamedTuple):
+class BoardRow(NamedTuple):
     repo: str
     word: str
     cycle: str
@@ -63,8 +63,8 @@ def _status_row(lab: Lab, repo: str, state: State | LabError) -> dict[str, Any]:
 
 def since(state: State) -> str | None:
     """When the running phase started, or else when the last thing happened."""
-    if state.running and state.launch:
-        return str(state.launch.fields["started"])
+    if state.running and state.inflight:
+        return str(state.inflight.fields["started"])
     if not state.history.events:
         return None
     last = state.history.events[-1]
@@ -82,11 +82,11 @@ def age(moment: str | None) -> str:
     return f"{max(0, int(seconds))}s"
 
 
-def row_for(repo: str, state: State | LabError) -> Row:
+def row_for(repo: str, state: State | LabError) -> BoardRow:
     if isinstance(state, LabError):
-        return Row(repo, "error", "-", "-", "-", "-", str(state))
+        return BoardRow(repo, "error", "-", "-", "-", "-", str(state))
     position, attempts = state.position, state.history.attempts
-    return Row(
+    return BoardRow(
         repo,
         word_for(state),
         f"{position.cycle}/{position.ceiling}",
@@ -115,7 +115,7 @@ def board(
     if not ordered:
         return f"This lab has no repository yet. Admit one: {invoke(lab, 'repo', 'PATH')}"
     rows = [row_for(repo, state) for repo, state in ordered]
-    header = Row("REPO", "STANDING", "CYCLE", "PHASE", "COST", "AGE", "REASON")
+    header = BoardRow("REPO", "STANDING", "CYCLE", "PHASE", "COST", "AGE", "REASON")
     lines = _table([header, *rows], width)
     needy = [(repo, state) for repo, state in ordered if word_for(state) in NEEDS_A_PERSON]
     spent = total(s.position.spent if isinstance(s, State) else Usage() for _, s in ordered)
@@ -126,7 +126,7 @@ def board(
     return "\n".join((*lines, "", summary, *_to_type(needy, width), *_fleets(fleets, width)))
 
 
-def _table(rows: list[Row], width: int) -> list[str]:
+def _table(rows: list[BoardRow], width: int) -> list[str]:
     from rich.cells import cell_len, set_cell_size
 
     def fitted(text: str, size: int) -> str:

@@ -5,11 +5,11 @@ from typing import Any
 
 from attrs import frozen
 
-from lab.core.duration import format_duration
 from lab.core.plan import AGAIN, ENDS, PARK, REDO
 from lab.core.planset import PlanSet
 from lab.core.record import REFUSALS
-from lab.core.text import counted, plain
+from lab.formats.duration import format_duration
+from lab.formats.text import counted, plain
 
 AGENT, COMMAND, END = "agent", "command", "end"
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from lab.core.duration import format_duration
-from lab.core.text import brief, plain
-from lab.core.usage import format_cost
-from lab.edge.agents.call import Progress, Watch
+from lab.agents.call import Progress, Watch
+from lab.core.cost import format_cost
+from lab.formats.duration import format_duration
+from lab.formats.text import brief, plain
 
 if TYPE_CHECKING:
     from rich.live import Live

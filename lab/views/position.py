@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from lab.core.codes import Exit
-from lab.core.duration import format_duration
-from lab.core.errors import LabError
 from lab.core.plan import STDERR, STDOUT
 from lab.core.position import account
 from lab.core.record import BLOCKED, REFUSALS, UNCHARGED
 from lab.crank import Turn
-from lab.edge.invocation import invoke
+from lab.formats.codes import Exit
+from lab.formats.duration import format_duration
+from lab.formats.errors import LabError
 from lab.store.files import fault, shown
 from lab.store.job import Job
 from lab.store.lab import Lab
-from lab.store.standing import State
+from lab.store.state import State
+from lab.turn.invocation import invoke
 
 _INVITATIONS = {Exit.FINISHED: "The whole story", Exit.PARKED: "To go on", Exit.WAITING: "Next"}
 
@@ -31,12 +31,14 @@ def next_command(state: State) -> str:
 
 def because(state: State, code: Exit) -> str:
     if state.running:
-        doing = f"{state.launch.fields['phase']} is running" if state.launch else "it is running"
+        doing = (
+            f"{state.inflight.fields['phase']} is running" if state.inflight else "it is running"
+        )
         return f"{doing} under another crank."
     last = state.history.attempts[-1] if state.history.attempts else None
     if last and last.outcome == code.word and last.outcome in UNCHARGED:
         return f"{account(last)} Nothing is charged."
-    if state.launch:
+    if state.inflight:
         return f"{state.position.because} The last crank was killed; the next turn records that."
     return state.position.because
 
@@ -80,7 +82,7 @@ def error_row(lab: Lab, repo: str, error: LabError) -> dict[str, Any]:
 
 
 def launch_row(job: Job) -> dict[str, Any]:
-    from lab.edge.agents.readiness import billing
+    from lab.agents.readiness import billing
 
     plan = job.plan
     return {

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from textwrap import indent
 from typing import Any
 
-from lab.core.duration import format_duration
+from lab.core.cost import format_cost
 from lab.core.plan import STDOUT
 from lab.core.record import Attempt, Decision
-from lab.core.text import counted
-from lab.core.usage import format_cost
 from lab.crank import Turn
+from lab.formats.duration import format_duration
+from lab.formats.text import counted
 from lab.store.files import fault, shown
-from lab.store.standing import State
+from lab.store.state import State
 from lab.views.position import position_row, turn_text
 
 _TABLE_CHARS = 4000

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from lab.edge.sandbox import unavailable
+from lab.process.sandbox import unavailable
 from tests.agents import stand_in
 from tests.world import BIN, ROOT, write
 

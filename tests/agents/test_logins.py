@@ -7,9 +7,9 @@ from unittest import mock
 
 import pytest
 
-from lab.core.errors import LabError
-from lab.edge.agents.access import grant, stage
-from lab.edge.agents.readiness import billing, obstacles, require_prices
+from lab.agents.access import grant, stage
+from lab.agents.readiness import billing, obstacles, require_prices
+from lab.formats.errors import LabError
 from lab.store.lab import Lab
 from lab.store.settings import load_settings
 from tests.agents.rig import CLIS

@@ -5,8 +5,8 @@ import socket
 
 import pytest
 
-from lab.edge.agents.call import Call
-from lab.edge.agents.run import run_agent
+from lab.agents.call import Call
+from lab.agents.run import run_agent
 from lab.store.lab import Lab
 from lab.store.settings import Agent, Settings
 from tests.agents.rig import DELIVER, attempt, fake, make_lab, needs_sandbox, replay

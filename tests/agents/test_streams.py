@@ -9,12 +9,12 @@ from attrs import evolve
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lab.agents.call import Run
+from lab.agents.kind import adapter
+from lab.agents.monitor import GRACE, Monitor
+from lab.agents.run import read_spend
+from lab.core.cost import Price, Usage
 from lab.core.ending import Ending
-from lab.core.usage import Price, Usage
-from lab.edge.agents.adapter import adapter
-from lab.edge.agents.call import Run
-from lab.edge.agents.monitor import GRACE, Monitor
-from lab.edge.agents.run import read_spend
 from lab.store.settings import Settings
 from tests.agents.rig import CLIS, STREAMS
 from tests.world import ROOT, write

@@ -6,11 +6,11 @@ import sys
 
 import pytest
 
-from lab.core.usage import Usage
-from lab.edge.agents.call import Progress
-from lab.edge.agents.run import arm_actions
+from lab.agents.call import Progress
+from lab.agents.run import arm_actions
+from lab.core.cost import Usage
 from lab.views.live import live
-from lab.views.stream import Transcript
+from lab.views.logs import Transcript
 from tests.agents.rig import CLIS, DELIVER, STREAMS, fake, make_lab, replay
 from tests.world import wait_for, write
 

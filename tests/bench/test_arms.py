@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from lab.edge.sandbox import unavailable
+from lab.process.sandbox import unavailable
 from tests.bench.rig import GOLD, HINT, SUBJECT, Rig, cites, uses_tool
 from tests.world import wait_for, write
 

@@ -1,9 +1,9 @@
 import pytest
 
-from lab.bench import audit
-from lab.bench.pin import Pin
+from lab.bench.phases import audit
 from lab.bench.scenario import load_scenario
-from lab.core.errors import LabError
+from lab.formats.errors import LabError
+from lab.git.pin import Pin
 from tests.bench.rig import GOLD, LAYERED, QUESTION, scenario
 
 

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lab.bench.citations import find_citations
-from lab.bench.paths import Paths
-from lab.bench.scenario import Row
-from lab.bench.scoring import score
+from lab.bench.scenario import GoldRow
+from lab.bench.scoring.citations import find_citations
+from lab.bench.scoring.paths import Paths
+from lab.bench.scoring.score import score
 
 FILES = [
     *("src/a.py", "src/data.py", "src/util.py", "lib/util.py", "top.py", "src/top.py"),
@@ -16,7 +16,7 @@ PATHS = Paths(FILES)
 
 
 def scored(answer, *gold):
-    rows = [Row(at.rpartition(":")[0], int(at.rpartition(":")[2])) for at in gold]
+    rows = [GoldRow(at.rpartition(":")[0], int(at.rpartition(":")[2])) for at in gold]
     return score(find_citations(answer, PATHS, ["/work dir/demo"]), rows)
 
 

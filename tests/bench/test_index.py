@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from lab.bench import repo_map
-from lab.bench.index import HUGE_BYTES, build_index
-from lab.bench.languages import language_of
-from lab.bench.pin import Pin
-from lab.bench.symbols import read_symbols
+from lab.bench.index import repo_map
+from lab.bench.index.build import HUGE_BYTES, build_index
+from lab.bench.index.languages import language_of
+from lab.bench.index.symbols import read_symbols
+from lab.git.pin import Pin
 from tests.world import write
 
 # In each, line 1 defines Base, line 2 defines run, and line 3 calls help and constructs Base.

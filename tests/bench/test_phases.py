@@ -1,6 +1,6 @@
 import json
 
-from lab.bench.wording import CAVEAT
+from lab.bench.phases.wording import CAVEAT
 from tests.bench.rig import GOLD, LAYERED, SUBJECT, Rig, cites, scenario, uses_tool
 from tests.world import write
 

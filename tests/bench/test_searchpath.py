@@ -1,7 +1,7 @@
 import shutil
 import venv
 
-from lab.bench.searchpath import arm_path
+from lab.bench.arms.searchpath import arm_path
 from tests.world import write
 
 

@@ -1,9 +1,9 @@
 import pytest
 
-from lab.core.codes import Exit
-from lab.core.errors import LabError
 from lab.core.position import locate
 from lab.core.prompt import Facts, compose
+from lab.formats.codes import Exit
+from lab.formats.errors import LabError
 from tests.sets import REPO_SET, attempt, history, plan_set
 from tests.toy import GRAPH, plan, plan_files
 

@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lab.core.ending import Ending
-from lab.core.errors import LabError
 from lab.core.graph import parse_graph
 from lab.core.guard import Left, judge
 from lab.core.plan import parse_plan
@@ -15,7 +14,8 @@ from lab.core.planset import assemble
 from lab.core.record import Attempt
 from lab.core.redact import Redactor
 from lab.core.script import parse_script
-from lab.core.text import plain
+from lab.formats.errors import LabError
+from lab.formats.text import plain
 from lab.store.settings import parse_settings
 from tests.sets import REPO_SET
 from tests.toy import plan_files

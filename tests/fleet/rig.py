@@ -37,7 +37,7 @@ import sys
 from lab.cli.dispatch import run
 from lab.store.lab import open_lab
 from lab.store.settings import load_settings
-from lab.store.standing import read_state
+from lab.store.state import read_state
 lab, (_, repo, *phases) = open_lab(), sys.argv
 while phases:
     assert run(["repo", repo]) == 0

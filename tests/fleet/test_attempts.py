@@ -1,6 +1,6 @@
 import sys
 
-from lab.gates.ticket import read_ticket
+from lab.gates.ticket.reader import read_ticket
 from tests.fleet.rig import PARK, Fleet, counts, rows, ticket
 from tests.world import write
 

@@ -1,8 +1,8 @@
 import pytest
 
 from lab.gates.frozen_files import frozen_files
-from lab.gates.ticket import read_ticket
-from lab.gates.work import open_work
+from lab.gates.ticket.reader import read_ticket
+from lab.git.worktree import open_working_tree
 from tests.gates.project import (
     PYTEST,
     RIGHT,
@@ -195,7 +195,7 @@ def test_which_files_are_frozen(project, world):
     )
     made.write({"setup.cfg": config["setup.cfg"] + "[flake8]\n"})
     (made.folder / "gold/a").unlink()
-    work = open_work(made.folder, world.tmp)
+    work = open_working_tree(made.folder, world.tmp)
     files = frozen_files(read_ticket(made.ticket), work, work.commit("HEAD", ""), None)
     assert set(files.kept) == {*held, FILE, "tests/steps.py"}
     assert list(files.changes) == ["conftest.py", "gold/a", "package.json"]

@@ -1,7 +1,7 @@
 import pytest
 
 from lab.gates.red import check_red
-from lab.gates.ticket import read_ticket
+from lab.gates.ticket.reader import read_ticket
 from lab.gates.verify import Options
 from tests.gates.project import RIGHT, STEPS, TICKET
 

@@ -1,6 +1,6 @@
 import pytest
 
-from lab.gates import testcode
+from lab.gates.checks import testcode
 
 HELPERS = "def same(a, b):\n    assert a == b\ndef check_nothing():\n    check_nothing()\n"
 

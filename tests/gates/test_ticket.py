@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lab.core.errors import LabError
-from lab.gates.ticket import read_ticket
+from lab.formats.errors import LabError
+from lab.gates.ticket.reader import read_ticket
 from lab.gates.verify import check_ticket
 from tests.gates.project import TICKET, oath
 

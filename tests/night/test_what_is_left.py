@@ -4,7 +4,7 @@ import resource
 
 import pytest
 
-from lab.core import limits
+from lab.formats import limits
 from tests.toy import Toy, contents
 from tests.world import BIN, write
 

@@ -3,8 +3,8 @@
 import pytest
 from attrs import asdict
 
-from lab.core import limits
-from lab.core.errors import LabError
+from lab.formats import limits
+from lab.formats.errors import LabError
 from lab.store.lab import Lab
 from lab.store.plansets import load_plans
 from lab.store.settings import load_settings

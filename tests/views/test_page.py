@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from lab.bench.wording import CAVEAT
+from lab.bench.phases.wording import CAVEAT
 from tests.world import World, write
 
 HOSTILE = (

@@ -3,7 +3,7 @@ import os
 import sys
 from pathlib import Path
 
-from lab.core.codes import TRY_LATER
+from lab.formats.codes import TRY_LATER
 
 
 def main() -> int:

@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 
-from lab.bench.prompt import steps_and_hint
+from lab.bench.arms.prompt import steps_and_hint
 
 _PLACEHOLDER = re.compile(r"<\w+>|\{\w+\}|[A-Z]{4,}")
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from lab.bench.repo_map import RepoMap
-from lab.bench.scenario import FEWEST_FILES, Row, Scenario, Step, load_scenario
-from lab.core.text import counted
+from lab.bench.index.repo_map import RepoMap
+from lab.bench.scenario import FEWEST_FILES, GoldRow, Scenario, ScenarioStep, load_scenario
+from lab.formats.text import counted
 
 _GOOD_ROWS, _MOST_ROWS = 40, 1000
 _TESTS = re.compile(r"(?i)(^|[/_.])(tests?|specs?|examples?|fixtures|vendor)[/_.]")
@@ -41,7 +41,7 @@ def author(prompt: str) -> Done | None:
         return Done("NO-ANCHOR", f"# {table}\n", table)
     anchor = min(ranked)[1]
     gold = {
-        call[:2]: Row(call.path, call.line, f"calls {call.callee}, which calls {anchor}")
+        call[:2]: GoldRow(call.path, call.line, f"calls {call.callee}, which calls {anchor}")
         for call in repo.calls_at(anchor, 2)[0]
     }
     question = (
@@ -53,7 +53,7 @@ def author(prompt: str) -> Done | None:
         f"indirect-dependants-of-{anchor}",
         anchor,
         f"What a change to {anchor} would reach at one remove: the callers of its callers.",
-        (Step("dependants", question),),
+        (ScenarioStep("dependants", question),),
         tuple(gold.values()),
     )
     table = (
@@ -69,9 +69,13 @@ def expand(prompt: str) -> Done | None:
         return None
     draft = load_scenario(path)
     steps = (
-        Step("orient", f"We plan to change what `{draft.anchor}` does. Say what it does today."),
+        ScenarioStep(
+            "orient", f"We plan to change what `{draft.anchor}` does. Say what it does today."
+        ),
         *draft.steps,
-        Step("plan", "Say which of those places you would test first after the change, and why."),
+        ScenarioStep(
+            "plan", "Say which of those places you would test first after the change, and why."
+        ),
     )
     table = "Added orient before the question, and plan after it."
     return Done("AUTO", _as_yaml(evolve(draft, steps=steps)), table, draft.anchor)

@@ -6,12 +6,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from lab.bench import wording
-from lab.bench.citations import Citation
-from lab.bench.paths import Paths
-from lab.bench.phases.inputs import CELLS, artifact, pin_of, scenario_of
-from lab.bench.pin import Pin
-from lab.bench.results import (
+from lab.bench.arms.results import (
     ARMS,
     LEAST_GAP,
     PROMPT,
@@ -22,13 +17,18 @@ from lab.bench.results import (
     stored_citations,
     write_json,
 )
+from lab.bench.arms.trial import BENCH_PAIRS
+from lab.bench.phases import wording
+from lab.bench.phases.inputs import CELLS, artifact, pin_of, scenario_of
 from lab.bench.scenario import Scenario
-from lab.bench.trial import BENCH_PAIRS
-from lab.core import limits
-from lab.core.errors import LabError
-from lab.core.text import counted
-from lab.edge.phase import Phase, Verdict
+from lab.bench.scoring.citations import Citation
+from lab.bench.scoring.paths import Paths
+from lab.formats import limits
+from lab.formats.errors import LabError
+from lab.formats.text import counted
+from lab.git.pin import Pin
 from lab.store.files import read_bytes, shown
+from lab.turn.phase import Phase, Verdict
 
 _ELSEWHERE = re.compile(r"^(\.\.)?/|(^|/)(node_modules|(site|dist)-packages)/|^path/to/")
 
@@ -41,7 +41,7 @@ class Bench(NamedTuple):
     paths: Paths
 
 
-class Check(NamedTuple):
+class Criterion(NamedTuple):
     check: str
     passed: bool
     detail: str
@@ -119,7 +119,7 @@ def _evidence(bench: Bench) -> str:
     return wording.evidence(bench.pairs, bench.scenario, f"../{bench.arms.parent.name}/{ARMS}")
 
 
-def _checks(bench: Bench) -> list[Check]:
+def _checks(bench: Bench) -> list[Criterion]:
     baselines, tools = zip(*bench.pairs, strict=True)
     named = [
         f"{path} in {result.name}"
@@ -139,23 +139,25 @@ def _checks(bench: Bench) -> list[Check]:
     }
     invented = sorted({f"{c.path}:{c.first}" for c in cited if not _resolves(c, bench.pin)})
     return [
-        Check(
+        Criterion(
             "the gap is at least 0.50 in both pairs",
             all(pair.gap >= LEAST_GAP for pair in bench.pairs),
             f"gaps {' and '.join(wording.figure(pair.gap) for pair in bench.pairs)}.",
         ),
-        Check(
+        Criterion(
             "the tool was used in every tool run",
             all(result.calls for result in tools),
             ", ".join(f"{counted(r.calls, 'call')} in {r.name}" for r in tools) + ".",
         ),
-        Check(
+        Criterion(
             "the tool was used in no baseline run",
             not any(result.calls for result in baselines),
             ", ".join(f"{counted(r.calls, 'call')} in {r.name}" for r in baselines) + ".",
         ),
-        Check("no prompt names a gold file", not named, f"{wording.listed(named) or 'none does'}."),
-        Check(
+        Criterion(
+            "no prompt names a gold file", not named, f"{wording.listed(named) or 'none does'}."
+        ),
+        Criterion(
             "the citations resolve",
             not invented,
             f"the tool runs cite {wording.listed(invented)}, not found at the pin."

@@ -1,10 +1,10 @@
 """handoff: what was tried and why it stopped, for the person who finds the repository parked."""
 
-from lab.bench import wording
-from lab.bench.trial import PAID_RUNS, launches
-from lab.core.text import counted
-from lab.edge.phase import Phase, Verdict
+from lab.bench.arms.trial import PAID_RUNS, launches
+from lab.bench.phases import wording
+from lab.formats.text import counted
 from lab.store.settings import OFFLINE
+from lab.turn.phase import Phase, Verdict
 
 _ENDINGS = {
     ("author", "NO-ANCHOR"): "the author found nothing to ask about",

@@ -2,9 +2,9 @@
 
 import json
 
-from lab.bench.index import build_index, summary
+from lab.bench.index.build import build_index, summary
 from lab.bench.phases.inputs import pin_of
-from lab.edge.phase import Phase, Verdict
+from lab.turn.phase import Phase, Verdict
 
 
 def index(phase: Phase) -> Verdict:

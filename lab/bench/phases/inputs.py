@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from lab.bench.pin import Pin
 from lab.bench.scenario import Scenario, load_scenario
-from lab.core.errors import LabError
-from lab.edge.checkout import clone_of
-from lab.edge.phase import Phase
+from lab.formats.errors import LabError
+from lab.git.checkout import clone_of
+from lab.git.pin import Pin
+from lab.turn.phase import Phase
 
 DRAFT, SCENARIO, INDEX, CELLS = "scenario.draft.yaml", "scenario.yaml", "index.json", "cells.json"
 

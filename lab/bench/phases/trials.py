@@ -2,12 +2,10 @@
 
 from attrs import asdict
 
-from lab.bench import audit, wording
-from lab.bench.phases.inputs import DRAFT, INDEX, SCENARIO, artifact, pin_of, scenario_of
-from lab.bench.results import LEAST_GAP, Pair, arms_of, cost_of, write_json
-from lab.bench.scenario import Scenario, load_scenario
-from lab.bench.subject import subject_of
-from lab.bench.trial import (
+from lab.agents.readiness import billing
+from lab.bench.arms.results import LEAST_GAP, Pair, arms_of, cost_of, write_json
+from lab.bench.arms.subject import subject_of
+from lab.bench.arms.trial import (
     BENCH_PAIRS,
     PAID_RUNS,
     Trial,
@@ -16,10 +14,12 @@ from lab.bench.trial import (
     shortage,
     trial_obstacles,
 )
-from lab.core.errors import LabError
-from lab.core.usage import format_cost
-from lab.edge.agents.readiness import billing
-from lab.edge.phase import Blocked, Phase, Verdict
+from lab.bench.phases import audit, wording
+from lab.bench.phases.inputs import DRAFT, INDEX, SCENARIO, artifact, pin_of, scenario_of
+from lab.bench.scenario import Scenario, load_scenario
+from lab.core.cost import format_cost
+from lab.formats.errors import LabError
+from lab.turn.phase import Blocked, Phase, Verdict
 
 
 def minibench(phase: Phase, arm_wall: float) -> Verdict | Blocked:

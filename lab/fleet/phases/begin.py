@@ -1,11 +1,11 @@
 """The ticket's start: only when it may, and from the branch as it is now."""
 
-from lab.edge.phase import Blocked, Verdict
 from lab.fleet.order import held_by
-from lab.fleet.phases.work import Work
+from lab.fleet.phases.phase import TicketPhase
+from lab.turn.phase import Blocked, Verdict
 
 
-def run(work: Work) -> Verdict | Blocked:
+def run(work: TicketPhase) -> Verdict | Blocked:
     member, branch = work.member, work.branch
     if reason := held_by(member, work.fleet()):
         return Blocked(f"{reason}. `sense-lab fleet` starts each ticket when it may start.")

@@ -3,15 +3,15 @@
 from itertools import takewhile
 
 from lab.core.record import Attempt
-from lab.edge.phase import Verdict
 from lab.fleet.follow_ups import write_follow_ups
-from lab.fleet.phases.work import Work, cut
+from lab.fleet.phases.phase import TicketPhase, cut
 from lab.store.files import read_tail
+from lab.turn.phase import Verdict
 
 _NOTES_BYTES, _NOTES_CHARS = 1 << 20, 8000
 
 
-def run(work: Work) -> Verdict:
+def run(work: TicketPhase) -> Verdict:
     verdicts = (a for a in reversed(work.phase.history.attempts) if a.verdict)
     latest: dict[str, Attempt] = {}
     for attempt in takewhile(lambda a: a.phase != "implement", verdicts):
@@ -31,7 +31,7 @@ def run(work: Work) -> Verdict:
     return work.say("FAIL", "\n\n".join((f"{work.head[:12]} is rejected: {facts}.{also}", *notes)))
 
 
-def _notes(work: Work, review: Attempt) -> str:
+def _notes(work: TicketPhase, review: Attempt) -> str:
     state = work.phase.state
     notes = read_tail(state.tree / (state.plans.artifact_of(review) or ""), _NOTES_BYTES)
     return f"The notes of {review.phase}:\n{cut(notes.decode(errors='replace'), _NOTES_CHARS)}"

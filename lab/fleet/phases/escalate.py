@@ -5,15 +5,15 @@ from itertools import groupby
 from shlex import quote
 from textwrap import indent
 
+from lab.core.cost import format_cost
 from lab.core.record import Attempt
-from lab.core.text import brief, counted
-from lab.core.usage import format_cost
-from lab.edge.phase import Verdict
-from lab.fleet.phases.work import Work
+from lab.fleet.phases.phase import TicketPhase
 from lab.fleet.report import happened
+from lab.formats.text import brief, counted
+from lab.turn.phase import Verdict
 
 
-def run(work: Work) -> Verdict:
+def run(work: TicketPhase) -> Verdict:
     phase, member = work.phase, work.member
     spent, resume = phase.position.spent, phase.invoke("resume", "-why", "...")
     story = f"{counted(phase.position.cycle, 'attempt')}: {happened(member)}."
@@ -36,12 +36,12 @@ def run(work: Work) -> Verdict:
     return work.say("AUTO", "\n".join((table, *benign)), whole="\n\n".join(parts))
 
 
-def _is_told(work: Work, attempt: Attempt) -> bool:
+def _is_told(work: TicketPhase, attempt: Attempt) -> bool:
     is_rejection = work.phase.state.plans.is_rejection(attempt)
     return is_rejection or attempt.verdict in ("DONE", "BENIGN", "UNDERSPECIFIED")
 
 
-def _told(work: Work, attempt: Attempt) -> Iterator[str]:
+def _told(work: TicketPhase, attempt: Attempt) -> Iterator[str]:
     state, model = work.phase.state, attempt.text("model")
     yield f"### {attempt.phase}{f' ({model})' if model else ''}: {attempt.result}"
     yield indent(attempt.table or "It gave no reason.", "    ")

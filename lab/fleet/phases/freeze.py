@@ -2,7 +2,6 @@
 
 from attrs import evolve
 
-from lab.edge.phase import Blocked, Verdict
 from lab.fleet.phases.gates import (
     commands_of,
     frozen_at,
@@ -12,12 +11,13 @@ from lab.fleet.phases.gates import (
     run_gates,
     ticket_of,
 )
-from lab.fleet.phases.work import Work, named
+from lab.fleet.phases.phase import TicketPhase, named
 from lab.fleet.scope import outside
 from lab.gates.options import Options
 from lab.gates.red import check_red
 from lab.gates.report import Outcome
-from lab.gates.ticket import Ticket
+from lab.gates.ticket.reader import Ticket
+from lab.turn.phase import Blocked, Verdict
 
 _GREEN = (
     "The tests are green before any work, so they prove nothing. Write tests that fail until the "
@@ -29,7 +29,7 @@ _UNWRITTEN = (
 )
 
 
-def run(work: Work) -> Verdict | Blocked:
+def run(work: TicketPhase) -> Verdict | Blocked:
     ticket, base = ticket_of(work.member), work.branch.base_of(work.head)
     asked, changed = options(work, base), work.branch.changed(base, work.head)
     tests, _ = frozen_at(ticket, asked, work.head)
@@ -66,7 +66,7 @@ def run(work: Work) -> Verdict | Blocked:
     return _pin(work, tests, " ".join(why))
 
 
-def _only_tests(work: Work, others: list[str], base: str, fact: str) -> Verdict:
+def _only_tests(work: TicketPhase, others: list[str], base: str, fact: str) -> Verdict:
     table = (
         f"specify {fact}: {named(others)}. The lab has put that back. Write only tests, their "
         "helpers and the steps. A person can name further test files under `frozen:` in the "
@@ -81,7 +81,7 @@ def _whole_suites(ticket: Ticket) -> set[str]:
     return {g.id for g in suites if not any(".py" in w or w == "-k" for w in g.arguments)}
 
 
-def _other_gates(work: Work, ticket: Ticket, asked: Options) -> list[Outcome]:
+def _other_gates(work: TicketPhase, ticket: Ticket, asked: Options) -> list[Outcome]:
     """A ticket's test may be a command. With none red and no runner, the frozen tests are run."""
     commands = evolve(ticket, gates=commands_of(ticket), oath=(), steps=None)
     outcomes = run_gates(commands, asked).gates if commands.gates else ()
@@ -94,7 +94,7 @@ def _told(outcomes: list[Outcome]) -> list[str]:
     return [f"{o.id}: {o.result}: {o.detail}\n$ {o.command}".removesuffix("\n$ ") for o in outcomes]
 
 
-def _pin(work: Work, tests: set[str], why: str) -> Verdict:
+def _pin(work: TicketPhase, tests: set[str], why: str) -> Verdict:
     table = f"Frozen at {work.head[:12]}. {why}"
     listing = "".join(f"\n- {path}" for path in sorted(tests))
     return work.say("FROZEN", table, whole=f"{table}\n\nThese files are frozen:\n{listing}")

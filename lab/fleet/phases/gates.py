@@ -4,18 +4,18 @@ from collections.abc import Collection
 
 from attrs import evolve
 
-from lab.core.errors import LabError
-from lab.edge.checkout import Checkout
-from lab.edge.setup import prepare
 from lab.fleet.member import Member
-from lab.fleet.phases.work import Work
+from lab.fleet.phases.phase import TicketPhase
+from lab.formats.errors import LabError
 from lab.gates.frozen_files import frozen_files
-from lab.gates.gate import Gate
 from lab.gates.options import Options, check_ticket, opened, steps_file
 from lab.gates.report import Outcome, Report
-from lab.gates.ticket import Ticket, read_ticket
+from lab.gates.ticket.gate import Gate
+from lab.gates.ticket.reader import Ticket, read_ticket
 from lab.gates.verify import verify
+from lab.git.checkout import Checkout
 from lab.store.files import remove
+from lab.turn.setup import prepare
 
 RUNNERS = ("pytest", "junit")
 
@@ -35,7 +35,7 @@ def ticket_of(member: Member) -> Ticket:
     return ticket
 
 
-def options(work: Work, base: str, frozen: str | None = None) -> Options:
+def options(work: TicketPhase, base: str, frozen: str | None = None) -> Options:
     return Options(folder=work.phase.checkout, base=base, frozen=frozen, lab=work.phase.lab.root)
 
 
@@ -51,7 +51,7 @@ def run_gates(ticket: Ticket, asked: Options) -> Report:
         return Report(ticket.file, 12, because, (), oath, (), None, (), asked.command(ticket), None)
 
 
-def judge(work: Work, base: str, frozen: str) -> Report:
+def judge(work: TicketPhase, base: str, frozen: str) -> Report:
     """The gates of this ticket, also as frozen.
 
     Without a runner, the replay would be of every Python test, and some may be red until another
@@ -74,14 +74,14 @@ def frozen_at(ticket: Ticket, asked: Options, commit: str) -> tuple[set[str], se
     return set(files.kept), set(files.changes)
 
 
-def check_out(work: Work, commit: str) -> None:
+def check_out(work: TicketPhase, commit: str) -> None:
     phase = work.phase
     log = phase.folder / "setup.log"
     if failure := prepare(phase.lab, work.checkout, commit, phase.settings.setup, log):
         raise LabError(failure)
 
 
-def put_back(work: Work, paths: Collection[str], origin: str, message: str) -> str:
+def put_back(work: TicketPhase, paths: Collection[str], origin: str, message: str) -> str:
     """A commit after the head, in which `paths` are as they were at `origin`."""
     index = work.checkout.index.with_name("index.put-back")
     remove(f"{index}.lock")

@@ -1,17 +1,17 @@
 """Merging the blessed commit, if every gate holds on the result."""
 
-from lab.core.codes import Exit
-from lab.core.text import counted
-from lab.edge.phase import Blocked, Verdict
 from lab.fleet.member import Member
 from lab.fleet.phases.gates import check_out
+from lab.fleet.phases.phase import TicketPhase, named
 from lab.fleet.phases.recheck import first_trouble
-from lab.fleet.phases.work import Work, named
+from lab.formats.codes import Exit
+from lab.formats.text import counted
 from lab.gates.render import render
 from lab.gates.report import Report
+from lab.turn.phase import Blocked, Verdict
 
 
-def run(work: Work) -> Verdict | Blocked:
+def run(work: TicketPhase) -> Verdict | Blocked:
     member, branch, decision = work.member, work.branch, work.member.last("decide")
     if not (decision and decision.verdict == "PASS" and (blessed := decision.commit)):
         resume = work.phase.invoke("resume", "-from", "implement", "-why", "...")
@@ -51,12 +51,12 @@ def _benign(member: Member) -> list[str]:
     return [f"An edit to frozen files was adjudicated BENIGN: {why}" for why in member.benign]
 
 
-def _merged(work: Work, blessed: str, commit: str, why: str) -> Verdict:
+def _merged(work: TicketPhase, blessed: str, commit: str, why: str) -> Verdict:
     table = f"{blessed[:12]} is merged into {work.branch.name} as {commit[:12]}. {why}"
     return work.say("MERGED", " ".join((table, *_benign(work.member))), commit)
 
 
-def _carry_tests(work: Work, tip: str) -> str | Verdict:
+def _carry_tests(work: TicketPhase, tip: str) -> str | Verdict:
     """The frozen tests on top of `tip`; or, if they conflict with it, back to `specify`."""
     branch, frozen = work.branch, work.frozen()
     tree, conflicts = branch.joined(tip, frozen)
@@ -73,7 +73,7 @@ def _carry_tests(work: Work, tip: str) -> str | Verdict:
     return work.say("RESPECIFY", table, tip)
 
 
-def _conflict(work: Work, tip: str, blessed: str, conflicts: list[str]) -> Verdict:
+def _conflict(work: TicketPhase, tip: str, blessed: str, conflicts: list[str]) -> Verdict:
     if isinstance(carried := _carry_tests(work, tip), Verdict):
         return carried
     work.move_to(carried)
@@ -86,7 +86,9 @@ def _conflict(work: Work, tip: str, blessed: str, conflicts: list[str]) -> Verdi
     return work.say("CONFLICT", table, carried)
 
 
-def _red(work: Work, tip: str, blessed: str, tree: str, owner: Member, report: Report) -> Verdict:
+def _red(
+    work: TicketPhase, tip: str, blessed: str, tree: str, owner: Member, report: Report
+) -> Verdict:
     if isinstance(carried := _carry_tests(work, tip), Verdict):
         return carried
     # The next attempt must see the failure, so it starts from the merged tree.

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from lab.core.codes import Exit
-from lab.edge import signals
 from lab.fleet.member import Member
 from lab.fleet.phases.gates import check_out, frozen_at, options, run_gates, ticket_of
-from lab.fleet.phases.work import Work
+from lab.fleet.phases.phase import TicketPhase
+from lab.formats.codes import Exit
 from lab.gates.options import Options
 from lab.gates.report import Report
-from lab.gates.ticket import Ticket
+from lab.gates.ticket.reader import Ticket
+from lab.process import signals
 
 # A change to frozen files was judged before the merge; here it is enough that both forms pass.
 _HELD = (0, Exit.SUSPECT)
@@ -29,7 +29,7 @@ class _Run(NamedTuple):
 
 
 def first_trouble(
-    work: Work, tip: str, commit: str, members: Sequence[Member]
+    work: TicketPhase, tip: str, commit: str, members: Sequence[Member]
 ) -> tuple[Member, Report] | None:
     """The first of `members` with a gate that is red or cannot run, in the checkout of `commit`.
 
@@ -47,7 +47,7 @@ def first_trouble(
     return None
 
 
-def _runs(work: Work, tip: str, members: Sequence[Member]) -> Iterator[_Run]:
+def _runs(work: TicketPhase, tip: str, members: Sequence[Member]) -> Iterator[_Run]:
     """A gate that several tickets share runs once. Where this merge changes tests that were
     there, the earlier tickets' also run as they were: `specify` may have weakened them."""
     plain = options(work, tip)

@@ -1,12 +1,12 @@
 """The mechanical judgment of an attempt, before any reviewer is paid for."""
 
-from lab.core.codes import Exit
-from lab.edge.phase import Blocked, Verdict
-from lab.fleet.phases.work import Work, named
+from lab.fleet.phases.phase import TicketPhase, named
 from lab.fleet.scope import outside
+from lab.formats.codes import Exit
+from lab.turn.phase import Blocked, Verdict
 
 
-def run(work: Work) -> Verdict | Blocked:
+def run(work: TicketPhase) -> Verdict | Blocked:
     branch, frozen, head, files = work.branch, work.frozen(), work.head, work.member.files
     attempt = work.member.last("implement")
     start = (attempt and attempt.text("base_commit")) or head

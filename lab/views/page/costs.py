@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from attrs import frozen
 
+from lab.core.cost import Price, Usage, format_cost, total
 from lab.core.history import History
 from lab.core.record import Attempt
-from lab.core.usage import Price, Usage, format_cost, total
 from lab.store.settings import OFFLINE
 
 

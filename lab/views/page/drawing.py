@@ -12,8 +12,8 @@ from attrs import frozen
 
 from lab.core.plan import AGAIN, REDO
 from lab.core.record import Attempt
-from lab.core.text import brief
-from lab.store.standing import State
+from lab.formats.text import brief
+from lab.store.state import State
 from lab.views.graph import END, Box, boxes
 
 _BOX_WIDTH, _BOX_HEIGHT, _GAP, _LINE = 150, 38, 24, 14
@@ -30,7 +30,7 @@ class Route:
 
 
 @frozen
-class Node:
+class PlacedBox:
     box: Box
     y: int
     visits: int
@@ -57,7 +57,7 @@ class Drawing:
     left: int
     width: int
     height: int
-    nodes: list[Node]
+    nodes: list[PlacedBox]
     lines: list[Line]
     labels: list[Label]
     box_width: int = _BOX_WIDTH
@@ -82,7 +82,7 @@ def draw(state: State, current: str | None) -> Drawing:
         leaving = [Route(box.name, *way) for way in plans.graph.routes[box.name].items()]
         down = next((r for r in leaving if below and r.target == below.name), None)
         aside = [route for route in leaving if route is not down]
-        nodes.append(Node(box, y, visits[box.name], box.name == current))
+        nodes.append(PlacedBox(box, y, visits[box.name], box.name == current))
         top = y + max(_LINE - 2, (_BOX_HEIGHT - _LINE * len(aside)) // 2 + _LINE - 3)
         for at, route in enumerate(aside):
             labels.append(
@@ -116,7 +116,7 @@ def _hops(state: State) -> Iterator[Hop]:
                 yield event.phase, reached
 
 
-def _lanes(nodes: list[Node], around: set[Hop], taken: set[Hop]) -> tuple[int, list[Line]]:
+def _lanes(nodes: list[PlacedBox], around: set[Hop], taken: set[Hop]) -> tuple[int, list[Line]]:
     """The left edge of the drawing, and the lines. The longest lane lies outermost."""
     top = {node.box.name: node.y for node in nodes}
     hops = sorted(hop for hop in around if hop[1] in top)

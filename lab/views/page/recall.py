@@ -5,8 +5,8 @@ from typing import Any
 
 from attrs import frozen
 
+from lab.core.cost import quantity
 from lab.core.record import Attempt
-from lab.core.usage import quantity
 from lab.store.settings import OFFLINE
 
 # One attempt's results, under the name of each arm's folder.
@@ -28,19 +28,19 @@ class Arm:
 
 
 @frozen
-class Trial:
+class Chart:
     attempt: Attempt
     arms: list[Arm]
     gold: list[str]
     offline: bool
 
 
-def trial(attempt: Attempt, results: Results) -> Trial:
+def trial(attempt: Attempt, results: Results) -> Chart:
     names = sorted(results, key=lambda name: (quantity(results[name].get("pair")) or 0, name))
     gold = (row for name in names for row in _texts(results[name].get("gold")))
     agents = [attempt.text("agent"), *(result.get("agent") for result in results.values())]
     arms = [_arm(name, results[name]) for name in names]
-    return Trial(attempt, arms, list(dict.fromkeys(gold)), OFFLINE in agents)
+    return Chart(attempt, arms, list(dict.fromkeys(gold)), OFFLINE in agents)
 
 
 def _arm(name: str, result: Mapping[str, Any]) -> Arm:

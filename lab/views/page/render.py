@@ -12,16 +12,16 @@ from attrs import frozen
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from lab.core.errors import LabError
-from lab.core.text import brief, counted, plain
-from lab.core.usage import Usage, format_cost, total
+from lab.core.cost import Usage, format_cost, total
+from lab.formats.errors import LabError
+from lab.formats.text import brief, counted, plain
 from lab.store.lab import Lab
-from lab.store.standing import State
-from lab.views.board import NEEDS_A_PERSON, Entry, Row, by_urgency, row_for
+from lab.store.state import State
+from lab.views.board import NEEDS_A_PERSON, BoardRow, Entry, by_urgency, row_for
 from lab.views.page.costs import cost_text, model_of, spend_by
 from lab.views.page.drawing import Drawing, draw
-from lab.views.page.recall import Trial
-from lab.views.page.timeline import Remark, Step, timeline
+from lab.views.page.recall import Chart
+from lab.views.page.timeline import Remark, Tile, timeline
 from lab.views.position import because, error_row, next_command
 
 _TONES = {
@@ -37,17 +37,17 @@ _TONES = {
 class Card:
     """One repository on the board. One that cannot be read has a row and a command, no more."""
 
-    row: Row
+    row: BoardRow
     next: str
     state: State | None = None
-    timeline: Sequence[Step | Remark] = ()
+    timeline: Sequence[Tile | Remark] = ()
     drawing: Drawing | None = None
 
 
 def render(
     lab: Lab,
     entries: Sequence[Entry],
-    trials: Mapping[str, Sequence[Trial]],
+    trials: Mapping[str, Sequence[Chart]],
     fleets: Sequence[Mapping[str, Any]],
     caveat: str,
 ) -> bytes:

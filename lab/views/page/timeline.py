@@ -4,12 +4,12 @@ from contextlib import suppress
 
 from attrs import frozen
 
-from lab.core.duration import format_duration, parse_duration
 from lab.core.plan import STDOUT
 from lab.core.record import REFUSALS, Attempt
+from lab.formats.duration import format_duration, parse_duration
 from lab.store.files import fault, shown
 from lab.store.settings import OFFLINE
-from lab.store.standing import State
+from lab.store.state import State
 from lab.views.page.costs import cost_text, spent_on
 from lab.views.story import decision_text, plan_edits
 
@@ -17,7 +17,7 @@ MOST_EVENTS = 200
 
 
 @frozen
-class Step:
+class Tile:
     """`share` is the part of its wall that it used, where both are known."""
 
     attempt: Attempt
@@ -37,10 +37,10 @@ class Remark:
     text: str
 
 
-def timeline(state: State) -> list[Step | Remark]:
+def timeline(state: State) -> list[Tile | Remark]:
     edits = dict(plan_edits(state))
     events = state.history.events
-    told: list[Step | Remark] = []
+    told: list[Tile | Remark] = []
     if (earlier := len(events) - MOST_EVENTS) > 0:
         told.append(Remark("note", f"Earlier records left out: {earlier:,}. `why` tells them all."))
     for event in events[-MOST_EVENTS:]:
@@ -55,12 +55,12 @@ def timeline(state: State) -> list[Step | Remark]:
     return told + [Remark("note", note) for note in state.notes()]
 
 
-def _step(state: State, attempt: Attempt) -> Step:
+def _step(state: State, attempt: Attempt) -> Tile:
     plans = state.plans
     seconds, wall = attempt.amount("seconds"), _wall(attempt)
     time = "unknown time" if seconds is None else format_duration(seconds)
     files = (plans.artifact_of(attempt), f"{plans.folder_of(attempt)}/{STDOUT}")
-    return Step(
+    return Tile(
         attempt,
         _tone(state, attempt),
         plans.is_charged(attempt),

@@ -1,0 +1,1 @@
+"""Starts an agent of any kind, for a phase or for an arm."""

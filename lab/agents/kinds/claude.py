@@ -1,0 +1,177 @@
+"""Claude Code."""
+
+import json
+import time
+from collections.abc import Iterator
+
+from attrs import evolve
+
+from lab.agents.launch import Invocation, Launch
+from lab.agents.login import Env, Login, from_variable, has_passed, saved, text_at
+from lab.agents.stream import Action, Event, Stream, count, spend, text_of, tool_action
+from lab.agents.trouble import Cause, Trouble, cause_of, moment
+from lab.core.cost import Usage
+
+PACKAGE = "@anthropic-ai/claude-code"
+TESTED = "2.1.358"
+REPORTS_COST = True
+_FILE = ".claude/.credentials.json"
+_CAUSES: dict[str, Cause] = {
+    "authentication_failed": "login",
+    "billing_error": "credit",
+    "model_not_found": "model",
+    "overloaded": "outage",
+    "rate_limit": "limit",
+    "server_error": "outage",
+}
+
+
+def logins(env: Env, model: str | None) -> Iterator[Login]:
+    yield from from_variable(env, "ANTHROPIC_API_KEY")
+    yield from from_variable(env, "ANTHROPIC_AUTH_TOKEN")
+    yield from from_variable(env, "CLAUDE_CODE_OAUTH_TOKEN", "subscription")
+    source, data = saved(env, "CLAUDE_CONFIG_DIR", ".claude", ".credentials.json")
+    if token := text_at(data, "claudeAiOauth", "accessToken"):
+        kept = ("accessToken", "expiresAt", "scopes", "subscriptionType", "rateLimitTier")
+        copy = {key: value for key, value in data["claudeAiOauth"].items() if key in kept}
+        files = {_FILE: {"claudeAiOauth": copy}}
+        yield Login("subscription", source, (token,), {}, files, has_passed(copy.get("expiresAt")))
+
+
+def how_to_log_in(env: Env, model: str | None) -> str | None:
+    if any(env.get(f"CLAUDE_CODE_USE_{cloud}") for cloud in ("BEDROCK", "VERTEX", "FOUNDRY")):
+        return None
+    return (
+        "Export ANTHROPIC_API_KEY, or log in with `claude`, or run `claude setup-token` "
+        "and export its token as CLAUDE_CODE_OAUTH_TOKEN."
+    )
+
+
+def base_urls(env: Env, model: str | None) -> tuple[str, ...]:
+    return ("ANTHROPIC_BASE_URL",)
+
+
+def invoke(launch: Launch) -> Invocation:
+    call = launch.call
+    allowed = ["Bash", "Read", "Glob", "Grep", *(f"mcp__{_tool_name(name)}" for name in call.mcp)]
+    arguments = [
+        *("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"),
+        # Or it runs the repository's hooks and MCP servers, and loads CLAUDE.md.
+        *("--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands"),
+        # Edits are accepted in the checkout and the added folders. The bypass modes refuse root.
+        *("--permission-mode", "acceptEdits", *launch.granted),
+        *("--tools", "Bash,Read,Write,Edit,Glob,Grep", "--allowedTools", ",".join(allowed)),
+    ]
+    if call.model:
+        arguments += ["--model", call.model]
+    if call.budget_usd is not None:
+        arguments += ["--max-budget-usd", str(max(round(call.budget_usd, 4), 0.0001))]
+    if call.mcp:
+        servers = {name: {"command": argv[0], "args": argv[1:]} for name, argv in call.mcp.items()}
+        arguments += ["--mcp-config", json.dumps({"mcpServers": servers})]
+    env = {
+        "CLAUDE_CONFIG_DIR": str(launch.home / ".claude"),  # also keeps it from the keychain
+        "CLAUDE_CODE_TMPDIR": launch.env["TMPDIR"],
+        "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or `@/path` in a prompt inlines that file
+        "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",  # or it lives on after its result
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+        "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
+        "CLAUDE_CODE_NO_MODEL_FALLBACK": "1",  # or two arms could get different models
+        "DISABLE_AUTOUPDATER": "1",
+    }
+    # Left alone, it retries a refused login for three minutes.
+    return Invocation(arguments, env, {"CLAUDE_CODE_MAX_RETRIES": "4"})
+
+
+def _tool_name(server: str) -> str:
+    return "".join(c if c.isascii() and (c.isalnum() or c == "-") else "_" for c in server)
+
+
+class Reader(Stream):
+    refusal: Cause | None = None
+    reset: float | None = None
+
+    @staticmethod
+    def recognises(event: Event) -> bool:
+        return event.get("type") in ("system", "assistant", "result", "rate_limit_event")
+
+    def read(self, event: Event) -> Iterator[Action]:
+        match event["type"], event.get("subtype"):
+            case "system", "init":
+                self.model = str(event.get("model") or "") or None
+                servers = event.get("mcp_servers") or ()
+                working = ("connected", "pending")
+                self.mcp_failed = {s["name"] for s in servers if s["status"] not in working}
+                yield Action("note", f"Claude Code, model {self.model or 'unknown'}")
+            case "system", "api_retry":
+                status, delay = event.get("error_status"), count(event.get("retry_delay_ms")) / 1000
+                cause = _CAUSES.get(event.get("error", "")) or cause_of(status) or "outage"
+                reset = moment(time.time() + delay) if delay > 60 else None
+                self.retrying = Trouble(cause, f"{event.get('error')}, status {status}", reset)
+                yield Action("problem", f"{self.retrying.detail}; trying again")
+            case "rate_limit_event", _:
+                info = event.get("rate_limit_info", event)
+                healthy = str(info.get("status")).startswith("allowed")
+                self.reset = None if healthy else moment(info.get("resetsAt"))
+                self.trouble = self.trouble and self._trouble(self.trouble.cause)
+            case "assistant", _:
+                yield from self._reply(event)
+            case "user", _:
+                for block in event["message"]["content"]:
+                    yield Action("output", text_of(block.get("content")))
+            case "result", _:
+                yield from self._result(event)
+
+    def _reply(self, event: Event) -> Iterator[Action]:
+        self.retrying, self.finished = None, False
+        self.refusal = _CAUSES.get(event.get("error") or "")
+        message = event.get("message") or {}
+        if event.get("error"):
+            self.failed = text_of(message.get("content")) or str(event["error"])
+            self.trouble = self._trouble(self.refusal or cause_of(event.get("api_error_status")))
+            return
+        self.failed = self.trouble = None
+        if usage := message.get("usage"):
+            # A reply's output is counted only at the result, so this is a lower bound.
+            key = message.get("id") or len(self.parts)
+            self.parts[key] = evolve(_usage(None, usage), partial=True)
+        for block in message["content"]:
+            if block["type"] == "text":
+                self.answer = str(block["text"])
+                yield Action("said", self.answer)
+            elif block["type"] == "tool_use":
+                yield tool_action(block["name"], block.get("input"))
+
+    def _result(self, event: Event) -> Iterator[Action]:
+        self.finished, self.retrying = True, None
+        subtype = str(event.get("subtype", "success"))
+        # An API failure says "success" too.
+        if event.get("is_error") or subtype.startswith("error"):
+            errors = "; ".join(map(str, event.get("errors") or ()))
+            self.failed = str(event.get("result") or errors or subtype)
+            cause = self.refusal or cause_of(event.get("api_error_status"))
+            if subtype == "error_max_budget_usd":
+                cause = "budget"
+            self.trouble = self._trouble(cause or ("limit" if self.reset else None))
+            yield Action("problem", self.failed)
+        else:
+            self.failed = self.trouble = None
+            if event.get("result") and event["result"] != self.answer:
+                self.answer = str(event["result"])
+                yield Action("said", self.answer)
+        # For a model that it does not know, it guesses a price.
+        models = (event.get("modelUsage") or {}).values()
+        guessed = any(model.get("costBasis") == "unknown" for model in models)
+        usage = _usage(None if guessed else event.get("total_cost_usd"), event.get("usage") or {})
+        if usage.has_tokens or usage.cost_usd or not self.parts:
+            self.parts = {"result": usage}
+
+    def _trouble(self, cause: Cause | None) -> Trouble | None:
+        reset = self.reset if cause == "limit" else None
+        return Trouble(cause, self.failed or "", reset) if cause else None
+
+
+def _usage(cost: object, tokens: Event) -> Usage:
+    fresh = count(tokens.get("input_tokens"), tokens.get("cache_creation_input_tokens"))
+    return spend(cost, fresh, tokens.get("cache_read_input_tokens"), tokens.get("output_tokens"))

@@ -1,0 +1,246 @@
+"""opencode."""
+
+import json
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from lab.agents.launch import Invocation, Launch
+from lab.agents.login import Env, Login, from_variable, has_passed, saved, text_at
+from lab.agents.stream import Action, Event, Stream, count, log_fields, spend, tool_action
+from lab.agents.trouble import Cause, Trouble, cause_of, retry_after
+from lab.formats.errors import LabError
+
+PACKAGE = "opencode-ai"
+TESTED = "1.19.5"
+REPORTS_COST = True
+_CONFIG = "OPENCODE_CONFIG_CONTENT"
+# Where a provider's variable is not <PROVIDER>_API_KEY.
+_VARIABLES = {
+    "google": ("GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY"),
+    "fireworks-ai": ("FIREWORKS_API_KEY",),
+    "huggingface": ("HF_TOKEN",),
+    "moonshotai": ("MOONSHOT_API_KEY",),
+    "togetherai": ("TOGETHER_API_KEY",),
+    "vercel": ("AI_GATEWAY_API_KEY",),
+    "zai": ("ZHIPU_API_KEY",),
+}
+_USUAL = ("anthropic", "openai", "google", "openrouter", "opencode")
+_FAMILIES = {"claude": "anthropic", "gpt": "openai", "gemini": "google"}
+_DISABLED = (
+    *("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD"),
+    *("PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS"),
+)
+_CAUSES: dict[str, Cause] = {"ProviderAuthError": "login", "ProviderModelNotFoundError": "model"}
+
+
+def logins(env: Env, model: str | None) -> Iterator[Login]:
+    return _logins(env, _provider(env, model))
+
+
+def how_to_log_in(env: Env, model: str | None) -> str | None:
+    provider = _provider(env, model)
+    if provider in _own_config(env).get("provider", ()):  # a local server needs no login
+        return None
+    return f"Export {_variables(provider)[0]}, or log in to {provider} with `opencode auth login`."
+
+
+def base_urls(env: Env, model: str | None) -> tuple[str, ...]:
+    return (f"{_prefix(_provider(env, model))}_BASE_URL",)
+
+
+def _provider(env: Env, model: str | None) -> str:
+    """The one that the model names or implies, else the first that has a login."""
+    if model and "/" in model:
+        return model.partition("/")[0]
+    implied = (name for start, name in _FAMILIES.items() if (model or "").startswith(start))
+    known = (*_USUAL, *_auth(env)[1])
+    usable = (name for name in known if any(_logins(env, name)))
+    own = next(iter(_own_config(env).get("provider", ())), None)
+    return next(implied, None) or own or next(usable, _USUAL[0])
+
+
+def _logins(env: Env, provider: str) -> Iterator[Login]:
+    for name in _variables(provider):
+        yield from from_variable(env, name)
+    source, data = _auth(env)
+    entry = data.get(provider)
+    key, token = text_at(entry, "key"), text_at(entry, "access")
+    if not isinstance(entry, dict) or not (key or token):
+        return
+    if token and entry.get("refresh") != token:  # Copilot keeps its only token under both names
+        entry = entry | {"refresh": ""}
+    files = {".local/share/opencode/auth.json": {provider: entry}}
+    expired = has_passed(entry.get("expires"))
+    yield Login("subscription" if token else "key", source, (token or key,), {}, files, expired)
+
+
+def _auth(env: Env) -> tuple[str, dict[str, Any]]:
+    return saved(env, "XDG_DATA_HOME", ".local/share", "opencode/auth.json")
+
+
+def _prefix(provider: str) -> str:
+    return re.sub(r"\W", "_", provider).upper()
+
+
+def _variables(provider: str) -> tuple[str, ...]:
+    return _VARIABLES.get(provider, (f"{_prefix(provider)}_API_KEY",))
+
+
+def _own_config(env: Env) -> dict[str, Any]:
+    try:
+        config = json.loads(env.get(_CONFIG) or "{}")
+    except ValueError:
+        config = None
+    if not isinstance(config, dict) or not isinstance(config.get("provider", {}), dict):
+        raise LabError(f'{_CONFIG} is not a JSON object such as {{"provider": {{}}}}. Mend it.')
+    return config
+
+
+def invoke(launch: Launch) -> Invocation:
+    call = launch.call
+    staged = launch.env | {"XDG_DATA_HOME": str(launch.home / ".local/share")}
+    provider = _provider(staged, call.model)
+    arguments = ["run", "--format", "json", "--pure", "--title", "run"]
+    # Only its log names the model, a retry, an unknown model and an MCP server that failed.
+    arguments += ["--print-logs", "--log-level", "INFO"]
+    if call.model:
+        arguments += ["-m", call.model if "/" in call.model else f"{provider}/{call.model}"]
+    env = {f"OPENCODE_DISABLE_{name}": "1" for name in _DISABLED}
+    config: dict[str, Any] = {
+        "autoupdate": False,
+        "share": "disabled",
+        "snapshot": False,
+        "formatter": False,
+        "lsp": False,
+        "enabled_providers": [provider],  # or it may pick a free model of its makers'
+        # Its stream leaves out what a sub-agent spends.
+        "permission": {"external_directory": "allow", "read": "allow", "task": "deny"},
+    }
+    if url := launch.env.get(f"{_prefix(provider)}_BASE_URL", "").rstrip("/"):
+        versioned = url if provider != "anthropic" or url.endswith("/v1") else f"{url}/v1"
+        config["provider"] = {provider: {"options": {"baseURL": versioned}}}
+    config["mcp"] = {
+        name: {"type": "local", "command": argv, "cwd": str(call.checkout)}
+        for name, argv in call.mcp.items()
+    }
+    if _would_load_from(call.checkout):
+        folder, config["instructions"], variables = _stand_aside(launch)
+        arguments += ["--dir", str(folder)]
+        env |= variables
+    env[_CONFIG] = json.dumps(_merged(_own_config(launch.env), config))
+    _forgo_plugin_package(launch.home / ".config/opencode")
+    return Invocation(arguments, env)
+
+
+def _forgo_plugin_package(folder: Path) -> None:
+    """In a new HOME it would fetch from npm a package that only plugins need."""
+    (folder / "node_modules").mkdir(parents=True)
+    lock = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+    (folder / "package-lock.json").write_text(json.dumps(lock))
+
+
+def _would_load_from(checkout: Path) -> bool:
+    """No setting stops it running a project's plugins, or loading a subfolder's instructions."""
+    if any(os.path.lexists(checkout / n) for n in (".opencode", "opencode.json", "opencode.jsonc")):
+        return True
+    below = (names for folder, _, names in os.walk(checkout) if folder != str(checkout))
+    return any(name.upper() in ("AGENTS.MD", "CONTEXT.MD") for names in below for name in names)
+
+
+def _stand_aside(launch: Launch) -> tuple[Path, list[str], dict[str, str]]:
+    """An empty project for opencode, whose shell commands still start in the checkout."""
+    folder, note, startup = (launch.scratch / name for name in ("project", "where.md", "enter.sh"))
+    checkout = launch.call.checkout
+    folder.mkdir()
+    words = (
+        f"The repository is {checkout}. Shell commands start there. Give other tools full paths."
+    )
+    note.write_bytes(os.fsencode(words))
+    empty, full = (shlex.quote(str(path)) for path in (folder, checkout))
+    startup.write_bytes(os.fsencode(f"if [ . -ef {empty} ]; then cd {full}; fi\n"))
+    return folder, [str(note)], {"SHELL": "bash", "BASH_ENV": str(startup)}
+
+
+def _merged(theirs: Any, ours: Any) -> Any:
+    if not (isinstance(theirs, dict) and isinstance(ours, dict)):
+        return ours
+    return theirs | {key: _merged(theirs.get(key), value) for key, value in ours.items()}
+
+
+class Reader(Stream):
+    """There is no result event: a step that stops for no tool is the last, unless it asks again."""
+
+    patience = 25.0  # it retries without end, and its longer waits come after a minute of them
+    requests = 0
+    concluded = False
+
+    @staticmethod
+    def recognises(event: Event) -> bool:
+        kind = event.get("type")
+        if kind in ("text", "tool_use", "error"):  # words that another agent's JSON may use too
+            return "part" in event or isinstance(event.get("error"), dict)
+        return "sessionID" in event or kind in ("step_start", "step_finish")
+
+    def read(self, event: Event) -> Iterator[Action]:
+        part = event.get("part", event)
+        match event["type"]:
+            case "step_start":
+                self.finished = self.concluded = False
+            case "text":
+                self.concluded = True
+                self.answer = str(part["text"])
+                yield Action("said", self.answer)
+            case "tool_use":
+                self.finished = self.concluded = False
+                state = part.get("state", {})
+                yield tool_action(part["tool"], state.get("input"))
+                yield Action("output", str(state.get("output") or state.get("error") or ""))
+            case "step_finish":
+                self.failed = self.trouble = None  # it can recover, as from a full context
+                tokens, cache = part.get("tokens", {}), part.get("tokens", {}).get("cache", {})
+                fresh = count(tokens.get("input"), cache.get("write"))
+                output = count(tokens.get("output"), tokens.get("reasoning"))
+                usage = spend(part.get("cost"), fresh, cache.get("read"), output)
+                self.parts[len(self.parts)] = usage
+                self.finished = part.get("reason") not in ("tool-calls", "unknown")
+                # Where a step gives no reason, only closing words show that it was the last.
+                self.concluded = self.concluded or "reason" in part
+            case "error":
+                yield from self._error(event["error"])
+
+    def _error(self, error: Event) -> Iterator[Action]:
+        self.finished = True
+        data = error.get("data") or {}
+        self.failed = str(data.get("message") or error.get("name"))
+        cause = _CAUSES.get(error.get("name", "")) or cause_of(data.get("statusCode"))
+        if cause := cause or ("outage" if data.get("isRetryable") else None):
+            reset = retry_after(data.get("responseHeaders") or {})
+            self.trouble = Trouble(cause, self.failed, reset)
+        yield Action("problem", self.failed)
+
+    def settled(self) -> bool:
+        idle = self.concluded and self.requests <= len(self.parts)
+        return self.finished and (bool(self.failed) or idle)
+
+    def read_stderr(self, line: str) -> bool:
+        if not line.startswith("timestamp="):
+            return False
+        fields = log_fields(line)
+        message, error = fields.get("message"), fields.get("error", "")
+        if message == "server unavailable":
+            self.mcp_failed.add(fields.get("key", ""))
+        elif message == "failed" and error.partition(":")[0] in _CAUSES:
+            name, _, detail = error.partition(": ")
+            self.trouble = Trouble(_CAUSES[name], detail)
+        elif message == "stream" and fields.get("small") == "false":
+            self.model = self.model or f"{fields.get('providerID')}/{fields.get('modelID')}"
+            self.retrying, self.requests = None, self.requests + 1
+        elif message == "stream error" and fields.get("small") == "false":
+            self.requests -= 1
+            detail = fields.get("error.error", "").removeprefix("AI_APICallError: ")
+            self.retrying = Trouble("waiting", detail)
+        return fields.get("level") == "INFO"

@@ -1,0 +1,39 @@
+"""Clearing away what an agent left that must not be kept."""
+
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+from lab.agents.call import Call
+from lab.core.redact import Redactor
+from lab.formats.limits import MIB
+from lab.store.files import scrub
+
+# In source code, a shorter value may well be there for another reason.
+_UNMISTAKABLE = 16
+
+
+def clear_traces(call: Call, secrets: tuple[str, ...], since: float) -> None:
+    """Mask `secrets` in its folder, and in the checkout's files that changed after `since`."""
+    scrub(call.out, secrets)
+    long = [secret for secret in secrets if len(secret) >= _UNMISTAKABLE]
+    walked = os.walk(call.checkout) if long and not call.checkout.is_symlink() else ()
+    for path in (Path(parent, name) for parent, _, names in walked for name in names):
+        with suppress(OSError):
+            found = path.lstat()
+            if stat.S_ISREG(found.st_mode) and found.st_ctime >= since and found.st_size < 64 * MIB:
+                _mask(path, long, stat.S_IMODE(found.st_mode))
+    # Interrupted, Codex's own sandbox leaves these behind, empty.
+    for name in (".git", ".codex", ".agents", ".aws") if call.agent == "codex" else ():
+        with suppress(OSError):
+            (call.out / name).rmdir()
+
+
+def _mask(path: Path, secrets: list[str], mode: int) -> None:
+    redactor = Redactor(secrets)
+    clean = redactor.feed(path.read_bytes()) + redactor.finish()
+    if redactor.found:
+        path.unlink()  # it may be a hard link to a file of the user's
+        path.write_bytes(clean)
+        path.chmod(mode)

@@ -1,0 +1,1 @@
+"""Running the agent with the subject and without it."""

@@ -1,0 +1,258 @@
+"""One launch of one arm, in a scratch folder from which nothing leads to the run tree."""
+
+import os
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from lab.agents.call import Call, Progress, Run
+from lab.agents.run import run_agent
+from lab.bench.arms.results import (
+    ANSWER,
+    ANSWER_BYTES,
+    PROMPT,
+    TOOL,
+    ArmResult,
+    save_result,
+    scored,
+)
+from lab.bench.arms.searchpath import arm_path
+from lab.bench.arms.subject import Kit
+from lab.bench.scenario import Scenario
+from lab.bench.scoring.paths import Paths
+from lab.core.cost import Usage
+from lab.core.ending import Ending
+from lab.formats.codes import TRY_LATER
+from lab.formats.duration import format_duration
+from lab.formats.text import brief
+from lab.git.checkout import clone_of, export
+from lab.process import signals
+from lab.process.environment import disposable, scratch
+from lab.process.supervisor import Command, supervise
+from lab.store.evidence import last_words
+from lab.store.files import digest, read_tail, shown
+from lab.store.lab import INTERNAL
+from lab.store.settings import CLIS, Subject
+from lab.turn.phase import Blocked, Phase
+from lab.turn.setup import run_setup
+
+
+@frozen
+class Order:
+    """One arm of one pair."""
+
+    arm: str
+    pair: int
+    prompt: str
+    terms: str
+    wall: float
+    scenario: Scenario
+    subject: Subject
+    paths: Paths
+    index: Path
+    commit: str
+
+
+class Meter:
+    """Reports an arm's spend as it grows, so that a phase that is killed has lost none of it."""
+
+    def __init__(self, phase: Phase) -> None:
+        self.phase = phase
+        self.reported = Usage(0, 0, 0, 0)
+
+    def watch(self, progress: Progress) -> None:
+        if (progress.usage.cost_usd or 0) > (self.reported.cost_usd or 0):
+            self.phase.spend(evolve(self._unreported(progress.usage), partial=False))
+            self.reported = progress.usage
+
+    def settle(self, run: Run) -> None:
+        self.phase.spend(self._unreported(run.usage), sandboxed=run.sandboxed)
+
+    def _unreported(self, now: Usage) -> Usage:
+        def more(count: int | None, before: int | None) -> int | None:
+            return None if count is None else max(0, count - (before or 0))
+
+        was = self.reported
+        return Usage(
+            None if now.cost_usd is None else max(0, round(now.cost_usd - (was.cost_usd or 0), 9)),
+            more(now.input_tokens, was.input_tokens),
+            more(now.output_tokens, was.output_tokens),
+            more(now.cached_tokens, was.cached_tokens),
+            now.partial,
+        )
+
+
+def launch(phase: Phase, order: Order, folder: Path, budget: float | None) -> ArmResult | Blocked:
+    """Run the arm, and keep its prompt, logs, answer and result in `folder`."""
+    folder.mkdir(parents=True)
+    with scratch() as place:
+        kit = Kit(place / "subject", order.subject) if order.arm == TOOL else None
+        call = _call(phase, order, place, folder, kit, budget)
+        if obstacle := _prepare(phase, order, call, kit):
+            return Blocked(obstacle)
+        signals.check()
+        # From here on, the launch counts among the paid runs.
+        (folder / PROMPT).write_bytes(call.prompt.read_bytes())
+        meter = Meter(phase)
+        with signals.deferred():
+            run = run_agent(phase.lab, phase.settings, call, meter.watch)
+            meter.settle(run)
+            result = _keep(phase, order, call, kit, run)
+            save_result(folder, result)
+        signals.check()
+    if obstacle := _obstacle(run, folder):
+        return Blocked(f"The {order.arm} arm could not be tried: {obstacle}", run.retry_at)
+    return result
+
+
+def _call(
+    phase: Phase, order: Order, place: Path, logs: Path, kit: Kit | None, budget: float | None
+) -> Call:
+    out = place / "out"
+    path = dict(phase.settings.agent(phase.agent).env).get("PATH") or os.environ["PATH"]
+    variables = {
+        "LAB_REPO": phase.repo,
+        "LAB_PHASE": phase.name,
+        "LAB_CYCLE": str(phase.cycle),
+        "LAB_MODEL": phase.model or "",
+        "LAB_ARM": order.arm,
+        "LAB_ARTIFACT": str(out / ANSWER),
+        "LAB_VERDICT": str(out / "verdict.json"),
+        "LAB_USAGE": str(out / "usage.jsonl"),
+        "PATH": arm_path(path, [order.subject.name], phase.lab.root, place / "path"),
+    }
+    return Call(
+        agent=phase.agent,
+        model=phase.model,
+        prompt=place / PROMPT,  # not the kept copy: a process can see where its stdin comes from
+        checkout=place / "checkout",
+        out=out,
+        logs=logs,
+        wall=order.wall,
+        variables=variables,
+        budget_usd=budget,
+        path=(kit.bin,) if kit else (),
+        mcp=kit.servers if kit else {},
+        readable=(place, *(kit.readable if kit else ())),
+        writable=(kit.state,) if kit else (),
+        hidden=(phase.lab.runs, phase.lab.root / INTERNAL),
+    )
+
+
+def _prepare(phase: Phase, order: Order, call: Call, kit: Kit | None) -> str | None:
+    """Make all that `call` names, or say what stood in the way."""
+    call.out.mkdir()
+    call.prompt.write_bytes(order.prompt.encode(errors="replace"))
+    export(clone_of(phase.lab, phase.repo, phase.admission), order.commit, call.checkout)
+    setup, log = phase.settings.setup, call.logs / "setup.log"
+    if setup and (obstacle := run_setup(phase.lab, setup, call.checkout, log)):
+        return obstacle
+    if not kit:
+        return None
+    kit.install(order.index)
+    if not all(os.access(shim, os.X_OK) for shim in kit.bin.iterdir()):
+        return "The temporary folder runs no programs, so the subject cannot start. Set TMPDIR."
+    if not order.subject.setup:
+        return None
+    log = call.logs / "subject-setup.log"
+    env = disposable(kit.state)
+    ending = supervise(Command(order.subject.setup, call.checkout, env, order.wall, log))
+    if ending.ok:
+        return None
+    return (
+        f"{order.subject.where}: the subject's setup {_fate(ending)}{_last_words(log)}. "
+        f"Its log is {shown(log)}. Mend it, then try again."
+    )
+
+
+def _keep(phase: Phase, order: Order, call: Call, kit: Kit | None, run: Run) -> ArmResult:
+    answer = read_tail(call.out / ANSWER, ANSWER_BYTES)
+    if not answer.strip():
+        # A CLI's stdout holds what its tools printed, which is no answer of its own.
+        spoken = run.answer is not None or call.agent in CLIS
+        said = (run.answer or "").encode(errors="replace")
+        answer = said if spoken else read_tail(call.logs / "stdout", ANSWER_BYTES)
+    (call.logs / ANSWER).write_bytes(answer[-ANSWER_BYTES:])
+    obstacle = _obstacle(run, call.logs)
+    because = obstacle or _voidness(run, kit, answer, call.logs)
+    result = ArmResult(
+        name=call.logs.name,
+        arm=order.arm,
+        pair=order.pair,
+        void=bool(because),
+        because=because,
+        total=len(order.scenario.gold),
+        gold=[row.at for row in order.scenario.gold],
+        calls=kit.calls() if kit else _direct_calls(phase, order.subject, call.logs),
+        out_of_clock=run.ending.how == "stalled",
+        seconds=run.ending.seconds,
+        agent=call.agent,
+        model=call.model or run.model,
+        subject=order.subject.name,
+        sandboxed=run.sandboxed,
+        paid=not obstacle or bool(run.usage.cost_usd) or run.usage.has_tokens,
+        checkout=str(call.checkout),
+        answer_sha256=digest(call.logs / ANSWER),
+        terms=order.terms,
+        **run.usage.as_data(),
+    )
+    return result if because else scored(call.logs, result, order.scenario.gold, order.paths)
+
+
+def _obstacle(run: Run, logs: Path) -> str | None:
+    """Why the work could not be tried. Running it again at once would not help."""
+    ending = run.ending
+    if run.blocked or ending.how == "unstartable":
+        return run.blocked or f"{ending.detail}. Check the agent's command."
+    if ending.how == "exited" and ending.status == TRY_LATER:
+        return f"it exited {TRY_LATER}{_last_words(logs / 'stderr')}. Try again later."
+    return None
+
+
+def _voidness(run: Run, kit: Kit | None, answer: bytes, logs: Path) -> str | None:
+    ending = run.ending
+    # An agent may answer a signal by exiting 0 with half of its answer.
+    if ending.how == "interrupted" or signals.received():
+        return "it was interrupted"
+    if run.mcp_failed:
+        return f"the MCP server {', '.join(run.mcp_failed)} did not start"
+    if kit and (failure := kit.failure()):
+        return failure
+    if ending.how != "stalled":
+        if run.failed:
+            return f"it broke off: {brief(run.failed)}"
+        if not ending.ok and ending.how != "dismissed":
+            return f"it {_fate(ending)}{_last_words(logs / 'stderr')}"
+    if not answer.strip():
+        # A hung provider looks the same, and must not pass for a recall of 0.
+        return f"it {_fate(ending)} and gave no answer"
+    return None
+
+
+def _direct_calls(phase: Phase, subject: Subject, logs: Path) -> int:
+    """A baseline has no shim. It can only start the subject by its path, which its logs show."""
+    configured = phase.settings.subject or subject
+    agent = {Path(word).name for word in phase.settings.agent(phase.agent).command}
+    own = {
+        os.fsencode(word)
+        for word, written in zip(subject.command, configured.command, strict=True)
+        if (Path(word).name == subject.name or (word != written and "/" in written))
+        and Path(word).name not in agent
+        and os.path.isabs(word)
+        and os.path.isfile(word)
+    }
+    said = b"".join(read_tail(logs / name, ANSWER_BYTES) for name in ("stdout", "stderr"))
+    return max((said.count(word + b" ") for word in own), default=0)
+
+
+def _fate(ending: Ending) -> str:
+    if ending.how == "stalled":
+        return f"ran out of clock after {format_duration(ending.seconds)}"
+    if ending.how == "unstartable":
+        return f"could not be started ({ending.detail})"
+    status = ending.status or 0
+    return f"died by signal {-status}" if status < 0 else f"exited {status}"
+
+
+def _last_words(log: Path) -> str:
+    return f' ("{brief(said, 120)}")' if (said := last_words(log)) else ""

@@ -1,0 +1,129 @@
+"""The tool under study, and how it is put within one arm's reach."""
+
+import json
+import os
+import shlex
+import shutil
+import sys
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from attrs import frozen
+
+from lab.bench.arms import relay
+from lab.bench.index import repo_map
+from lab.process.environment import resolve_argv
+from lab.store.files import read_tail
+from lab.store.lab import Lab
+from lab.store.settings import OFFLINE, Settings, Subject
+
+REPO_MAP = Subject(
+    "repo-map",
+    (),
+    hint="The command repo-map answers from an index of this repository. "
+    "`repo-map callers SYMBOL -depth 2` lists the callers of a symbol's callers; "
+    "`repo-map help` shows how to ask for definitions, references and direct callers.",
+)
+# Not the virtual environment's interpreter, whose path may lie in the lab.
+_PYTHON = (os.path.realpath(getattr(sys, "_base_executable", sys.executable)), "-I", "-S")
+_TALLY_BYTES = 64 << 20
+
+
+def subject_of(lab: Lab, settings: Settings) -> Subject:
+    """With a hint, and with commands that work from any folder and on any PATH."""
+    if not (subject := settings.subject):
+        return REPO_MAP
+
+    def located(argv: Sequence[str]) -> tuple[str, ...]:
+        if not argv:
+            return ()
+        program, *arguments = resolve_argv(argv, lab.root)
+        found = shutil.which(program)
+        return os.path.abspath(found) if found else program, *arguments
+
+    offer = f"The command `{subject.name}`" if subject.command else f"The MCP server {subject.name}"
+    return subject._replace(
+        command=located(subject.command),
+        setup=located(subject.setup),
+        mcp=located(subject.mcp),
+        hint=subject.hint or f"{offer} answers questions about this repository's code.",
+    )
+
+
+def subject_obstacles(subject: Subject, agent: str) -> list[str]:
+    programs = {"command": subject.command, "setup": subject.setup, "mcp": subject.mcp}
+    found = [
+        f"{subject.where}: the subject's {key}, {argv[0]}, is not an executable file. "
+        "Check its path and its permissions."
+        for key, argv in programs.items()
+        if argv and not shutil.which(argv[0])
+    ]
+    if agent == OFFLINE and subject.mcp and not subject.command:
+        found.append(
+            f"{subject.where}: the offline agent does not speak MCP. "
+            "Give the subject a `command`, or choose another agent."
+        )
+    return found
+
+
+@frozen
+class Kit:
+    """A subject as one arm has it, in a folder that goes when the arm ends."""
+
+    folder: Path
+    subject: Subject
+
+    @property
+    def bin(self) -> Path:
+        return self.folder / "bin"
+
+    @property
+    def state(self) -> Path:
+        """What is written while the arm runs: the subject's HOME and TMPDIR, and the tally."""
+        return self.folder / "state"
+
+    @property
+    def servers(self) -> dict[str, tuple[str, ...]]:
+        return {self.subject.name: self._relay("mcp")} if self.subject.mcp else {}
+
+    @property
+    def readable(self) -> tuple[Path, ...]:
+        words = (*self.subject.command, *self.subject.mcp)
+        own = (Path(word) for word in words if os.path.isabs(word) and os.path.exists(word))
+        return self.folder, Path(sys.base_prefix), *own
+
+    def install(self, index: Path) -> None:
+        for folder in (self.bin, self.state / "home", self.state / "tmp"):
+            folder.mkdir(parents=True)
+        command = self.subject.command
+        if self.subject is REPO_MAP:
+            program = shutil.copyfile(repo_map.__file__, self.folder / "repo_map.py")
+            data = shutil.copyfile(index, self.folder / "index.json")
+            command = (*_PYTHON, str(program), str(data))
+        plan = {"command": command, "mcp": self.subject.mcp}
+        places = {"tally": str(self.state / "tally"), "home": str(self.state / "home")}
+        (self.folder / relay.PLAN).write_bytes(zlib.compress(json.dumps(plan | places).encode()))
+        shutil.copyfile(relay.__file__, self.folder / "relay.py")
+        if command:
+            shim = self.bin / self.subject.name
+            shim.write_text(f'#!/bin/sh\nexec {shlex.join(self._relay("command"))} "$@"\n')
+            shim.chmod(0o755)
+
+    def calls(self) -> int:
+        return self._events()[relay.CALL]
+
+    def failure(self) -> str | None:
+        """Why the arm did not really have the subject, if it did not."""
+        events = self._events()
+        if events[relay.LAUNCHED] and not events[relay.ANSWERED]:
+            return f"the MCP server {self.subject.name} did not start"
+        return f"{self.subject.name} could not be started" if events[relay.UNSTARTABLE] else None
+
+    def _events(self) -> Counter[str]:
+        tally = read_tail(self.state / "tally", _TALLY_BYTES)
+        return Counter(tally.decode(errors="replace").split())
+
+    def _relay(self, mode: str) -> tuple[str, ...]:
+        return *_PYTHON, str(self.folder / "relay.py"), mode

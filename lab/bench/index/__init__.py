@@ -1,0 +1,1 @@
+"""What a repository defines and calls, and the subject that answers from that."""

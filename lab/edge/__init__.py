@@ -1,1 +1,0 @@
-"""Processes: the supervisor, git, disposable environments and agents."""

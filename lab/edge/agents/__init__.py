@@ -1,1 +1,0 @@
-"""Starting an agent, for a phase or for an arm."""

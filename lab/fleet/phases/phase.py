@@ -1,0 +1,81 @@
+"""What the phases share: the ticket, its commits, and how a verdict is given."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from lab.fleet.branch import Branch, branch_for
+from lab.fleet.member import Member, is_ticket, read_fleet
+from lab.formats.errors import LabError
+from lab.git.checkout import Checkout, checkout_of, reset
+from lab.turn.phase import Phase, Verdict
+
+_PROMPT_CHARS = 24_000
+_PATHS = 200
+
+
+class TicketPhase:
+    def __init__(self, phase: Phase) -> None:
+        if not is_ticket(phase.state):
+            raise LabError(
+                f"{phase.repo} has no ticket. The ticket set is run by "
+                "`sense-lab fleet DIR -repo NAME`."
+            )
+        self.phase = phase
+        self.member = Member(phase.state)
+        if not self.member.consented:
+            raise LabError("nobody has consented to it. `sense-lab fleet` asks for that.")
+        self.head = phase.history.carried("commit") or phase.admission.commit or ""
+
+    @cached_property
+    def branch(self) -> Branch:
+        return branch_for(self.member)
+
+    @property
+    def checkout(self) -> Checkout:
+        return checkout_of(self.phase.lab, self.phase.repo, self.phase.admission)
+
+    def fleet(self) -> dict[str, Member]:
+        return read_fleet(self.phase.lab, self.member.fleet, self.phase.settings)
+
+    def frozen(self) -> str:
+        """The commit whose tests count. A merge that fails carries them to a newer base."""
+        for attempt in reversed(self.phase.history.attempts):
+            said = attempt.phase, attempt.verdict
+            if said in (("freeze", "FROZEN"), ("merge", "CONFLICT")):
+                return attempt.commit or ""
+            if said == ("merge", "RED"):
+                return self.branch.git("rev-parse", f"{attempt.commit}^")
+            if attempt.verdict and attempt.phase in self.phase.state.plans.graph.once:
+                break
+        resume = self.phase.invoke("resume", "-from", "begin", "-why", "...")
+        raise LabError(f"its tests were never frozen. Go back: {resume}")
+
+    def move_to(self, commit: str) -> None:
+        """Onto a newer base, whose dependencies may differ: `setup` will run again."""
+        reset(self.checkout, commit)
+
+    def say(
+        self,
+        verdict: str,
+        table: str,
+        commit: str | None = None,
+        whole: str | None = None,
+        anchor: str | None = None,
+    ) -> Verdict:
+        """The artifact is `whole`, else the table. A commit is always named, or whatever a gate
+        left in the checkout would become one."""
+        self.phase.artifact.write_text(f"{whole or table}\n", errors="replace")
+        return Verdict(verdict, cut(table), anchor, {"commit": commit or self.head})
+
+
+def cut(text: str, most: int = _PROMPT_CHARS) -> str:
+    if len(text) <= most:
+        return text
+    return f"{text[: most // 2]}\n[the middle is in the full file]\n{text[-most // 2 :]}"
+
+
+def named(paths: Iterable[str]) -> str:
+    names = list(paths)
+    return ", ".join(names[:_PATHS]) + (
+        f" and {len(names) - _PATHS} more" if names[_PATHS:] else ""
+    )

@@ -1,0 +1,108 @@
+"""The junit check: any runner that writes JUnit XML to the path it is given."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from shlex import quote
+from xml.etree.ElementTree import Element, ParseError, fromstring
+
+from attrs import evolve
+
+from lab.formats.text import decode
+from lab.gates.checks.commands import shell, untried
+from lab.gates.checks.suite import Suite, worst
+from lab.gates.site import Site
+from lab.store.files import fault
+
+_PLACEHOLDER = re.compile(r"(?<!\$)\{junit\}")
+_FILE = re.compile(r"\S+\.([cm]?[jt]sx?|py|rb|php)")
+_LOADING = re.compile(r"collection failure|\[(build|setup) failed\]|Test suite failed to run")
+_DECLARES = re.compile(rb"^\s*(await )?(test|it)\(", re.MULTILINE)
+# Runners copy colour codes from a test's output into the report, and XML forbids them.
+_FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(?:27|x1[bB]);")
+
+
+def run_junit(site: Site, line: str) -> Suite:
+    """The path is new for each run, so a report from an earlier one is never read."""
+    report = site.fresh("junit.xml")
+    if not _PLACEHOLDER.search(line) and "LAB_JUNIT" not in line:
+        line += " {junit}"
+    filled = _PLACEHOLDER.sub(lambda _: quote(str(report)), line)
+    ran = shell(site, filled, _PLACEHOLDER.sub("junit.xml", line), LAB_JUNIT=str(report))
+    if cut := untried(ran):
+        return Suite(ran, cut=cut)
+    paths = [p for p in (report, *sorted(report.rglob("*.xml"))) if not fault(p)]
+    if not paths:
+        why = f"the command {ran.ended} and wrote no JUnit XML to the path it was given"
+        return Suite(ran, cut=ran.outcome("fail", why))
+    try:
+        roots = [fromstring(_text(path)) for path in paths]
+    except ParseError as error:
+        return Suite(ran, cut=ran.outcome("fail", f"its report is not XML: {error}"))
+    tests, files, told = [], [], []
+    seen: Counter[str] = Counter()
+    for root in roots:
+        for name, case in _cases(root, ()):
+            state = _state(case)
+            if file := _file(case, site.folder):
+                files.append((file, _loaded(state, site.folder / file)))
+            else:
+                # Some runners give many tests one name, and the loss of one must still show.
+                seen[name] += 1
+                tests.append((name if seen[name] == 1 else f"{name} #{seen[name]}", state))
+            told += [f"\n{name}: {text}\n" for text in _complaints(case)]
+        if not told and any(_counts_failures(suite) for suite in root.iter()):
+            files.append((root.get("name") or "the suite", "failed"))
+    # A runner that writes a report often prints nothing, and the next attempt needs the reasons.
+    ran = evolve(ran, output=ran.output + "".join(told).encode())
+    return Suite(ran, worst(tests), worst(files))
+
+
+def _text(path: Path) -> str:
+    return _FORBIDDEN.sub("", decode(path.read_bytes(), path.name, "replace")).lstrip()
+
+
+def _cases(element: Element, suites: tuple[str, ...]) -> Iterator[tuple[str, Element]]:
+    if element.tag == "testcase":
+        parts = (*suites, element.get("classname"), element.get("name"))
+        yield "::".join(dict.fromkeys(filter(None, parts))), element
+        return
+    inner = (*suites, element.get("name", "")) if element.tag == "testsuite" else suites
+    for child in element:
+        yield from _cases(child, inner)
+
+
+def _state(case: Element) -> str:
+    tags = {child.tag for child in case}
+    if tags & {"failure", "error"} or case.get("status") in ("fail", "failed"):
+        return "failed"
+    skipped = "skipped" in tags or case.get("status") in ("notrun", "skipped", "disabled")
+    return "skipped" if skipped else "passed"
+
+
+def _complaints(case: Element) -> list[str]:
+    faults = (child for child in case if child.tag in ("failure", "error"))
+    return [(child.text or "").strip() or child.get("message", "") for child in faults]
+
+
+def _counts_failures(suite: Element) -> bool:
+    counts = (suite.get(key, "0") for key in ("failures", "errors"))
+    return suite.tag.startswith("testsuite") and any(n.strip("0 ") for n in counts)
+
+
+def _file(case: Element, folder: Path) -> str | None:
+    """Runners report a file that did not load, or had no test, as if it were a test."""
+    name = case.get("name", "")
+    said = " ".join([name, *(child.get("message", "") for child in case)])
+    is_file = _FILE.fullmatch(name.removeprefix(f"{folder}/")) and os.path.isfile(folder / name)
+    if is_file or _LOADING.search(said) or name in ("TestMain", "initializationError"):
+        return name.removeprefix(f"{folder}/")
+    return None
+
+
+def _loaded(state: str, path: Path) -> str:
+    """`node --test` passes a file whose import exits with 0, though none of its tests ran."""
+    unheard = state == "passed" and not fault(path) and _DECLARES.search(path.read_bytes())
+    return "failed" if unheard else state

@@ -1,0 +1,1 @@
+"""Matching an oath's sentences to steps, and running them."""

@@ -1,0 +1,204 @@
+"""Reading a ticket: its header, its gates and its oath."""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate
+from pathlib import Path
+
+from attrs import frozen
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from pathspec import GitIgnoreSpec
+
+from lab.formats import limits
+from lab.formats.document import Node
+from lab.formats.errors import LabError
+from lab.formats.text import brief, decode, encoding_of
+from lab.formats.yaml import read_yaml, split_header
+from lab.gates.ticket.gate import Gate, has_marker, is_gate, read_gate
+from lab.gates.ticket.sentences import Locate, Oath, Place, paragraphs
+from lab.store.files import read_bytes, shown
+
+_KEYS = ("after", "files", "steps", "tests", "frozen", "wall", "title")
+# With no indented code and no HTML blocks, neither can hide a gate or an oath.
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable(["code", "inline"])
+_WITH_HTML = MarkdownIt("commonmark").disable(["code", "inline"])
+
+
+@frozen
+class Ticket:
+    """`tests` is "new" or "existing". `lines` gives the line of each header key that is there.
+
+    `oath` holds paragraphs of sentences, and is empty if the ticket has no `var` fence.
+    """
+
+    path: Path
+    id: str
+    title: str
+    text: str
+    after: tuple[str, ...]
+    files: tuple[str, ...]
+    steps: str | None
+    tests: str
+    frozen: tuple[str, ...]
+    wall: float
+    lines: dict[str, int]
+    gates: tuple[Gate, ...]
+    oath: Oath
+    oath_line: int
+    notes: tuple[str, ...]
+
+    @property
+    def file(self) -> str:
+        return shown(self.path)
+
+    @property
+    def ladder(self) -> list[Gate]:
+        """The machine gates, in the order in which they run."""
+        return sorted((gate for gate in self.gates if gate.check), key=lambda gate: gate.tier)
+
+
+def read_ticket(path: str | Path) -> Ticket:
+    """Raises LabError if it is malformed. Names of checks are `verify.check_ticket`'s to judge."""
+    path = Path(path).absolute()
+    file = shown(path)
+    data = read_bytes(path, limits.MIB)
+    text = decode(data, file)
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise LabError(f"{file}:{line}: this holds a NUL character. Save the ticket as UTF-8 text.")
+    header, body = split_header(text, file)
+    header = header or read_yaml("", file)
+    keys = header.fields(_KEYS)
+    lines = _uncommented("\n" * text.count("\n", 0, len(text) - len(body)) + body)
+    tokens = _MARKDOWN.parse("\n".join(lines))
+    fences = [token for token in tokens if token.type == "fence"]
+    fence = _oath_fence(fences, file)
+    if keys["steps"].given and not fence:
+        keys["steps"].complain("steps are declared, but there is no oath. Add a ```var fence.")
+    fenced = {n for token in fences for n in range(*_span(token))}
+    prose = ["" if n in fenced else line for n, line in enumerate(lines)]
+    headings = (tokens[n + 1].content for n, t in enumerate(tokens) if t.type == "heading_open")
+    name = re.sub(r"(?i)\.md$", "", path.name)
+    ticket = Ticket(
+        path=path,
+        id=name,
+        title=keys["title"].text(next(headings, name)),
+        text=text,
+        after=keys["after"].texts(),
+        files=_patterns(keys["files"]),
+        steps=keys["steps"].text() or None,
+        tests=keys["tests"].choice(("new", "existing"), "new"),
+        frozen=_patterns(keys["frozen"]),
+        wall=keys["wall"].duration(),
+        lines={key: node.line for key, node in keys.items() if node.given},
+        gates=tuple(_gates(prose, file, header.problems)),
+        oath=_oath(fence, lines, _locator(data), file) if fence else (),
+        oath_line=_span(fence)[0] + 1 if fence else 0,
+        notes=tuple(
+            f"{file}:{n}: this line has a marker but does not start with G<n>, so it is no gate."
+            for n, line in enumerate(prose, 1)
+            if has_marker(line) and not is_gate(line) and not _continues(prose, n - 1)
+        ),
+    )
+    header.done()
+    return ticket
+
+
+def _span(token: Token) -> tuple[int, int]:
+    assert token.map
+    return token.map[0], token.map[1]
+
+
+def _patterns(node: Node) -> tuple[str, ...]:
+    patterns = tuple(re.sub(r"^(!?)\./", r"\1/", text) for text in node.texts())
+    for pattern in patterns:
+        try:
+            GitIgnoreSpec.from_lines([pattern])
+        except (ValueError, re.error):
+            node.complain(f'"{brief(pattern, 60)}" is not a pattern. Write one like tests/**.')
+    return patterns
+
+
+def _uncommented(text: str) -> list[str]:
+    """The lines of `text`, with spaces for the comments that start a line."""
+    lines = text.split("\n")
+    for token in _WITH_HTML.parse(text):
+        if token.type == "html_block" and token.content.lstrip().startswith("<!--"):
+            start, end = _span(token)
+            block = "\n".join(lines[start:end])
+            block = re.sub(r"(?s)<!--.*?-->", lambda m: re.sub(r".", " ", m[0]), block, count=1)
+            lines[start:end] = block.split("\n")
+    return lines
+
+
+def _oath_fence(fences: list[Token], file: str) -> Token | None:
+    oaths: list[Token] = []
+    for fence in fences:
+        start, end = _span(fence)
+        rows = fence.content.removesuffix("\n").split("\n") if fence.content else []
+        is_oath = fence.info.lower().split()[:1] == ["var"]
+        opens_oath = any(re.match(rf"\s*{fence.markup}+\s*var\b", row) for row in rows)
+        unclosed = len(rows) != end - start - 2
+        if opens_oath or (unclosed and (is_oath or any(map(is_gate, rows)))):
+            raise LabError(
+                f"{file}:{start + 1}: this fence is unclosed. End it with a line of {fence.markup}."
+            )
+        if is_oath and oaths:
+            raise LabError(
+                f"{file}:{start + 1}: a second `var` fence, and a ticket has one oath. "
+                f"Move its sentences into the one on line {_span(oaths[0])[0] + 1}."
+            )
+        oaths += [fence] if is_oath else []
+    return oaths[0] if oaths else None
+
+
+def _oath(fence: Token, lines: list[str], locate: Locate, file: str) -> Oath:
+    start = _span(fence)[0] + 1
+    texts = [row.lstrip() for row in fence.content.split("\n")[:-1]]
+    rows = [(n + 1, len(lines[n]) - len(text), text) for n, text in enumerate(texts, start)]
+    if oath := paragraphs(rows, locate):
+        return oath
+    raise LabError(f"{file}:{start}: the oath is empty. Write a sentence, or remove the fence.")
+
+
+def _locator(data: bytes) -> Locate:
+    encoding, skip = encoding_of(data)
+    text = data[skip:].decode(encoding)
+    lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n|\Z)", text)
+    starts = list(accumulate((len(line.encode(encoding)) for line in lines), initial=skip))
+
+    def locate(line: int, column: int) -> Place:
+        before = lines[line - 1][: column - 1].encode(encoding)
+        return Place(starts[line - 1] + len(before), line, column)
+
+    return locate
+
+
+def _continues(lines: list[str], n: int) -> bool:
+    """Whether line `n` is the indented rest of a gate that was wrapped."""
+    while n > 0 and re.match(r"\s+(?![-*+] )\S", lines[n]) and not is_gate(lines[n]):
+        n -= 1
+        if is_gate(lines[n]):
+            return True
+    return False
+
+
+def _gates(lines: list[str], file: str, problems: list[str]) -> Iterator[Gate]:
+    seen: dict[str, int] = {}
+    for n, line in enumerate(lines):
+        if not is_gate(line):
+            continue
+        end = n + 1
+        while end < len(lines) and _continues(lines, end):
+            end += 1
+        try:
+            gate = read_gate(" ".join([line, *map(str.strip, lines[n + 1 : end])]), file, n + 1)
+        except LabError as error:
+            problems += error.problems
+            continue
+        if gate.check and seen.setdefault(gate.id, gate.line) != gate.line:
+            problems.append(
+                f"{file}:{gate.line}: {gate.id} is also on line {seen[gate.id]}. Renumber one."
+            )
+        yield gate

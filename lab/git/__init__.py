@@ -1,0 +1,1 @@
+"""Clones, checkouts and objects."""

@@ -1,0 +1,96 @@
+"""Making the lab's own bare clone of a source. The source is only ever read."""
+
+from pathlib import Path
+
+from lab.formats.errors import LabError
+from lab.git.checkout import Checkout, make_inert, snapshot
+from lab.git.command import ARGV, git, git_environment, try_git
+from lab.git.source import Source
+from lab.process import signals
+from lab.process.supervisor import Command, supervise
+from lab.store.evidence import last_words
+from lab.store.files import names_in, remove, shown
+from lab.store.lab import INTERNAL, Lab
+
+_WALL = 2 * 3600
+
+
+def inspect(source: Source) -> None:
+    """Refuse a local source that has nothing to pin. Writes nothing."""
+    if source.path is None:
+        return
+    if source.is_plain_folder:
+        if not names_in(source.path):
+            raise _empty(source)
+        return
+    head = try_git("rev-parse", "-q", "--verify", "HEAD", cwd=source.path, user_config=True)
+    if head.returncode == 1:  # git's other complaints are better heard from the clone
+        raise _empty(source)
+
+
+def make_clone(lab: Lab, source: Source, clone: Path, wanted: str | None = None) -> str:
+    """Create `clone`, whole or not at all, and return the commit to pin.
+
+    `wanted` is the commit that a clone which was lost had got to.
+    """
+    staging = clone.with_name("cloning")
+    remove(staging)
+    staging.mkdir(parents=True)
+    try:
+        if source.path and source.is_plain_folder:
+            _snapshot(lab, source, source.path, staging)
+        else:
+            _fetch(source, staging, "--no-single-branch" if wanted else "--single-branch")
+        head = try_git("rev-parse", "-q", "--verify", "HEAD^{commit}", cwd=staging / "git")
+        if head.returncode:
+            raise _empty(source)
+        if wanted and try_git("cat-file", "-e", wanted, cwd=staging / "git").returncode:
+            raise LabError(
+                f"{shown(clone)} is gone, and {shown(source.public)} does not hold commit "
+                f"{wanted[:12]}. Restore that folder, or admit the source again under another -id."
+            )
+        remove(clone)
+        (staging / "git").rename(clone)
+        return head.stdout.decode().strip()
+    finally:
+        remove(staging)
+
+
+def _fetch(source: Source, staging: Path, branches: str) -> None:
+    # --no-local: a hard link would let damage to the lab's objects reach the user's.
+    flags = ("--bare", "--quiet", "--no-local", branches, "--no-tags", "--template=")
+    argv = (*ARGV, "clone", *flags, "--origin=origin", "--", source.location, "git")
+    log = staging / "log"
+    ending = supervise(Command(argv, staging, git_environment(user_config=True), _WALL, log))
+    signals.check()
+    if ending.how == "unstartable":
+        raise LabError(f"git could not be started ({ending.detail}). Install it.")
+    if not ending.ok:
+        said = (last_words(log) or f"git {ending.how}").replace(source.location, source.public)
+        raise LabError(
+            f"{shown(source.public)} could not be cloned: {said.rstrip('.')}. "
+            "Check that `git clone` reaches it without asking anything."
+        )
+    # With no remote, nothing can be pushed back, and no token in the URL stays on disk.
+    git("config", "--file", "git/config", "--remove-section", "remote.origin", cwd=staging)
+    make_inert(staging / "git")
+
+
+def _snapshot(lab: Lab, source: Source, folder: Path, staging: Path) -> None:
+    git("init", "--bare", "--template=", "-b", "main", "git", cwd=staging)
+    make_inert(staging / "git")
+    checkout = Checkout(staging / "git", folder, staging / "index")
+    own = [path for path in (lab.runs, lab.root / INTERNAL) if path.is_relative_to(folder)]
+    tree = snapshot(checkout, *(str(path.relative_to(folder)) for path in own))
+    if not checkout.git("ls-tree", tree):
+        raise _empty(source)
+    # With no date of its own, the same files give the same commit if the clone is made again.
+    undated = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2000-01-01T00:00:00Z")
+    commit = git("commit-tree", tree, "-m", "Snapshot", cwd=checkout.clone, env=undated)
+    checkout.git("update-ref", "HEAD", commit)
+
+
+def _empty(source: Source) -> LabError:
+    return LabError(
+        f"{shown(source.public)} is empty: it has no commit or file to pin. Commit something first."
+    )

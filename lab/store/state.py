@@ -1,0 +1,154 @@
+"""Everything that is known of one repository, read without writing or locking."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from lab.core.history import History
+from lab.core.plan import PROMPT
+from lab.core.planset import PlanSet
+from lab.core.position import Position, locate
+from lab.formats.codes import Exit
+from lab.formats.errors import LabError
+from lab.store import ledger
+from lab.store.admission import Admission, read_admission
+from lab.store.files import fault, names_in, shown
+from lab.store.inflight import InFlight, read_inflight
+from lab.store.lab import INTERNAL, Lab
+from lab.store.lock import is_held
+from lab.store.plansets import load_plans, set_folder
+from lab.store.settings import Settings
+
+
+class State(NamedTuple):
+    """`inflight` is under way if `running`; otherwise its crank was killed."""
+
+    lab: Lab
+    repo: str
+    admission: Admission
+    plans: PlanSet
+    settings: Settings
+    history: History
+    position: Position
+    inflight: InFlight | None = None
+    running: bool = False
+
+    @property
+    def tree(self) -> Path:
+        return self.lab.tree(self.repo)
+
+    @property
+    def standing(self) -> Exit:
+        """The position's, unless another crank holds the repository."""
+        return Exit.BUSY if self.running else self.position.standing
+
+    def chosen(self, key: Literal["agent", "model", "brief"]) -> str | None:
+        """What a person last decided, else what was given at admission."""
+        admitted: str | None = getattr(self.admission, key)
+        return self.history.remembered(key) or admitted
+
+    def notes(self) -> list[str]:
+        """What is in the tree and does not count."""
+        tree = f"{self.lab.root}/runs/{self.repo}"
+        numbered = (name for name in names_in(tree) if name.isascii() and name.isdigit())
+        return [
+            f"{shown(tree)}/{name} is beyond cycle {self.position.cycle}, so it is ignored."
+            for name in sorted(numbered, key=int)
+            if int(name) > self.position.cycle
+        ]
+
+    def find(self, artifact: str) -> Path | None:
+        """The latest artifact of that name that a verdict stands on, or that was kept by hand."""
+        cycle = self.position.cycle
+        writers = [plan.phase for plan in self.plans.plans.values() if plan.writes == artifact]
+        written = (a for a in reversed(self.history.attempts) if a.verdict and a.phase in writers)
+        latest = next(written, None)
+        if latest is None or latest.during != cycle:
+            for phase in writers:
+                if _kept_by_hand(self.tree, self.plans, cycle, phase) and not self._ran(phase):
+                    return self.tree / self.plans.folder(cycle, phase) / artifact
+        path = latest and self.plans.artifact_of(latest)
+        return self.tree / path if path else None
+
+    def _ran(self, phase: str) -> bool:
+        cycle = 1 if phase in self.plans.graph.once else self.position.cycle
+        return any((a.cycle, a.phase) == (cycle, phase) for a in self.history.attempts)
+
+
+def read_state(
+    lab: Lab, repo: str, settings: Settings, sets: dict[str, PlanSet] | None = None
+) -> State:
+    """`sets` saves reading a plan set again for each repository of one listing."""
+    tree = f"{lab.root}/runs/{repo}"
+    launch, files = _records(lab, repo)
+    # While an agent is or was at large in the tree, only the lab's spares are believed.
+    base = f"{lab.root}/{INTERNAL}/{repo}/kept" if launch else tree
+    admission = read_admission(base)
+    sets = {} if sets is None else sets
+    if admission.plans not in sets:
+        sets[admission.plans] = load_plans(set_folder(lab, admission.plans))
+    plans = sets[admission.plans]
+    history = ledger.read_history(base, plans.rank, files)
+    if not launch and not history.attempts and admission.commit:
+        _require_never_launched(lab, repo)
+    position = position_of(tree, plans, settings, history, launch)
+    return State(
+        lab, repo, admission, plans, settings, history, position, launch, is_held(lab, repo)
+    )
+
+
+def read_states(lab: Lab, settings: Settings) -> Iterator[tuple[str, State | LabError]]:
+    """Every repository in the lab. One that cannot be read hides none of the others."""
+    sets: dict[str, PlanSet] = {}
+    for repo in lab.repos():
+        try:
+            yield repo, read_state(lab, repo, settings, sets)
+        except LabError as error:
+            yield repo, error
+        except OSError as error:
+            yield repo, LabError(f"{shown(error.filename)}: {error.strerror}. Check the folder.")
+
+
+def position_of(
+    tree: str | Path,
+    plans: PlanSet,
+    settings: Settings,
+    history: History,
+    launch: InFlight | None = None,
+) -> Position:
+    def kept_by_hand(cycle: int, phase: str) -> bool:
+        artifact = f"{plans.folder(cycle, phase)}/{plans.plans[phase].writes}"
+        predates = launch is None or artifact in launch.sizes
+        return predates and _kept_by_hand(tree, plans, cycle, phase)
+
+    with ledger.within(tree):
+        return locate(plans, history, kept_by_hand, settings.budget_usd, settings.prices)
+
+
+def _records(lab: Lab, repo: str) -> tuple[InFlight | None, list[str] | None]:
+    if launch := read_inflight(lab, repo):
+        return launch, None
+    try:
+        return None, ledger.checked_files(lab, repo)
+    except LabError:
+        # A whole launch may have come between the two looks. Its spare precedes its record.
+        launch = read_inflight(lab, repo)
+        return launch, None if launch else ledger.checked_files(lab, repo)
+
+
+def _kept_by_hand(tree: str | Path, plans: PlanSet, cycle: int, phase: str) -> bool:
+    folder = f"{tree}/{plans.folder(cycle, phase)}"
+    return not fault(f"{folder}/{plans.plans[phase].writes}") and not os.path.lexists(
+        f"{folder}/{PROMPT}"
+    )
+
+
+def _require_never_launched(lab: Lab, repo: str) -> None:
+    tree = lab.tree(repo)
+    prompt = min((*tree.glob(f"*/{PROMPT}"), *tree.glob(f"*/*/{PROMPT}")), default=None)
+    if prompt and not is_held(lab, repo):
+        raise LabError(
+            f"{shown(tree)}/attempts: the records are gone, though {shown(prompt.parent)} was "
+            f"launched. Restore them from a copy. To start afresh, remove {shown(tree)}."
+        )

@@ -1,0 +1,176 @@
+"""Noticing a trespass on the run tree, and undoing it.
+
+The tree is looked at before a launch and after it. What the agent added or changed is moved into
+its attempt's folder, and what the lab has a spare of is put back.
+"""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from lab.core.plan import TRESPASS
+from lab.core.redact import redact
+from lab.formats import limits
+from lab.store import ledger
+from lab.store.admission import FILE as ADMISSION
+from lab.store.files import (
+    copy,
+    digest,
+    fault,
+    move,
+    open_up,
+    read_bytes,
+    remove,
+    replace,
+    scrub,
+    unlock,
+)
+from lab.store.inflight import Rules
+from lab.store.lab import Lab
+from lab.store.state import State
+from lab.store.trespass.rules import note_rules, undo_edits
+
+# Kind, size, modification time and change time; None for a folder.
+Fingerprint = tuple[int, int, int, int] | None
+_SPARE_BYTES = 256 * limits.MIB
+
+
+class Sight(NamedTuple):
+    """How things were. After a killed crank only the first two are known; the lab may have been
+    copied since, so times are not compared."""
+
+    sizes: dict[str, int | None]
+    rules: Rules
+    entries: dict[str, Fingerprint] | None = None
+    admitted: dict[str, bytes] | None = None
+
+
+def look(state: State, folder: str) -> Sight:
+    """Before the launch that will write `folder`."""
+    rules = note_rules(state)
+    (state.tree / folder).parent.mkdir(exist_ok=True)
+    remove(state.tree / ledger.STAGING)
+    ledger.keep(state.lab, state.repo, state.history)
+    names = filter(None, (ADMISSION, state.admission.brief))
+    admitted = {name: read_bytes(state.tree / name, limits.RECORD_BYTES) for name in names}
+    _keep_admitted(state, admitted)
+    entries = _scan(state.tree, folder)
+    sizes = {path: entry and entry[1] for path, entry in entries.items()}
+    return Sight(sizes, rules, entries, admitted)
+
+
+def keep_spare(lab: Lab, repo: str, path: str) -> None:
+    source = lab.tree(repo) / path
+    if not fault(source) and source.stat().st_size <= _SPARE_BYTES:
+        copy(source, ledger.spares(lab, repo) / path)
+
+
+def undo_trespass(state: State, before: Sight, folder: str, secrets: tuple[str, ...]) -> list[str]:
+    """Each trespass as "<verb> <path from the lab>". Afterwards `folder` is a real folder."""
+    lab, repo, tree = state.lab, state.repo, state.tree
+    aside = lab.internal(repo) / TRESPASS
+    if not tree.is_dir():
+        remove(tree)
+        tree.mkdir(parents=True)
+    found = []
+    changes = list(_changes(state, before, folder))
+    if changes:
+        # The spares may have gone with the rest; the records are still in memory.
+        ledger.keep(lab, repo, state.history)
+        _keep_admitted(state, before.admitted or {})
+    for verb, path in changes:
+        _undo(state, path, verb, aside, was_folder=before.sizes.get(path, 0) is None)
+        found.append(f"{verb} runs/{repo}/{path}")
+    found += undo_edits(lab, repo, before.rules, aside, killed=before.entries is None)
+    home = tree / folder
+    if home.is_symlink() or not home.is_dir():
+        remove(home)
+        home.mkdir(parents=True)
+    for needed in (tree, tree / ledger.ATTEMPTS, home.parent, home):
+        unlock(needed)
+    if aside.exists():
+        remove(home / TRESPASS)
+        move(aside, home / TRESPASS)
+        scrub(home / TRESPASS, secrets)
+    return [redact(trespass, secrets) for trespass in found]
+
+
+def _keep_admitted(state: State, files: dict[str, bytes]) -> None:
+    spare = ledger.spares(state.lab, state.repo)
+    for name, data in files.items():
+        if not os.path.lexists(spare / name):
+            replace(spare / name, data)
+
+
+def _scan(tree: Path, folder: str) -> dict[str, Fingerprint]:
+    entries: dict[str, Fingerprint] = {}
+    pending = [""]
+    while pending:
+        prefix = pending.pop()
+        with suppress(OSError), os.scandir(f"{tree}/{prefix}") as listing:
+            for item in listing:
+                path = prefix + item.name
+                if path == folder or (item.name[0] == "." and _is_litter(item.name)):
+                    continue
+                if item.is_dir(follow_symlinks=False):
+                    entries[path] = None
+                    pending.append(path + "/")
+                else:
+                    s = item.stat(follow_symlinks=False)
+                    entries[path] = stat.S_IFMT(s.st_mode), s.st_size, s.st_mtime_ns, s.st_ctime_ns
+    return entries
+
+
+def _is_litter(name: str) -> bool:
+    """What a person leaves by looking at the tree, or a killed crank by writing to it."""
+    return name in (".DS_Store", ledger.STAGING) or name.endswith(".swp") or name[:4] == ".nfs"
+
+
+def _changes(state: State, before: Sight, folder: str) -> Iterator[tuple[str, str]]:
+    now = _scan(state.tree, folder)
+    if now == before.entries:
+        return
+    open_up(state.tree)
+    now = _scan(state.tree, folder)
+    known = {record.file: record.sha256 for record in state.history.events}
+    for attempt in state.history.attempts:
+        if (path := attempt.path("artifact")) and (expected := attempt.text("artifact_sha256")):
+            known[path] = expected
+    if spare := digest(ledger.spares(state.lab, state.repo) / ADMISSION):
+        known[ADMISSION] = spare
+    ours = (os.path.dirname(folder), *ledger.FOLDERS)
+    for path in sorted({*now, *before.sizes}):
+        if path not in before.sizes:
+            if not (path in ours and now[path] is None):
+                yield "created", path
+        elif path not in now:
+            yield "deleted", path
+        elif _differs(state.tree / path, now[path], before, path, known.get(path)):
+            yield "changed", path
+
+
+def _differs(
+    file: Path, entry: Fingerprint, before: Sight, path: str, expected: str | None
+) -> bool:
+    if entry is None or entry[1] != before.sizes[path]:
+        return (entry and entry[1]) != before.sizes[path]
+    earlier = before.entries[path] if before.entries is not None else None
+    if entry == earlier:
+        return False
+    if expected:  # a backup or a hard link moves the times too, and changes nothing
+        return digest(file) != expected
+    return earlier is not None and entry[:3] != earlier[:3]
+
+
+def _undo(state: State, path: str, verb: str, aside: Path, was_folder: bool) -> None:
+    here, spare = state.tree / path, ledger.spares(state.lab, state.repo) / path
+    restorable = verb != "created" and (was_folder or spare.is_file())
+    if os.path.lexists(here) and (verb == "created" or restorable):
+        move(here, aside / path)
+    if restorable and was_folder:
+        here.mkdir(parents=True, exist_ok=True)
+    elif restorable:
+        copy(spare, here)

@@ -1,0 +1,1 @@
+"""Admits a repository, launches its jobs, and drives one crank or many."""

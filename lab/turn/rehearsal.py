@@ -1,0 +1,101 @@
+"""Playing a script through the real crank, with a spawner that starts no process."""
+
+import json
+from collections import deque
+from collections.abc import Iterable, Iterator
+
+from lab.core.cost import Usage
+from lab.core.ending import Ending
+from lab.core.plan import AUTO, VERDICT, Plan
+from lab.core.record import BLOCKED, INTERRUPTED, MISSING, STALLED, UNUSABLE
+from lab.core.resume import reopen
+from lab.core.script import OUTCOMES, RESUME, Cue
+from lab.crank import Crank, Result, Turn
+from lab.formats.codes import TRY_LATER, Exit
+from lab.formats.errors import LabError
+from lab.formats.text import folded
+from lab.store.admission import Admission, write_admission
+from lab.store.inflight import InFlight
+from lab.store.job import Job
+from lab.store.lab import Lab
+from lab.store.ledger import append_decision
+from lab.store.state import State
+from lab.turn.spawner import now
+
+REPO = "rehearsal"
+_ENDINGS = {
+    UNUSABLE: Ending("exited", 0),
+    MISSING: Ending("exited", 1),
+    STALLED: Ending("stalled"),
+    BLOCKED: Ending("exited", TRY_LATER),
+    INTERRUPTED: Ending("interrupted"),
+}
+
+
+class Actor:
+    """A spawner that leaves on disk what an agent following `cue` would, for the guard to judge."""
+
+    def __init__(self) -> None:
+        self.cue = Cue(AUTO, "")
+
+    def now(self) -> str:
+        return now()
+
+    def scratch(self) -> str:
+        return ""
+
+    def check(self, job: Job) -> None:
+        """Any job can be acted."""
+
+    def launch(self, job: Job, scratch: str) -> Result:
+        cue = self.cue
+        if cue.result == MISSING and job.plan.run:  # a command that merely fails is blocked
+            return Result(Ending("signalled", -9), Usage(0))
+        if cue.result in _ENDINGS:
+            return Result(_ENDINGS[cue.result], Usage(0))
+        identity = {"phase": job.plan.phase, "repo": job.state.repo, "cycle": job.cycle}
+        said = {"verdict": cue.result, "table": cue.table, "anchor": cue.anchor}
+        (job.folder / job.plan.writes).write_text("rehearsed\n")
+        (job.folder / VERDICT).write_text(json.dumps(identity | said))
+        return Result(Ending("exited", 0), Usage(0))
+
+    def keep_edits(self, job: Job, named: str | None) -> str:
+        return job.commit or ""
+
+    def salvage(self, state: State, launch: InFlight) -> Result:
+        return Result(_ENDINGS[INTERRUPTED], Usage(0))
+
+
+def rehearse(lab: Lab, plans: str, script: Iterable[Cue]) -> Iterator[Turn]:
+    """Each turn, in the empty `lab`. Nothing is spent, so `by_hand` phases need no consent."""
+    write_admission(lab, REPO, Admission(plans=plans))
+    actor, cues = Actor(), deque(script)
+    crank = Crank(lab, actor, consent=True)
+    while cues:
+        state, cue = crank.read(REPO), cues[0]
+        position = state.position
+        if cue.result == RESUME:
+            opened = reopen(state.plans, state.history, position, None, None)
+            append_decision(lab, REPO, state.history, {"why": cues.popleft().table, **opened})
+            continue
+        if position.standing not in (Exit.READY, Exit.WAITING):
+            raise LabError(
+                f"{cue.where}: this step is never reached: the rehearsal is "
+                f"{position.standing.word}. Remove it, or put `- resume` before it."
+            )
+        plan = state.plans.plans[position.awaiting or ""]
+        if _is_left_out(plan, cue):
+            actor.cue = Cue(AUTO, cue.where)
+        elif cue.phase in ("", plan.phase):
+            actor.cue = cues.popleft()
+        else:
+            raise LabError(
+                f"{cue.where}: {plan.phase} is owed here, not {cue.phase}. Correct the step."
+            )
+        yield crank.advance(REPO)
+
+
+def _is_left_out(plan: Plan, cue: Cue) -> bool:
+    """A script need not spell out a phase that can only say AUTO."""
+    meant = cue.phase == plan.phase if cue.phase else folded(cue.result) in ("auto", *OUTCOMES)
+    return plan.emits == (AUTO,) and not meant
