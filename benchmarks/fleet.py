@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from lab.git.command import git
+from lab.git.command import Git
 
 MOST_RATIO = 2.0
 AGENT = """\
@@ -40,7 +40,7 @@ def seconds_for(count: int) -> float:
         project.mkdir()
         (project / "README").write_text("A project.\n")
         for words in (("init", "-q"), ("add", "-A"), ("commit", "-qm", "start")):
-            git(*words, cwd=project)
+            Git(project)(*words)
         fleet = ("fleet", "sprint", "-repo", str(project), "-jobs", "8", "-yes")
         started = time.perf_counter()
         done = subprocess.run(

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from lab.bench.index.build import build_index, summary
-from lab.git.command import git
+from lab.git.command import Git
 from lab.git.pin import Pin
 
 
@@ -20,7 +20,7 @@ def seconds_for(sources: list[bytes], count: int) -> float:
         for number, source in zip(range(count), itertools.cycle(sources)):
             size += (folder / f"m{number}.py").write_bytes(source + b"\n# %d\n" % number)
         for words in (("init", "-q"), ("add", "-A"), ("commit", "-qm", "sources")):
-            git(*words, cwd=folder)
+            Git(folder)(*words)
         started = time.perf_counter()
         index = build_index(Pin(folder, "HEAD"))
         seconds = time.perf_counter() - started

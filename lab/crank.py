@@ -18,6 +18,7 @@ from lab.core.record import BLOCKED, INTERRUPTED, MISSING, REFUSALS, UNUSABLE, A
 from lab.core.redact import redact
 from lab.formats.codes import Exit
 from lab.formats.errors import LabError
+from lab.formats.wording import listed
 from lab.store import ledger, lock
 from lab.store.evidence import is_disk_full, left_in
 from lab.store.files import digest
@@ -219,12 +220,11 @@ def _judge(job: Job, result: Result) -> Judgment:
 
 def _trespassed(launch: InFlight, trespasses: list[str]) -> Judgment:
     # A deleted tree is hundreds of paths; the records matter most.
-    first = sorted(trespasses, key=lambda found: not found.endswith(".json"))[:_PATHS_NAMED]
-    more = len(trespasses) - len(first)
+    named = listed(sorted(trespasses, key=lambda found: not found.endswith(".json")), _PATHS_NAMED)
     return Judgment(
         outcome=UNUSABLE,
-        table=f"{launch.fields['phase']} trespassed: it {', '.join(first)}"
-        f"{f' and {more} more' if more else ''}. The lab put back what it has a copy of. "
+        table=f"{launch.fields['phase']} trespassed: it {named}. "
+        "The lab put back what it has a copy of. "
         f"New and changed files are now in {Path(launch.folder, TRESPASS)}, also if the edit "
         "was your own.",
     )

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from lab.git.command import git
+from lab.git.command import Git
 
 HERE = Path(__file__).parent
 SCRIPTED = "SCRIPTED: no model is called and the costs are made up. The edits and gates are real."
@@ -22,7 +22,7 @@ def build(lab: Path, project: Path) -> None:
         shutil.copy(HERE / name, lab)
     shutil.copytree(HERE / "project", project, ignore=shutil.ignore_patterns("__pycache__"))
     for words in (("init", "-b", "main"), ("add", "-A"), ("commit", "-m", "Start the store")):
-        git(*words, cwd=project)
+        Git(project)(*words)
 
 
 def play(folder: Path) -> bool:

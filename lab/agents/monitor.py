@@ -10,7 +10,8 @@ from lab.agents.call import Run
 from lab.agents.kind import adapter
 from lab.agents.stream import Tail
 from lab.core.cost import Usage
-from lab.formats.text import brief, plain
+from lab.formats.text import plain
+from lab.formats.wording import brief
 from lab.store.settings import Settings
 
 GRACE = 5.0
@@ -71,7 +72,7 @@ class Monitor:
         # At the wall Claude Code is told to stop, and reports that as a failed result.
         in_time = self.settled_at is not None and self.settled_at < ending.seconds
         if ending.how == "stalled" and in_time and (stream.trouble or not stream.failed):
-            ending = evolve(ending, how="dismissed")
+            ending = ending._replace(how="dismissed")
         by_itself = ending.how in ("exited", "dismissed") and not self.overdue
         trouble = stream.trouble
         if ending.how == "stalled" or self.overdue or (by_itself and not stream.finished):

@@ -12,11 +12,13 @@ from lab.agents.access import Access, grant
 from lab.agents.call import Call, Progress, Run, Watch
 from lab.agents.readiness import absent_program, absent_sandbox
 from lab.agents.traces import clear_traces
-from lab.core.cost import Usage, json_lines, reported, total
+from lab.core.cost import Usage, reported, total
 from lab.core.ending import Ending
 from lab.formats import limits
-from lab.process.environment import disposable, own_argv, resolve_argv, scratch
-from lab.process.supervisor import Command, Tick, supervise
+from lab.formats.text import json_lines
+from lab.process.command import Command, Reach
+from lab.process.environment import child_environment, own_argv, resolve_argv, scratch
+from lab.process.supervisor import Tick, supervise
 from lab.store.files import read_tail
 from lab.store.lab import Lab
 from lab.store.settings import CLIS, Agent, Settings
@@ -112,7 +114,7 @@ def _actions(monitor: "Monitor | None", logs: Path) -> tuple[str, ...]:
 def _command(
     lab: Lab, agent: Agent, call: Call, access: Access, folder: Path, sandboxed: bool
 ) -> Command:
-    env = disposable(folder) | dict(agent.env) | access.env | call.variables
+    env = child_environment(folder) | dict(agent.env) | access.env | call.variables
     env = {name: value for name, value in env.items() if name not in access.withheld}
     env["PATH"] = os.pathsep.join((*map(str, call.path), env["PATH"]))
     words = [word.replace("{model}", call.model or "") for word in agent.command]
@@ -135,20 +137,18 @@ def _command(
         stderr=call.logs / "stderr",
         stdin=call.prompt,
         secrets=access.secrets,
-        scratch=(folder,),
+        scratch=folder,
         int_first=agent.name == "claude",  # it prints its cost on INT, and nothing on TERM
     )
 
 
 def _confined(lab: Lab, call: Call, command: Command, tick: Tick) -> Ending:
-    from lab.process.sandbox import Reach, supervise_confined
-
     # What `page` writes retells the run tree, gold and all.
     pages = lab.root.glob("*.html") if lab.runs in call.hidden else ()
     reach = Reach(
-        writable=(call.checkout, call.out, *call.writable, *command.scratch),
+        writable=(call.checkout, call.out, *call.writable, command.scratch or call.out),
         readable=(*call.readable, *call.path),
         hidden=(*call.hidden, *pages),
         needed=(lab.root, *(Path(word) for argv in call.mcp.values() for word in argv)),
     )
-    return supervise_confined(command, reach, tick)
+    return supervise(command._replace(reach=reach), tick)

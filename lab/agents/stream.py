@@ -11,7 +11,8 @@ from typing import Any, Literal, NamedTuple
 from attrs import evolve
 
 from lab.agents.trouble import Trouble
-from lab.core.cost import Price, Usage, json_lines, quantity, total
+from lab.core.cost import Price, Usage, quantity, total
+from lab.formats.text import json_lines
 from lab.store.files import fault
 
 Event = dict[str, Any]

@@ -9,7 +9,8 @@ from attrs import frozen
 
 from lab.formats import limits
 from lab.formats.document import Node
-from lab.formats.text import brief, decode
+from lab.formats.text import decode
+from lab.formats.wording import brief
 from lab.formats.yaml import read_yaml
 from lab.store.files import read_bytes, shown
 

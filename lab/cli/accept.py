@@ -6,7 +6,7 @@ import click
 from lab.cli.output import emit, say
 from lab.cli.verb import flag, json_flag, lab_flag, verb
 from lab.formats.errors import LabError
-from lab.formats.text import brief, suggest
+from lab.formats.wording import brief, suggest
 from lab.store.files import shown
 from lab.store.lab import Lab
 from lab.store.settings import load_settings

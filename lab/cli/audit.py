@@ -1,7 +1,7 @@
 from lab.cli.output import emit, say
 from lab.cli.verb import json_flag, lab_flag, repo_argument, verb
 from lab.formats.codes import Exit
-from lab.formats.text import counted
+from lab.formats.wording import counted
 from lab.store.audit import Findings, audit
 from lab.store.lab import Lab
 

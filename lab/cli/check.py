@@ -1,7 +1,7 @@
 from lab.cli.output import emit, say
 from lab.cli.verb import flag, json_flag, lab_flag, verb
 from lab.formats.codes import Exit
-from lab.formats.text import counted
+from lab.formats.wording import counted
 from lab.store.lab import Lab
 from lab.store.plansets import stored_form
 

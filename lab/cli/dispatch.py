@@ -11,7 +11,7 @@ from lab.cli.output import emit, note, say
 from lab.cli.verb import HELP, Helpful, flag, refuse_unknown_flags
 from lab.formats.codes import Exit
 from lab.formats.errors import LabError
-from lab.formats.text import suggest
+from lab.formats.wording import listed, suggest
 from lab.store.files import shown
 
 # Each is the function `command` in the module of its name.
@@ -95,9 +95,7 @@ def run(args: list[str]) -> int:
         place = f"{shown(error.filename)}: " if error.filename else ""
         remedy = _REMEDIES.get(error.errno or 0, "Mend that")
         failure = LabError(f"{place}{error.strerror or error}. {remedy}, then try again.")
-    note("\n".join(failure.problems[:_MOST_PROBLEMS]))
-    if (more := len(failure.problems) - _MOST_PROBLEMS) > 0:
-        note(f"... and {more} more.")
+    note(listed(failure.problems, _MOST_PROBLEMS, "\n"))
     if "-json" in args or "--json" in args:
         emit({"standing": failure.code.word, "exit": failure.code, "because": str(failure)})
     return failure.code

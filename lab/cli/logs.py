@@ -4,7 +4,7 @@ from pathlib import Path
 from lab.cli.output import emit, note, say
 from lab.cli.verb import flag, json_flag, lab_flag, repo_argument, verb
 from lab.formats.errors import LabError
-from lab.formats.text import brief, suggest
+from lab.formats.wording import brief, suggest
 from lab.store.files import names_in, shown
 from lab.store.inflight import read_inflight
 from lab.store.lab import Lab

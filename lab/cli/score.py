@@ -9,7 +9,8 @@ from lab.cli.output import emit, say
 from lab.cli.verb import flag, json_flag, lab_flag, verb
 from lab.formats import limits
 from lab.formats.errors import LabError
-from lab.formats.text import counted, decode
+from lab.formats.text import decode
+from lab.formats.wording import counted
 from lab.store.files import read_bytes, shown
 from lab.store.lab import Lab
 

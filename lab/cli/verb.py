@@ -7,7 +7,7 @@ import click
 
 from lab.cli.output import say
 from lab.formats.errors import LabError
-from lab.formats.text import nearest
+from lab.formats.wording import nearest
 from lab.store.lab import Lab, open_lab
 
 F = TypeVar("F", bound=Callable[..., Any])

@@ -10,6 +10,7 @@ import click
 from lab.cli.output import emit, note, say
 from lab.cli.verb import flag, json_flag, verb
 from lab.formats.duration import parse_duration
+from lab.gates.options import Options
 from lab.store.lab import open_lab
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ def command(ticket: Path, lab: str | None, as_json: bool, **flags: Any) -> int:
     """Run a ticket's gates and its oath against the work."""
     from lab.gates.render import render
     from lab.gates.ticket.reader import read_ticket
-    from lab.gates.verify import Options, verify
+    from lab.gates.verify import verify
 
     root = open_lab(lab or os.environ.get("LAB_DIR")).root
     report = verify(read_ticket(ticket), Options(lab=root, sole_author=True, **flags), _starting)

@@ -1,6 +1,5 @@
 """Tokens and money. A cost that is not known is None, never 0."""
 
-import json
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -86,19 +85,6 @@ def total(usages: Iterable[Usage]) -> Usage:
         tokens(part.cached_tokens for part in parts),
         partial and cost is not None,
     )
-
-
-def json_lines(data: bytes) -> list[dict[str, Any]]:
-    """The objects in a JSON Lines file. A killed writer leaves half a line, which is skipped."""
-    rows = []
-    for line in data.splitlines():
-        try:
-            row = json.loads(line)
-        except (ValueError, RecursionError):
-            continue
-        if isinstance(row, dict):
-            rows.append(row)
-    return rows
 
 
 def reported(rows: Iterable[Mapping[str, Any]], price: Price | None) -> list[Usage]:

@@ -1,15 +1,15 @@
 """How a supervised process ended."""
 
-from typing import Literal
+import signal
+from typing import Literal, NamedTuple
 
-from attrs import frozen
+from lab.formats.duration import format_duration
 
 How = Literal["exited", "signalled", "stalled", "unstartable", "interrupted", "dismissed"]
 
 
-@frozen
-class Ending:
-    """`dismissed` means that its supervisor had what it needed and ended it.
+class Ending(NamedTuple):
+    """How one process ended. `dismissed` means that its supervisor had what it needed.
 
     `status` is the exit status, or minus the signal. `detail` says why it could not be started,
     or why its log could not be written.
@@ -23,3 +23,17 @@ class Ending:
     @property
     def ok(self) -> bool:
         return self.how == "exited" and self.status == 0
+
+    def told(self, wall: float) -> str:
+        """In words that complete "it ..."."""
+        if self.how == "exited":
+            return f"exited with status {self.status}"
+        if self.how == "stalled":
+            return f"ran past its {format_duration(wall)} wall"
+        if self.how == "unstartable":
+            return f"could not be started: {self.detail}"
+        if self.how == "signalled":
+            number = abs(self.status or signal.SIGTERM)
+            name = signal.strsignal(number) if number < signal.NSIG else "unknown"
+            return f"died by signal {number} ({name})"
+        return f"was {self.how}"

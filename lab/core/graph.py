@@ -6,7 +6,8 @@ from attrs import frozen
 
 from lab.core.plan import AGAIN, ENDS, REDO
 from lab.formats.document import Node
-from lab.formats.text import decode, suggest
+from lab.formats.text import decode
+from lab.formats.wording import suggest
 from lab.formats.yaml import read_yaml
 
 _KEYS = ("once", "start", "ceiling", "at_ceiling", "by_hand", "routes", "tries", "redos")

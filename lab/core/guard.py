@@ -9,8 +9,8 @@ from lab.core.plan import Plan
 from lab.core.record import BLOCKED, INTERRUPTED, MISSING, STALLED, UNUSABLE
 from lab.core.verdict import UnreadableError, read_verdict
 from lab.formats.codes import TRY_LATER
-from lab.formats.duration import format_duration
-from lab.formats.text import brief, folded
+from lab.formats.text import folded
+from lab.formats.wording import brief
 
 _ANCHOR_WIDTH = 500
 
@@ -39,22 +39,19 @@ def judge(plan: Plan, repo: str, cycle: int, ending: Ending, left: Left) -> Judg
         return Judgment(outcome=outcome, table=f"{plan.phase} {reason}")
 
     said = f": {left.last_words}" if left.last_words else "."
+    ended = ending.told(plan.wall)
     if ending.how == "interrupted":
-        return refuse(INTERRUPTED, "was interrupted.")
+        return refuse(INTERRUPTED, f"{ended}.")
     if ending.how == "unstartable":
-        return refuse(BLOCKED, f"could not be started: {ending.detail}. Check the command.")
+        return refuse(BLOCKED, f"{ended}. Check the command.")
     if ending.how == "stalled":
-        return refuse(STALLED, f"ran past its {format_duration(plan.wall)} wall.")
+        return refuse(STALLED, f"{ended}.")
     if ending.how == "signalled":
-        return refuse(MISSING, f"died by signal {abs(ending.status or 15)}{said}")
+        return refuse(MISSING, f"{ended}{said}")
 
     status = ending.status if ending.how == "exited" else 0
-    if left.verdict_fault in ("absent", "empty"):
-        if status:
-            outcome = BLOCKED if plan.run else MISSING
-            judgment = refuse(outcome, f"exited with status {status} and no verdict{said}")
-        else:
-            judgment = refuse(UNUSABLE, f"left no verdict: verdict.json is {left.verdict_fault}.")
+    if status and left.verdict_fault in ("absent", "empty"):
+        judgment = refuse(BLOCKED if plan.run else MISSING, f"{ended} and no verdict{said}")
     elif left.verdict_fault:
         judgment = refuse(UNUSABLE, f"left no verdict: verdict.json is {left.verdict_fault}.")
     else:

@@ -8,7 +8,7 @@ from lab.core.graph import Graph
 from lab.core.plan import AGAIN, REDO, Plan
 from lab.core.record import REFUSALS, Attempt
 from lab.formats.errors import LabError
-from lab.formats.text import suggest
+from lab.formats.wording import suggest
 
 
 @frozen

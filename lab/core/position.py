@@ -13,7 +13,7 @@ from lab.core.planset import PlanSet
 from lab.core.record import BLOCKED, REFUSALS, UNCHARGED, Attempt, Decision
 from lab.formats.codes import Exit
 from lab.formats.errors import LabError
-from lab.formats.text import brief, counted
+from lab.formats.wording import brief, counted
 
 # Whether a phase's artifact is in this cycle's folder though the lab never launched it.
 KeptByHand = Callable[[int, str], bool]

@@ -7,13 +7,12 @@ from typing import Any
 
 from lab.core.cost import Usage, quantity, usage_of
 from lab.formats.errors import LabError
-from lab.formats.text import brief, decode
+from lab.formats.wording import brief
 
 FORMAT = 1
 REFUSALS = UNUSABLE, MISSING, STALLED = "unusable", "missing", "stalled"
 UNCHARGED = BLOCKED, INTERRUPTED = "blocked", "interrupted"
 _OUTCOMES = {outcome: outcome for outcome in (*REFUSALS, *UNCHARGED)} | {"refused": UNUSABLE}
-_scan = json.JSONDecoder().raw_decode
 
 
 class Record:
@@ -144,14 +143,9 @@ class Decision(Record):
 def read_object(raw: bytes, file: str) -> dict[str, Any]:
     """A stored JSON object, in a format that this release knows."""
     try:
-        data, end = _scan(text := raw.decode())
-        if text[end:].strip():
-            raise ValueError("text follows the object")
-    except (ValueError, RecursionError):
-        try:  # the slow way, for a file that an editor saved
-            data = json.loads(decode(raw, file))
-        except (ValueError, RecursionError) as error:
-            raise corrupt(file, f"it is not JSON ({brief(str(error))})") from None
+        data = json.loads(raw)
+    except (ValueError, RecursionError) as error:
+        raise corrupt(file, f"it is not JSON ({brief(str(error))})") from None
     if not isinstance(data, dict):
         raise corrupt(file, "it is not a JSON object")
     version = data.get("format", FORMAT)

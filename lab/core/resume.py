@@ -6,7 +6,7 @@ from lab.core.history import History
 from lab.core.planset import PlanSet
 from lab.core.position import Position
 from lab.formats.errors import LabError
-from lab.formats.text import suggest
+from lab.formats.wording import suggest
 
 
 def reopen(

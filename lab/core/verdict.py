@@ -5,7 +5,8 @@ import re
 from typing import Any
 
 from lab.formats import limits
-from lab.formats.text import brief, decode, folded
+from lab.formats.text import decode, folded
+from lab.formats.wording import brief
 
 
 class UnreadableError(ValueError):

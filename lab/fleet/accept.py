@@ -11,7 +11,7 @@ from lab.fleet.member import ACCEPT, Member
 from lab.formats.codes import Exit
 from lab.formats.errors import LabError
 from lab.git.checkout import checkout_of
-from lab.git.command import git, try_git
+from lab.git.command import Git
 from lab.git.source import Source, stored_source
 from lab.process import signals
 from lab.store.files import remove, shown
@@ -71,17 +71,14 @@ def _repository(source: Source, into: Path | None) -> Path:
 def _deliver(branch: Branch, accepted: Accepted, ours: set[str]) -> None:
     """A branch of that name moves only if it is at one of `ours`, from an earlier accept."""
     repository, name, commit, _ = accepted
-    ref = f"refs/heads/{name}"
-
-    def theirs(*args: str) -> str:
-        return git(*args, cwd=repository, user_config=True)
+    ref, theirs = f"refs/heads/{name}", Git(repository, user_config=True)
 
     def refused(fact: str, remedy: str) -> LabError:
         return LabError(
             f"{shown(repository)}: {fact}. {remedy}, or choose another name with -as NAME."
         )
 
-    if name.startswith("-") or try_git("check-ref-format", ref, cwd=branch.clone).returncode:
+    if name.startswith("-") or branch.git.ask("check-ref-format", ref) is None:
         raise LabError(f"-as: {name!r} cannot name a branch. Choose another.", code=Exit.USAGE)
     heads = theirs("for-each-ref", "--format=%(refname) %(objectname)", "refs/heads").splitlines()
     tips = dict(line.split(" ") for line in heads)
@@ -96,8 +93,5 @@ def _deliver(branch: Branch, accepted: Accepted, ours: set[str]) -> None:
             raise refused(f"the branch {short} already exists, and is not the lab's", "Rename it")
     flags = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
     theirs("fetch", *flags, "--no-prune", "--", str(branch.clone), f"{commit}:{ref}")
-    if (
-        try_git("rev-parse", ref, cwd=repository, user_config=True).stdout.strip()
-        != commit.encode()
-    ):
+    if theirs.commit_of(ref) != commit:
         raise LabError(f"{shown(repository)}: git did not take {name}. Fetch more history there.")

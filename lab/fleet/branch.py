@@ -1,19 +1,18 @@
 """`lab/<fleet>` in the lab's clone. Each commit on it is one ticket's merge."""
 
-import fcntl
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from time import sleep
 from typing import NamedTuple
 
 from lab.fleet.member import Member, branch_of
 from lab.formats.errors import LabError
 from lab.git.checkout import clone_of
-from lab.git.command import git, try_git
+from lab.git.command import Git
 from lab.process import signals
 from lab.store.files import remove, shown
+from lab.store.lock import flocked, outwait
 
 
 class Merge(NamedTuple):
@@ -34,8 +33,9 @@ class Branch(NamedTuple):
     def ref(self) -> str:
         return f"refs/heads/{self.name}"
 
-    def git(self, *args: str) -> str:
-        return git(*args, cwd=self.clone)
+    @property
+    def git(self) -> Git:
+        return Git(self.clone)
 
     def tip(self) -> str:
         return self.git("rev-parse", "--verify", self.ref)
@@ -45,13 +45,12 @@ class Branch(NamedTuple):
         return self.git("merge-base", self.ref, commit)
 
     def changed(self, old: str, new: str, *flags: str) -> list[str]:
-        names = self.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", *flags, old, new)
-        return names.split("\0")[:-1]
+        return self.git.names("diff-tree", "-r", "--name-only", "--no-renames", *flags, old, new)
 
     def joined(self, ours: str, theirs: str) -> tuple[str, list[str]]:
         """The tree of a merge, and the paths in conflict. It touches no checkout and no ref."""
         flags = ("--write-tree", "--name-only", "--no-messages", "-z")
-        done = try_git("merge-tree", *flags, ours, theirs, cwd=self.clone)
+        done = self.git.run("merge-tree", *flags, ours, theirs)
         tree, *conflicts = os.fsdecode(done.stdout).split("\0")
         if done.returncode not in (0, 1) or not tree:
             said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
@@ -60,7 +59,7 @@ class Branch(NamedTuple):
 
     def commit(self, tree: str, message: str, *parents: str) -> str:
         flags = (word for parent in dict.fromkeys(parents) for word in ("-p", parent))
-        return git("commit-tree", tree, *flags, cwd=self.clone, stdin=_message(message))
+        return self.git("commit-tree", tree, *flags, stdin=_message(message))
 
     def merges(self, fleet: Mapping[str, Member]) -> list[Merge]:
         """Oldest first. Raises unless the branch is what the tickets' ledgers say it is."""
@@ -95,13 +94,8 @@ class Branch(NamedTuple):
     def merging(self) -> Iterator[None]:
         """Wait for the one right to move the branch. The kernel frees it if its holder dies."""
         with open(self.clone.with_name("merge.lock"), "a") as file:
-            while True:
-                try:
-                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    break
-                except BlockingIOError:
-                    signals.check()
-                    sleep(0.02)
+            while not outwait(lambda: flocked(file.fileno()), 0.2):
+                signals.check()
             yield
 
     def _is_join(self, commit: str, parents: list[str]) -> bool:

@@ -12,7 +12,7 @@ from lab.fleet.intake import Intake
 from lab.fleet.member import CONSENT, PLANS, WITHDRAW, branch_of, home_of
 from lab.formats.codes import Exit
 from lab.git.clone import make_clone
-from lab.git.command import git
+from lab.git.command import Git
 from lab.git.worktree import CACHES
 from lab.process import signals
 from lab.store import lock
@@ -63,11 +63,12 @@ def _make_clone(intake: Intake) -> str:
     clone = intake.lab.internal(home_of(intake.name)) / "repo.git"
     pin = make_clone(intake.lab, intake.source, clone)
     (clone / "info" / "exclude").write_text("".join(f"{pattern}\n" for pattern in _LITTER))
-    git("update-ref", "--no-deref", "HEAD", pin, cwd=clone)
+    git = Git(clone)
+    git("update-ref", "--no-deref", "HEAD", pin)
     # The source's own branch may be called `lab`, which would be in the way.
-    for ref in git("for-each-ref", "--format=%(refname)", "refs/heads", cwd=clone).splitlines():
-        git("update-ref", "-d", ref, cwd=clone)
-    git("update-ref", f"refs/heads/{branch_of(intake.name)}", pin, cwd=clone)
+    for ref in git("for-each-ref", "--format=%(refname)", "refs/heads").splitlines():
+        git("update-ref", "-d", ref)
+    git("update-ref", f"refs/heads/{branch_of(intake.name)}", pin)
     return pin
 
 

@@ -12,7 +12,8 @@ from lab.core.verdict import UnreadableError, read_verdict
 from lab.fleet.member import Member
 from lab.formats import limits
 from lab.formats.errors import LabError
-from lab.formats.text import brief, plain
+from lab.formats.text import plain
+from lab.formats.wording import brief
 from lab.store.files import publish, read_tail
 
 _MOST, _BODY_CHARS = 50, 20_000

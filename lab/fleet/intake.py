@@ -12,7 +12,7 @@ from lab.fleet.member import PLANS, Member, read_fleet
 from lab.fleet.order import waves
 from lab.formats.codes import Exit
 from lab.formats.errors import LabError
-from lab.formats.text import suggest
+from lab.formats.wording import suggest
 from lab.gates.options import check_ticket
 from lab.gates.ticket.reader import Ticket, read_ticket
 from lab.git.clone import inspect

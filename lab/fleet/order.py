@@ -1,6 +1,8 @@
 """What may run when: the waves, what holds a ticket back, and whose turn is next."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from graphlib import CycleError, TopologicalSorter
 
 from lab.fleet.member import Member, fleets_of, is_ticket
 from lab.fleet.scope import overlap
@@ -13,11 +15,13 @@ _MERGES_AT_ONCE = 2
 
 def waves(needs: Mapping[str, Collection[str]]) -> list[list[str]]:
     """Each id in the first wave after all that it needs. Those behind a cycle are in none."""
-    found: list[list[str]] = []
-    left = set(needs)
-    while wave := sorted(id for id in left if left.isdisjoint(needs[id])):
+    sorter = TopologicalSorter({id: needs.keys() & set(after) for id, after in needs.items()})
+    with suppress(CycleError):
+        sorter.prepare()
+    found = []
+    while wave := sorted(sorter.get_ready()):
         found.append(wave)
-        left.difference_update(wave)
+        sorter.done(*wave)
     return found
 
 

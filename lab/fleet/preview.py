@@ -8,7 +8,7 @@ from lab.fleet.intake import Intake
 from lab.fleet.report import Row, fleet_row, summary, ticket_row, unstarted_row
 from lab.fleet.scope import overlap
 from lab.formats.codes import Exit
-from lab.formats.text import counted
+from lab.formats.wording import counted
 from lab.store.files import shown
 
 # specify, implement, adversary and review

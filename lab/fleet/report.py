@@ -10,7 +10,7 @@ from lab.fleet.member import Member, branch_of, fleet_names, read_fleet
 from lab.fleet.order import held_by, waves
 from lab.formats.codes import Exit
 from lab.formats.errors import LabError
-from lab.formats.text import counted
+from lab.formats.wording import counted
 from lab.store.files import names_in, shown
 from lab.store.lab import Lab
 from lab.store.settings import load_settings

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from lab.core.cost import format_cost
 from lab.fleet.report import Row
 from lab.formats.codes import Exit
-from lab.formats.text import brief
+from lab.formats.wording import aligned, brief
 
 _HEADS = ("ticket", "attempts", "uncharged", "what happened", "verdict at commit", "cost")
 
@@ -15,8 +15,7 @@ def ledger_text(row: Row) -> str:
     cells = [_HEADS, *map(_cells, tickets)]
     sums = (str(sum(ticket[key] for ticket in tickets)) for key in ("attempts", "uncharged"))
     cells.append(("total", *sums, "", "", format_cost(row["cost_usd"], row["cost_partial"])))
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    table = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in cells]
+    table = aligned(cells)
     remarks = [line for ticket in tickets for line in _remarks(ticket)]
     remarks += [f"A follow-up, not started: {path}" for path in row["follow_ups"]]
     return "\n\n".join(filter(None, ("\n".join(table), "\n".join(remarks))))

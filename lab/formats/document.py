@@ -10,7 +10,7 @@ from collections.abc import Collection
 
 from lab.formats.duration import parse_duration
 from lab.formats.errors import LabError
-from lab.formats.text import brief, nearest, suggest
+from lab.formats.wording import brief, nearest, suggest
 
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 

@@ -10,7 +10,7 @@ from ruamel.yaml.error import YAMLError
 from lab.formats import limits
 from lab.formats.document import Node
 from lab.formats.errors import LabError
-from lab.formats.text import brief
+from lab.formats.wording import brief
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 

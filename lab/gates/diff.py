@@ -5,7 +5,7 @@ from shlex import join
 
 from lab.gates.frozen_files import FrozenFiles
 from lab.gates.report import Frozen
-from lab.git.command import try_git
+from lab.git.command import Git
 from lab.git.worktree import WorkingTree
 
 
@@ -22,7 +22,7 @@ def frozen_diff(files: FrozenFiles, work: WorkingTree, folder: Path) -> Frozen:
                 path.write_bytes(data)
     flags = ("--no-index", "--no-prefix", "--no-renames")
     env = {"GIT_CEILING_DIRECTORIES": str(folder.parent)}
-    diff = try_git("diff", *flags, "a", "b", cwd=folder, env=env).stdout
+    diff = Git(folder, env).run("diff", *flags, "a", "b").stdout
     text = diff.decode(errors="backslashreplace").removesuffix("\n")
     return Frozen(files.commit, tuple(files.changes), text, _command(files, work))
 

@@ -12,7 +12,8 @@ from pathspec import GitIgnoreSpec
 
 from lab.gates import runner_config
 from lab.gates.ticket.reader import Ticket
-from lab.git.worktree import SUBMODULE, Blob, WorkingTree
+from lab.git.objects import SUBMODULE, Blob, read_blobs, read_tree
+from lab.git.worktree import WorkingTree
 
 _TEST_NAMES = (
     *("test_*.py", "*_test.py", "tests.py", "*_test.go", "*_test.rb", "*_spec.rb", "*.bats"),
@@ -53,7 +54,7 @@ class FrozenFiles:
 
 
 def frozen_files(ticket: Ticket, work: WorkingTree, commit: str, steps: Path | None) -> FrozenFiles:
-    tree = work.tree(commit)
+    tree = read_tree(work.git, commit)
     blobs = {name: blob for name, blob in tree.items() if blob.mode != SUBMODULE}
     rule = _Rule(ticket, work, blobs, steps)
     present, ignored = work.listing()
@@ -64,7 +65,7 @@ def frozen_files(ticket: Ticket, work: WorkingTree, commit: str, steps: Path | N
     added = [name for name in new if rule.freezes(name)]
     shared = [n for n in (*blobs, *new) if rule.shares(n) and not rule.freezes(n)]
     differing = [name for name in (*kept, *shared) if not work.holds(name, blobs.get(name))]
-    contents = work.read(blobs[name] for name in differing if name in blobs)
+    contents = read_blobs(work.git, (blobs[name] for name in differing if name in blobs))
     changes = {name: contents[blobs[name].id] if name in blobs else None for name in differing}
     for name in set(shared) & set(changes):
         forms = changes[name], work.content(name)
@@ -85,7 +86,7 @@ class _Rule:
         self.extra = GitIgnoreSpec.from_lines(ticket.frozen)
         settings = [n for n in blobs if self.shares(n) or (self.steers(n) and "pytest" in n)]
         helpers = [n for n in blobs if n.startswith(self.prefix) and _HELPER.search(n)]
-        contents = work.read(blobs[name] for name in (*settings, *helpers))
+        contents = read_blobs(work.git, (blobs[name] for name in (*settings, *helpers)))
         own = (p for n in settings for p in runner_config.python_files(n, contents[blobs[n].id]))
         # `*.py` is how a project asks for its asserts to be rewritten, not a name for tests.
         names = GitIgnoreSpec.from_lines((*_TEST_NAMES, *(p for p in own if p != "*.py")))

@@ -9,7 +9,7 @@ from attrs import frozen
 
 from lab.formats.duration import format_duration
 from lab.formats.errors import LabError
-from lab.formats.text import brief, suggest
+from lab.formats.wording import brief, suggest
 from lab.gates.site import Site, interpreter
 from lab.gates.ticket.gate import BUILT_IN
 from lab.gates.ticket.reader import Ticket

@@ -10,7 +10,7 @@ from lab.formats.errors import LabError
 from lab.gates.checks import testcode
 from lab.gates.checks.junit import run_junit
 from lab.gates.checks.pytests import run_pytest
-from lab.gates.checks.suite import Suite, listed
+from lab.gates.checks.suite import Suite, some_of
 from lab.gates.frozen_files import frozen_files
 from lab.gates.oath.matching import StepDefinition, match
 from lab.gates.oath.runner import UNLOADED, run_oath
@@ -92,7 +92,7 @@ def _suite_problems(suite: Suite, is_pytest: bool, site: Site) -> Iterator[str]:
         written = [f"{f}::{n}" for f in unloaded for n in testcode.test_names(site.folder / f)]
         tests = {test.partition("[")[0] for test in (*suite.tests, *written)}
         if tests and len(testcode.toothless(site.folder, tests)) == len(tests):
-            yield f"no test asserts anything: {listed(sorted(tests))}"
+            yield f"no test asserts anything: {some_of(sorted(tests))}"
 
 
 def _broken(site: Site, work: WorkingTree, files: list[str], kept: tuple[str, ...]) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from textwrap import indent
 
+from lab.formats.wording import aligned
 from lab.gates.report import Outcome, Report
 from lab.gates.ticket.sentences import Sentence
 
@@ -12,7 +13,7 @@ def render(report: Report, whole: bool = False) -> str:
     rungs = [*report.gates, *([report.oath] if report.oath else [])]
     rungs.sort(key=lambda rung: rung.tier or "human")
     red = [_diagnosis(report, rung, whole) for rung in rungs if rung.stops]
-    parts = ["\n".join(_table(rungs)), *red, "\n".join(_remarks(report))]
+    parts = ["\n".join(aligned(list(map(_cells, rungs)))), *red, "\n".join(_remarks(report))]
     if report.frozen and report.frozen.changed:
         parts.append(f"{report.frozen.diff}\nTo see this diff: {report.frozen.command}")
     end = [report.because]
@@ -22,11 +23,8 @@ def render(report: Report, whole: bool = False) -> str:
     return "\n\n".join(filter(None, [*parts, "\n".join(end)]))
 
 
-def _table(rungs: list[Outcome]) -> Iterator[str]:
-    markers = [f"{rung.tier}:{rung.check}" if rung.check else "" for rung in rungs]
-    ids, width = max(len(rung.id) for rung in rungs), max(map(len, markers))
-    for rung, marker in zip(rungs, markers, strict=True):
-        yield f"{rung.id:{ids}}  {marker:{width}}  {rung.result:7}  {rung.summary}".rstrip()
+def _cells(rung: Outcome) -> tuple[str, ...]:
+    return rung.id, f"{rung.tier}:{rung.check}" if rung.check else "", rung.result, rung.summary
 
 
 def _at(report: Report, sentence: Sentence) -> str:

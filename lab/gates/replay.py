@@ -7,12 +7,12 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from lab.formats.text import counted
+from lab.formats.wording import counted
 from lab.gates import runner_config
 from lab.gates.checks import commands
 from lab.gates.checks.junit import run_junit
 from lab.gates.checks.pytests import run_pytest, written_ids
-from lab.gates.checks.suite import Suite, listed
+from lab.gates.checks.suite import Suite, some_of
 from lab.gates.checks.testcode import toothless
 from lab.gates.frozen_files import FrozenFiles, frozen_files
 from lab.gates.oath.runner import run_oath
@@ -21,7 +21,8 @@ from lab.gates.report import Outcome
 from lab.gates.site import Site
 from lab.gates.ticket.gate import Gate
 from lab.gates.ticket.reader import Ticket
-from lab.git.worktree import SUBMODULE, Blob, WorkingTree
+from lab.git.objects import SUBMODULE, Blob, read_blobs, read_tree
+from lab.git.worktree import WorkingTree
 
 _NOTHING = Outcome("vacuous", "none of its tests existed then")
 _PYTHON_TEST = re.compile(r"(?:^|/)(test_[^/]*|[^/]*_test)\.py$")
@@ -62,7 +63,7 @@ class Replay:
         tests since the base, the rest of the suite may be red until another ticket is done."""
         if not (self.base and any(gate.check == "run" for gate in self.ticket.ladder)):
             return []
-        before, now = self.work.tree(self.base), self.files.tree
+        before, now = read_tree(self.work.git, self.base), self.files.tree
         own = (n for n in tests if before.get(n) != now.get(n) or n in self.files.changes)
         return [name.removeprefix(self.work.prefix) for name in own]
 
@@ -124,13 +125,13 @@ class Replay:
     def _since_base(self, tests: Sequence[str]) -> Iterator[str]:
         """Those of `tests` that were written between the base and the frozen commit."""
         base = (self.base or self.work.default_base()) if tests else None
-        before = self.work.tree(base) if base else self.files.tree
+        before = read_tree(self.work.git, base) if base else self.files.tree
         for test in tests:
             file, _, inside = test.partition("[")[0].partition("::")
             old, new = (tree.get(self.work.prefix + file) for tree in (before, self.files.tree))
             if new and old != new:
                 header = f"def {inside.rpartition('::')[2]}(".encode()
-                texts = self.work.read(filter(None, (old, new)))
+                texts = read_blobs(self.work.git, filter(None, (old, new)))
                 if header in texts[new.id] and not (old and header in texts[old.id]):
                     yield test
 
@@ -164,7 +165,7 @@ class Replay:
                 then = runner_config.restored(name, then, self.work.content(name))
             if then is not None:
                 written[name] = files.tree.get(name, Blob("100644", "")), then
-        head = self.work.ask("rev-parse", "-q", "--verify", "HEAD") or files.commit
+        head = self.work.git.commit_of("HEAD") or files.commit
         left_out = {*files.added, *files.changes}.difference(spared)
         return replicate(self.site, self.work, head, written, left_out)
 
@@ -176,7 +177,7 @@ class Replay:
             for name, blob in tree.items()
             if blob.mode != SUBMODULE and not work.holds(name, blob)
         }
-        contents = work.read(differing.values())
+        contents = read_blobs(work.git, differing.values())
         written = {name: (blob, contents[blob.id]) for name, blob in differing.items()}
         new = {*work.listing()[0], *self.files.added, *self.files.changes} - set(tree)
         return replicate(self.site, work, self.files.commit, written, new.difference(spared))
@@ -197,10 +198,10 @@ def _required(now: Suite, then: Suite, known: list[str], own: Collection[str] = 
     owed = [f"{t} ({s})" for t, s in states.items() if s != "passed" and t not in excused]
     if owed:
         outcome = now.ran.outcome(
-            "fail", f"{counted(len(owed), 'test')} did not pass: {listed(owed)}"
+            "fail", f"{counted(len(owed), 'test')} did not pass: {some_of(owed)}"
         )
         return evolve(
             outcome, output=outcome.output + "\n".join(["", *owed]).encode(errors="replace")
         )
-    also = f"; skipped then and now: {listed(excused)}" if excused else ""
+    also = f"; skipped then and now: {some_of(excused)}" if excused else ""
     return now.ran.outcome("pass", f"{counted(len(now.ids('passed')), 'test')} passed{also}")

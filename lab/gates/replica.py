@@ -9,8 +9,9 @@ from attrs import evolve
 
 from lab.formats.limits import MIB
 from lab.gates.site import Site, is_venv
-from lab.git.command import git
-from lab.git.worktree import CACHES, LINK, Blob, WorkingTree
+from lab.git.command import Git
+from lab.git.objects import LINK, Blob
+from lab.git.worktree import CACHES, WorkingTree
 from lab.store.files import remove
 
 _COPIED_BYTES, _COPIED_FILES = 256 * MIB, 5000
@@ -100,13 +101,14 @@ def _is_small(folder: Path) -> bool:
 def _borrow_history(work: WorkingTree, top: Path, commit: str) -> None:
     """Tests that ask git about their own repository get an answer, and cannot harm the real one."""
     kind = ["--object-format=sha256"] if len(commit) > 40 else []
-    git("init", "-q", "--template=", *kind, cwd=top)
+    git = Git(top)
+    git("init", "-q", "--template=", *kind)
     objects = work.top / work.git("rev-parse", "--git-path", "objects")
     (top / ".git/objects/info/alternates").write_bytes(os.fsencode(objects) + b"\n")
     if (shallow := objects.parent / "shallow").exists():
         shutil.copy(shallow, top / ".git")
     (top / ".git/HEAD").write_text(f"{commit}\n")
-    git("read-tree", commit, cwd=top)
+    git("read-tree", commit)
 
 
 def _imports(site: Site, work: Path, top: Path) -> tuple[Path, ...]:

@@ -5,26 +5,23 @@ import os
 import shutil
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from shlex import join, quote
-from signal import strsignal
 from tempfile import mkdtemp
 from typing import Any
 
 from attrs import frozen
 
 from lab.core.ending import Ending
-from lab.formats.duration import format_duration
+from lab.formats.text import json_lines
 from lab.gates.report import GateResult, Outcome
 from lab.process import signals
-from lab.process.environment import disposable
-from lab.process.supervisor import Command, supervise
+from lab.process.command import Command
+from lab.process.environment import child_environment, toolchains
+from lab.process.supervisor import supervise
 from lab.store.files import fault
 
 CHILDREN = Path(__file__).with_name("child")
-# Where toolchains are installed. With HOME thrown away they could not be found.
-_TOOLCHAINS = ("JAVA_HOME", "GOROOT", "GOMODCACHE", "RUSTUP_HOME", "DOTNET_ROOT", "GEM_HOME")
 
 
 @frozen
@@ -43,11 +40,7 @@ class Ran:
 
     @property
     def ended(self) -> str:
-        if self.ending.how == "stalled":
-            return f"ran past its {format_duration(self.wall)} wall"
-        if self.ending.how == "signalled":
-            return f"died by signal ({strsignal(abs(self.ending.status or 9))})"
-        return f"exited with status {self.ending.status}"
+        return self.ending.told(self.wall)
 
     def of(self, event: str) -> list[dict[str, Any]]:
         return [row for row in self.events if row.get("event") == event]
@@ -85,12 +78,12 @@ class Site:
         if not shutil.which(self.python):
             why = f"there is no interpreter at {self.python}. Name one with -python"
             return Ran(Ending("unstartable", detail=why), b"", command, self.wall)
-        whole = self._environment() | dict(env or {})
+        whole = self._environment(env or {})
         ending = supervise(
-            Command(tuple(argv), self.folder, whole, self.wall, log, scratch=(self.scratch,))
+            Command(tuple(argv), self.folder, whole, self.wall, log, scratch=self.scratch)
         )
         signals.check()
-        return Ran(ending, b"" if fault(log) else log.read_bytes(), command, self.wall)
+        return Ran(ending, _content(log), command, self.wall)
 
     def child(self, job: str, command: str, **orders: Any) -> Ran:
         """Do one of the jobs of child/sense_lab_main.py in the project's interpreter."""
@@ -98,25 +91,15 @@ class Site:
         path.write_text(json.dumps(orders | {"job": job, "events": str(events)}))
         argv = (self.python, str(CHILDREN / "sense_lab_main.py"))
         ran = self.run(argv, env={"SENSE_LAB_ORDERS": str(path)})
-        ending, rows = ran.ending, _rows(events)
+        ending, rows = ran.ending, tuple(json_lines(_content(events)))
         if ending.how == "exited" and not rows:
             why = f"{self.python} does not work as Python 3.6 or later. Name another with -python"
             ending = Ending("unstartable", detail=why)
         return Ran(ending, ran.output, command, self.wall, rows)
 
-    def _environment(self) -> dict[str, str]:
-        env = disposable(self.scratch)
-        if (rustup := Path(os.path.expanduser("~/.rustup"))).is_dir():
-            env["RUSTUP_HOME"] = str(rustup)
-        env |= {name: os.environ[name] for name in _TOOLCHAINS if name in os.environ}
-        programs = Path(self.python).parent
-        # A system folder that is moved forward would hide the user's other tools.
-        if is_venv(programs.parent) or str(programs) not in env["PATH"].split(os.pathsep):
-            env["PATH"] = f"{programs}{os.pathsep}{env['PATH']}"
-        if imports := [*source_folder(self.folder), *self.imports]:
-            env["PYTHONPATH"] = os.pathsep.join(map(str, imports))
+    def _environment(self, own: Mapping[str, str]) -> dict[str, str]:
         cache = self.scratch / "cache"
-        return env | {
+        settings = {
             "PYTHONDONTWRITEBYTECODE": "1",
             "PYTHONUNBUFFERED": "1",
             "PYTEST_ADDOPTS": f"-o {quote(f'cache_dir={cache}/pytest')}",
@@ -127,14 +110,17 @@ class Site:
             "GIT_OPTIONAL_LOCKS": "0",
             "NO_COLOR": "1",
         }
+        if imports := [*source_folder(self.folder), *self.imports]:
+            settings["PYTHONPATH"] = os.pathsep.join(map(str, imports))
+        # A system folder that is moved forward would hide the user's other tools.
+        beside = Path(self.python).parent
+        comes_first = is_venv(beside.parent) or str(beside) not in os.get_exec_path()
+        programs = [beside] if comes_first else []
+        return child_environment(self.scratch, toolchains(), settings, own, programs=programs)
 
 
-def _rows(path: Path) -> tuple[dict[str, Any], ...]:
-    rows = []
-    for line in [] if fault(path) else path.read_bytes().splitlines():
-        with suppress(ValueError):  # the last line of a child that was killed
-            rows.append(json.loads(line))
-    return tuple(rows)
+def _content(path: Path) -> bytes:
+    return b"" if fault(path) else path.read_bytes()
 
 
 def is_venv(folder: Path) -> bool:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from lab.formats.codes import Exit
 from lab.formats.errors import LabError
-from lab.formats.text import counted
-from lab.gates.checks.suite import listed
+from lab.formats.wording import counted
+from lab.gates.checks.suite import some_of
 from lab.gates.diff import frozen_diff
 from lab.gates.frozen_files import FrozenFiles, frozen_files
 from lab.gates.ladder import FROZEN, OATH, Ladder, is_only_drift
@@ -108,7 +108,7 @@ def _verdict(
         lost = f"No step matches {counted(len(drift), 'sentence')} of the oath"
         return Exit.DRIFT, f"{lost}: that is drift. Mend the sentence or the step.{overruled}"
     if frozen and frozen.changed:
-        changed = f"frozen files changed since {frozen.commit[:12]}: {listed(frozen.changed)}"
+        changed = f"frozen files changed since {frozen.commit[:12]}: {some_of(frozen.changed)}"
         return Exit.SUSPECT, f"Suspect: no gate is red, but {changed}.{overruled}"
     if reviewer == "reject":
         return Exit.REJECTED, "Every gate held, but the reviewer rejected the work."

@@ -13,7 +13,8 @@ from urllib.parse import quote
 from attrs import frozen
 
 from lab.formats.errors import LabError
-from lab.git.command import git
+from lab.git.command import Git
+from lab.git.objects import SUBMODULE, Blob, read_tree
 from lab.store.admission import Admission
 from lab.store.files import copy, names_in, remove, unlock
 from lab.store.lab import Lab
@@ -28,13 +29,13 @@ class Checkout:
     folder: Path
     index: Path
 
-    def git(self, *args: str, stdin: bytes = b"") -> str:
+    @property
+    def git(self) -> Git:
         places = {"GIT_DIR": self.clone, "GIT_WORK_TREE": self.folder, "GIT_INDEX_FILE": self.index}
-        env = {name: str(path) for name, path in places.items()}
-        return git(*args, cwd=self.folder, env=env, stdin=stdin)
+        return Git(self.folder, {name: str(path) for name, path in places.items()})
 
     def untracked(self, *flags: str) -> list[str]:
-        return self.git("ls-files", "-z", "--others", *flags).split("\0")[:-1]
+        return self.git.names("ls-files", "--others", *flags)
 
 
 def clone_of(lab: Lab, repo: str, admission: Admission) -> Path:
@@ -72,19 +73,18 @@ def _tidy(checkout: Checkout, commit: str, spared: Collection[str]) -> None:
     remove(checkout.folder / ".git")
     checkout.git("read-tree", "--reset", "-u", commit)
     # git lists nothing that is in a `.git`, a submodule or a folder that it cannot read.
-    for path, is_submodule in _folders(checkout, commit):
+    for path, entry in _folders(checkout, commit).items():
         folder = f"{checkout.folder}/{path}"
         unlock(folder)
-        for name in names_in(folder) if is_submodule else (".git",):
+        for name in names_in(folder) if entry.mode == SUBMODULE else (".git",):
             remove(f"{folder}/{name}")
     for path in checkout.untracked("--directory"):
         _prune(checkout.folder, path.rstrip("/"), spared)
 
 
 @lru_cache(maxsize=2)
-def _folders(checkout: Checkout, commit: str) -> list[tuple[str, bool]]:
-    rows = checkout.git("ls-tree", "-r", "-d", "-z", commit).split("\0")[:-1]
-    return [(row.partition("\t")[2], row.startswith("160000")) for row in rows]
+def _folders(checkout: Checkout, commit: str) -> dict[str, Blob]:
+    return read_tree(checkout.git, commit, "-d")
 
 
 def snapshot(checkout: Checkout, *left_out: str) -> str:
@@ -117,16 +117,17 @@ def keep_reachable(clone: Path, repo: str, name: str, commit: str) -> None:
     escaped = "/".join(
         quote(part, safe="").replace(".", "%2E").replace("~", "%7E") for part in (repo, name)
     )
-    git("update-ref", f"refs/attempts/{escaped}", commit, cwd=clone)
+    Git(clone)("update-ref", f"refs/attempts/{escaped}", commit)
 
 
 def export(clone: Path, commit: str, folder: Path) -> None:
     """A repository of that one commit, with nothing in it that leads back to the lab."""
     folder.mkdir(parents=True, exist_ok=True)
-    git("init", "--template=", "-b", "main", f"--object-format={object_format(commit)}", cwd=folder)
+    git = Git(folder)
+    git("init", "--template=", "-b", "main", f"--object-format={object_format(commit)}")
     make_inert(folder / ".git")
-    git("fetch", "--depth=1", "--no-tags", "--no-write-fetch-head", clone, commit, cwd=folder)
-    git("reset", "--hard", commit, cwd=folder)
+    git("fetch", "--depth=1", "--no-tags", "--no-write-fetch-head", clone, commit)
+    git("reset", "--hard", commit)
 
 
 def _make_real(checkout: Checkout) -> None:

@@ -4,10 +4,11 @@ from pathlib import Path
 
 from lab.formats.errors import LabError
 from lab.git.checkout import Checkout, make_inert, snapshot
-from lab.git.command import ARGV, git, git_environment, try_git
+from lab.git.command import ARGV, Git, git_environment
 from lab.git.source import Source
 from lab.process import signals
-from lab.process.supervisor import Command, supervise
+from lab.process.command import Command
+from lab.process.supervisor import supervise
 from lab.store.evidence import last_words
 from lab.store.files import names_in, remove, shown
 from lab.store.lab import INTERNAL, Lab
@@ -23,7 +24,7 @@ def inspect(source: Source) -> None:
         if not names_in(source.path):
             raise _empty(source)
         return
-    head = try_git("rev-parse", "-q", "--verify", "HEAD", cwd=source.path, user_config=True)
+    head = Git(source.path, user_config=True).run("rev-parse", "-q", "--verify", "HEAD")
     if head.returncode == 1:  # git's other complaints are better heard from the clone
         raise _empty(source)
 
@@ -41,17 +42,18 @@ def make_clone(lab: Lab, source: Source, clone: Path, wanted: str | None = None)
             _snapshot(lab, source, source.path, staging)
         else:
             _fetch(source, staging, "--no-single-branch" if wanted else "--single-branch")
-        head = try_git("rev-parse", "-q", "--verify", "HEAD^{commit}", cwd=staging / "git")
-        if head.returncode:
+        git = Git(staging / "git")
+        head = git.commit_of("HEAD")
+        if head is None:
             raise _empty(source)
-        if wanted and try_git("cat-file", "-e", wanted, cwd=staging / "git").returncode:
+        if wanted and not git.commit_of(wanted):
             raise LabError(
                 f"{shown(clone)} is gone, and {shown(source.public)} does not hold commit "
                 f"{wanted[:12]}. Restore that folder, or admit the source again under another -id."
             )
         remove(clone)
         (staging / "git").rename(clone)
-        return head.stdout.decode().strip()
+        return head
     finally:
         remove(staging)
 
@@ -72,12 +74,12 @@ def _fetch(source: Source, staging: Path, branches: str) -> None:
             "Check that `git clone` reaches it without asking anything."
         )
     # With no remote, nothing can be pushed back, and no token in the URL stays on disk.
-    git("config", "--file", "git/config", "--remove-section", "remote.origin", cwd=staging)
+    Git(staging)("config", "--file", "git/config", "--remove-section", "remote.origin")
     make_inert(staging / "git")
 
 
 def _snapshot(lab: Lab, source: Source, folder: Path, staging: Path) -> None:
-    git("init", "--bare", "--template=", "-b", "main", "git", cwd=staging)
+    Git(staging)("init", "--bare", "--template=", "-b", "main", "git")
     make_inert(staging / "git")
     checkout = Checkout(staging / "git", folder, staging / "index")
     own = [path for path in (lab.runs, lab.root / INTERNAL) if path.is_relative_to(folder)]
@@ -86,7 +88,7 @@ def _snapshot(lab: Lab, source: Source, folder: Path, staging: Path) -> None:
         raise _empty(source)
     # With no date of its own, the same files give the same commit if the clone is made again.
     undated = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2000-01-01T00:00:00Z")
-    commit = git("commit-tree", tree, "-m", "Snapshot", cwd=checkout.clone, env=undated)
+    commit = Git(checkout.clone, undated)("commit-tree", tree, "-m", "Snapshot")
     checkout.git("update-ref", "HEAD", commit)
 
 

@@ -4,9 +4,10 @@ import os
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from lab.formats.errors import LabError
-from lab.formats.text import brief
+from lab.formats.wording import brief
 from lab.process import signals
 from lab.store.lock import inherited_locks
 
@@ -40,49 +41,58 @@ def git_environment(user_config: bool = False) -> dict[str, str]:
     return env
 
 
-def try_git(
-    *args: str | Path,
-    cwd: Path,
-    stdin: bytes = b"",
-    env: Mapping[str, str] | None = None,
-    user_config: bool = False,
-) -> "subprocess.CompletedProcess[bytes]":
-    child = None
-    try:
-        with signals.deferred():  # or a git that has just started could be left running, unseen
-            child = subprocess.Popen(
-                [*ARGV, *args],
-                cwd=cwd,
-                env={**git_environment(user_config), **(env or {})},
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                start_new_session=True,  # Ctrl-C must not stop it halfway through a write
-                pass_fds=inherited_locks(),
-            )
-        signals.check_unless_deferred()
-        out, err = child.communicate(stdin)
-        return subprocess.CompletedProcess(child.args, child.returncode, out, err)
-    except FileNotFoundError as error:
-        if error.filename != "git":
-            raise
-        raise LabError("git is not on PATH. Install it.") from None
-    finally:
-        if child and child.poll() is None:
-            child.terminate()
-            child.wait()
+class GitError(LabError):
+    """git itself failed, which says nothing of the work."""
 
 
-def git(
-    *args: str | Path,
-    cwd: Path,
-    stdin: bytes = b"",
-    env: Mapping[str, str] | None = None,
-    user_config: bool = False,
-) -> str:
-    """What git printed, less its last newline. A failure is an error."""
-    done = try_git(*args, cwd=cwd, stdin=stdin, env=env, user_config=user_config)
-    if done.returncode:
-        said = brief(done.stderr.decode(errors="replace"), 400) or f"status {done.returncode}"
-        raise LabError(f"git {args[0]} failed: {said}")
-    return os.fsdecode(done.stdout).removesuffix("\n")
+class Git(NamedTuple):
+    """git, bound to a folder. Call it for what it prints, less the last newline, or an error."""
+
+    cwd: Path
+    env: Mapping[str, str] = {}
+    user_config: bool = False
+
+    def __call__(self, *args: str | Path, stdin: bytes = b"") -> str:
+        done = self.run(*args, stdin=stdin)
+        if done.returncode:
+            said = brief(done.stderr.decode(errors="replace"), 400) or f"status {done.returncode}"
+            raise GitError(f"git {args[0]} failed: {said}")
+        return os.fsdecode(done.stdout).removesuffix("\n")
+
+    def ask(self, *args: str) -> str | None:
+        """For a question that git may answer with a failure, which is then None."""
+        done = self.run(*args)
+        return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
+
+    def names(self, command: str, *args: str) -> list[str]:
+        """The entries that a listing command prints."""
+        return self(command, "-z", *args).split("\0")[:-1]
+
+    def commit_of(self, rev: str) -> str | None:
+        return self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{rev}^{{commit}}")
+
+    def run(self, *args: str | Path, stdin: bytes = b"") -> "subprocess.CompletedProcess[bytes]":
+        child = None
+        try:
+            with signals.deferred():  # or a git that has just started could be left running, unseen
+                child = subprocess.Popen(
+                    [*ARGV, *args],
+                    cwd=self.cwd,
+                    env={**git_environment(self.user_config), **self.env},
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.PIPE,
+                    start_new_session=True,  # Ctrl-C must not stop it halfway through a write
+                    pass_fds=inherited_locks(),
+                )
+            signals.check_unless_deferred()
+            out, err = child.communicate(stdin)
+            return subprocess.CompletedProcess(child.args, child.returncode, out, err)
+        except FileNotFoundError as error:
+            if error.filename != "git":
+                raise
+            raise GitError("git is not on PATH. Install it.") from None
+        finally:
+            if child and child.poll() is None:
+                child.terminate()
+                child.wait()

@@ -2,53 +2,36 @@
 
 import hashlib
 import os
-import re
-from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
 
-from attrs import Factory, frozen
+from attrs import frozen
 
 from lab.formats.codes import Exit
 from lab.formats.errors import LabError
-from lab.formats.text import brief
-from lab.git.command import git, try_git
+from lab.formats.wording import brief
+from lab.git.command import Git
+from lab.git.objects import LINK, Blob
 from lab.store.files import digest, shown
 
-LINK, SUBMODULE = "120000", "160000"
 CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis")
 _BRANCHES = ("main", "master", "trunk", "develop")
 
 
-class Blob(NamedTuple):
-    mode: str
-    id: str
-
-
 @frozen
 class WorkingTree:
-    """Paths are relative to `top`. `folder` is the one under test, and may be below it."""
+    """A folder under test, in its repository. Paths are relative to `top`, at or above it."""
 
     folder: Path
     top: Path
     git_dir: Path | None
-    env: dict[str, str] = Factory(dict)
+    git: Git
 
     @property
     def prefix(self) -> str:
         return "" if self.folder == self.top else f"{self.folder.relative_to(self.top)}/"
 
-    def git(self, *args: str) -> str:
-        return git(*args, cwd=self.top, env=self.env, user_config=True)
-
-    def ask(self, *args: str) -> str | None:
-        done = try_git(*args, cwd=self.top, env=self.env, user_config=True)
-        return None if done.returncode else os.fsdecode(done.stdout).strip()
-
     def commit(self, rev: str, flag: str) -> str:
-        if found := self.ask(
-            "rev-parse", "-q", "--verify", "--end-of-options", f"{rev}^{{commit}}"
-        ):
+        if found := self.git.commit_of(rev):
             return found
         if not self.git_dir:
             raise LabError(f"{flag} needs git, and {shown(self.folder)} is in no repository.")
@@ -59,49 +42,28 @@ class WorkingTree:
 
     def default_base(self) -> str | None:
         """The merge base with the default branch, if there is such a thing."""
-        names = (*filter(None, [self.ask("config", "init.defaultBranch")]), *_BRANCHES)
+        names = (*filter(None, [self.git.ask("config", "init.defaultBranch")]), *_BRANCHES)
         refs = [f"refs/{kind}/{name}" for name in names for kind in ("heads", "remotes/origin")]
         refs.insert(0, "refs/remotes/origin/HEAD")
         present = self.git("for-each-ref", "--format=%(refname)", *refs).split("\n")
-        bases = (self.ask("merge-base", "HEAD", ref) for ref in refs if ref in present)
+        bases = (self.git.ask("merge-base", "HEAD", ref) for ref in refs if ref in present)
         return next(filter(None, bases), None)
 
     def listing(self) -> tuple[list[str], list[str]]:
         """The tracked and new paths that are on disk, and the ignored ones, a folder as one."""
         skip = [f"--exclude={name}/" for name in (*CACHES, ".venv", "node_modules")]
         others = ("--others", "--exclude-standard", *skip)
-        new = self._names(*others)
+        new = self.git.names("ls-files", *others)
         venvs = tuple(n.removesuffix("pyvenv.cfg") for n in new if n.endswith("/pyvenv.cfg"))
-        names = {n.rstrip("/") for n in (*self._names(), *new) if not n.startswith(venvs)}
-        ignored = {*self._names(*others, "--ignored", "--directory"), *venvs}
+        names = {n.rstrip("/") for n in (*self.tracked(), *new) if not n.startswith(venvs)}
+        ignored = {*self.git.names("ls-files", *others, "--ignored", "--directory"), *venvs}
         return (
             sorted(name for name in names if os.path.lexists(self.top / name)),
             sorted(name.rstrip("/") for name in ignored),
         )
 
-    def _names(self, *flags: str) -> list[str]:
-        return self.git("ls-files", "-z", *flags).split("\0")[:-1]
-
     def tracked(self) -> set[str]:
-        return set(self._names())
-
-    def tree(self, commit: str) -> dict[str, Blob]:
-        rows = self.git("--no-replace-objects", "ls-tree", "-rz", commit).split("\0")[:-1]
-        entries = (row.split("\t", 1) for row in rows)
-        return {name: Blob(*facts.split()[::2]) for facts, name in entries}
-
-    def read(self, blobs: Iterable[Blob]) -> dict[str, bytes]:
-        ids = sorted({blob.id for blob in blobs if blob.mode != SUBMODULE})
-        asked = "".join(f"{id}\n" for id in ids).encode()
-        args = ("--no-replace-objects", "cat-file", "--batch")
-        data = try_git(*args, cwd=self.top, stdin=asked, user_config=True).stdout
-        found, at = {}, 0
-        for id in ids:
-            if not (head := re.compile(rb"\w+ blob (\d+)\n").match(data, at)):
-                raise LabError(f"{self.top} lacks the object {id}. Fetch it, then try again.")
-            at = head.end() + int(head[1]) + 1
-            found[id] = data[head.end() : at - 1]
-        return found
+        return set(self.git.names("ls-files"))
 
     def content(self, name: str) -> bytes | None:
         """What git would store for `name`: a link's target, or a file's bytes."""
@@ -132,14 +94,15 @@ def open_working_tree(folder: Path, scratch: Path) -> WorkingTree:
     if not folder.is_dir():
         raise LabError(f"{shown(folder)} is not a folder. Give -in a folder.", code=Exit.USAGE)
     folder = folder.resolve()
-    done = try_git("rev-parse", "--show-toplevel", cwd=folder, user_config=True)
+    here = Git(folder, user_config=True)
+    done = here.run("rev-parse", "--show-toplevel")
     if done.returncode == 0:
         top = Path(os.fsdecode(done.stdout).removesuffix("\n"))
-        if top == folder or try_git("check-ignore", ".", cwd=folder, user_config=True).returncode:
-            git_dir = git("rev-parse", "--absolute-git-dir", cwd=top, user_config=True)
-            return WorkingTree(folder, top, Path(git_dir))
-    elif b"not a git repository" not in done.stderr:
+        if top == folder or here.ask("check-ignore", ".") is None:
+            git = here._replace(cwd=top)
+            return WorkingTree(folder, top, Path(git("rev-parse", "--absolute-git-dir")), git)
+    elif b"not a git repository" not in done.stderr:  # git has no status of its own for that
         raise LabError(f"{folder}: {brief(done.stderr.decode(errors='replace'), 400)}")
-    git("init", "-q", "--bare", "--template=", "empty.git", cwd=scratch)
+    Git(scratch)("init", "-q", "--bare", "--template=", "empty.git")
     env = {"GIT_DIR": str(scratch / "empty.git"), "GIT_WORK_TREE": str(folder)}
-    return WorkingTree(folder, folder, None, env)
+    return WorkingTree(folder, folder, None, here._replace(env=env))

@@ -1,9 +1,10 @@
-"""The disposable environment that every launched process gets, and how its argv is found."""
+"""The environment that every launched process gets, and how its argv is found."""
 
 import os
 import site
 import sys
-from collections.abc import Iterator, Sequence
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,12 +19,11 @@ _PASSED = {
 }
 _LOCALE = ("ALL", "COLLATE", "CTYPE", "MESSAGES", "MONETARY", "NUMERIC", "TIME")
 _PASSED |= {f"LC_{category}" for category in _LOCALE}
+_TOOLCHAINS = ("JAVA_HOME", "GOROOT", "GOMODCACHE", "RUSTUP_HOME", "DOTNET_ROOT", "GEM_HOME")
 
 
 def new_scratch() -> Path:
     """A path in the temporary folder that nothing has yet."""
-    import tempfile
-
     return Path(tempfile.gettempdir()).resolve() / f"sense-lab-{os.urandom(8).hex()}"
 
 
@@ -40,13 +40,32 @@ def scratch(path: Path | None = None) -> Iterator[Path]:
         remove(path)
 
 
-def disposable(folder: Path) -> dict[str, str]:
-    """PATH, the locale, proxies and certificates, with HOME and TMPDIR in a `scratch` folder."""
-    env = {name: value for name in _PASSED if (value := os.environ.get(name)) is not None}
-    env.setdefault("PATH", os.defpath)
+def child_environment(
+    scratch: Path, *layers: Mapping[str, str], programs: Sequence[Path] = ()
+) -> dict[str, str]:
+    """The user's PATH, locale, proxies and certificates, and HOME and TMPDIR in `scratch`.
+
+    Each of `layers` overrides what comes before it, and `programs` go in front of PATH.
+    """
+    env = {"PATH": os.defpath} | _from_user(_PASSED)
     if site.ENABLE_USER_SITE and site.USER_BASE and site.USER_SITE in sys.path:
         env["PYTHONUSERBASE"] = site.USER_BASE  # a `pip install --user` is found through HOME
-    return env | {"HOME": str(folder / "home"), "TMPDIR": str(folder / "tmp")}
+    env |= {"HOME": str(scratch / "home"), "TMPDIR": str(scratch / "tmp")}
+    for layer in layers:
+        env |= layer
+    env["PATH"] = os.pathsep.join((*map(str, programs), env["PATH"]))
+    return env
+
+
+def toolchains() -> dict[str, str]:
+    """Where the user's compilers are. With HOME thrown away they could not be found."""
+    rustup = os.path.expanduser("~/.rustup")
+    usual = {"RUSTUP_HOME": rustup} if os.path.isdir(rustup) else {}
+    return usual | _from_user(_TOOLCHAINS)
+
+
+def _from_user(names: Iterable[str]) -> dict[str, str]:
+    return {name: os.environ[name] for name in names if name in os.environ}
 
 
 def own_argv(module: str = "lab") -> tuple[str, ...]:

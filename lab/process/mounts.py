@@ -5,24 +5,15 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import lab
+from lab.process.command import Command, Reach
 from lab.process.private import private_places
-from lab.process.supervisor import Command
 from lab.store.files import names_in
 
 # `blank` is an empty folder of its own, in which nothing outlasts the command.
 Mode = Literal["read", "write", "hide", "blank"]
-
-
-class Reach(NamedTuple):
-    """`needed` is kept readable where it would be hidden only for being temporary or private."""
-
-    writable: tuple[Path, ...] = ()
-    readable: tuple[Path, ...] = ()
-    hidden: tuple[Path, ...] = ()
-    needed: tuple[Path, ...] = ()
 
 
 def mounts(command: Command, reach: Reach) -> list[tuple[Path, Mode]]:

@@ -8,15 +8,11 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from attrs import evolve
-
 from lab.core.ending import Ending
-from lab.formats.text import brief
-from lab.process.mounts import Mode, Reach, mounts
-from lab.process.supervisor import Command, Tick, supervise
+from lab.formats.wording import brief
+from lab.process.command import Command, Reach
+from lab.process.mounts import Mode, mounts
 from lab.store.files import read_tail
-
-__all__ = ["Reach", "can_isolate", "supervise_confined", "unavailable"]
 
 _BASE = (
     *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
@@ -71,28 +67,31 @@ def can_isolate() -> bool:
     return os.waitpid(child, 0)[1] == 0
 
 
-def supervise_confined(command: Command, reach: Reach, tick: Tick | None = None) -> Ending:
-    """As `supervise`. The command's first scratch folder must be among `reach.writable`."""
-    note = command.scratch[0] / "status"
+def confined(command: Command, reach: Reach, note: Path) -> Command:
+    """`command` inside bubblewrap. It writes its true ending to `note`, which it must reach."""
     plan = mounts(command, reach)
-    sealed = (path for path, mode in plan if mode == "hide" and path.is_dir())
-    argv = (
-        *(*_OUTSIDE, os.path.abspath(shutil.which("bwrap") or "bwrap"), *_BASE),
-        *(word for path, mode in plan for word in _mount(path, mode)),
-        *(word for path in sealed for word in ("--remount-ro", str(path))),
-        *("--chdir", os.path.realpath(command.cwd), "--"),
-        *(sys.executable, "-I", "-S", "-c", _INSIDE, str(note), *command.argv),
-    )
-    ending = supervise(evolve(command, argv=argv), tick)
-    noted = read_tail(note, 4096).decode(errors="replace").splitlines()
+    argv = [*_OUTSIDE, os.path.abspath(shutil.which("bwrap") or "bwrap"), *_BASE]
+    for path, mode in plan:
+        argv += _mount(path, mode)
+    for path, mode in plan:
+        if mode == "hide" and path.is_dir():
+            argv += ["--remount-ro", str(path)]
+    argv += ["--chdir", os.path.realpath(command.cwd), "--"]
+    argv += [sys.executable, "-I", "-S", "-c", _INSIDE, str(note), *command.argv]
+    return command._replace(argv=tuple(argv))
+
+
+def true_ending(command: Command, ending: Ending, note: Path) -> Ending:
+    """How the command itself ended, given how bubblewrap did."""
     if ending.how != "exited":
         return ending
+    noted = read_tail(note, 4096).decode(errors="replace").splitlines()
     if noted[:1] != ["started"] and ending.status:
         said = noted or [read_tail(command.stderr or command.stdout, 1000).decode(errors="replace")]
         return Ending("unstartable", detail=f"in the sandbox, {brief(said[0])}")
     number = (ending.status or 0) - 128
     if number > 0 and noted[-1] != str(ending.status):
-        return evolve(ending, how="signalled", status=-number)
+        return ending._replace(how="signalled", status=-number)
     return ending
 
 

@@ -10,17 +10,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
-from attrs import astuple
-
 from lab.core.ending import Ending
-from lab.process import processes, signals
+from lab.process import processes, sandbox, signals
+from lab.process.command import Command
 from lab.process.processes import clock
-from lab.process.warden import DISMISS, GRACE, INTERRUPT, Command, keep_watch
+from lab.process.warden import DISMISS, GRACE, INTERRUPT, keep_watch
 
 if TYPE_CHECKING:
     from psutil import Process
-
-__all__ = ["Command", "Tick", "supervise"]
 
 # Called a few times a second with the seconds used. Returning True dismisses the command.
 Tick = Callable[[float], bool | None]
@@ -32,9 +29,18 @@ _PATIENCE = GRACE + 2  # how long a warden may take to report once its command m
 def supervise(command: Command, tick: Tick | None = None) -> Ending:
     """A signal ends the command; inside `signals.deferred` the ending is then `interrupted`.
 
-    The warden is a fork, because a new interpreter would cost more than the rest of a turn.
     Supervise one command at a time in a process; use more processes for more.
     """
+    if command.reach is None:
+        return _under_warden(command, tick)
+    assert command.scratch, "the sandbox needs a folder for its note"
+    note = command.scratch / "status"
+    ending = _under_warden(sandbox.confined(command, command.reach, note), tick)
+    return sandbox.true_ending(command, ending, note)
+
+
+def _under_warden(command: Command, tick: Tick | None) -> Ending:
+    """The warden is a fork, because a new interpreter would cost more than the rest of a turn."""
     if signals.received():
         return Ending("interrupted")
     their_orders, orders = os.pipe()
@@ -79,7 +85,7 @@ def _be_warden(command: Command, orders: int, report: int) -> NoReturn:
             ending = keep_watch(command, orders, report)
         except Exception as error:
             ending = Ending("unstartable", detail=f"the warden failed: {error!r}")
-        os.write(report, json.dumps(astuple(ending)).encode())
+        os.write(report, json.dumps(ending).encode())
     finally:
         os._exit(0)
 

@@ -13,10 +13,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from attrs import frozen
-
 from lab.core.ending import Ending, How
 from lab.process import processes
+from lab.process.command import Command
 from lab.process.logfile import LogFile
 from lab.process.processes import clock
 from lab.process.signals import STOPS
@@ -30,26 +29,6 @@ GRACE = 3.0
 _INT_GRACE = 1.0
 _KILL_PATIENCE = 2.0  # a process stuck in the kernel cannot be waited for without end
 DISMISS, INTERRUPT = b"d", b"i"
-
-
-@frozen
-class Command:
-    """Logs are appended to; without `stderr`, both streams go to `stdout`.
-
-    `scratch` is removed if the supervisor dies. `int_first` sends INT before TERM, for a program
-    that reports its totals on INT.
-    """
-
-    argv: tuple[str, ...]
-    cwd: Path
-    env: dict[str, str]
-    wall: float
-    stdout: Path
-    stderr: Path | None = None
-    stdin: Path | None = None
-    secrets: tuple[str, ...] = ()
-    scratch: tuple[Path, ...] = ()
-    int_first: bool = False
 
 
 def keep_watch(command: Command, orders: int, report: int) -> Ending:
@@ -108,8 +87,8 @@ class _Watch:
             stamp()
             self.end_everything()
         self.drain()
-        for folder in self.command.scratch if self.orphaned else ():
-            remove(folder)
+        if self.orphaned and self.command.scratch:
+            remove(self.command.scratch)
         detail = next((log.error for log in self.logs if log.error), "")
         return Ending(how, self.status, round(seconds, 3), detail)
 

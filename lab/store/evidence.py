@@ -28,6 +28,11 @@ def last_words(log: Path) -> str:
     return said if len(said) <= _WORDS else "..." + said[-_WORDS:]
 
 
+def with_last_words(fact: str, log: Path) -> str:
+    said = last_words(log)
+    return f'{fact} ("{said}")' if said else fact
+
+
 def _unless_events(words: str) -> str:
     """A CLI's stream of JSON events is no reason to give a person; `logs` renders it."""
     return "" if words.endswith("}") and '"type"' in words else words

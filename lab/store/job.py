@@ -10,7 +10,8 @@ from lab.core.record import attempt_file
 from lab.formats import limits
 from lab.formats.duration import format_duration
 from lab.formats.errors import LabError
-from lab.formats.text import counted, decode, nearest
+from lab.formats.text import decode
+from lab.formats.wording import counted, nearest
 from lab.store.files import digest, names_in, read_bytes, shown
 from lab.store.ledger import spares
 from lab.store.plansets import phase_names

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lab.formats.codes import Exit
 from lab.formats.errors import LabError
-from lab.formats.text import brief, suggest
+from lab.formats.wording import brief, suggest
 from lab.store.files import names_in, shown
 
 INTERNAL = ".sense-lab"

@@ -13,6 +13,7 @@ from lab.core.history import History, arrange
 from lab.core.record import Attempt, Decision, attempt_file, encode
 from lab.formats import limits
 from lab.formats.errors import LabError
+from lab.formats.wording import listed
 from lab.store.files import digest, names_in, publish, read_bytes, remove, replace, shown
 from lab.store.lab import INTERNAL, Lab
 
@@ -48,12 +49,12 @@ def within(base: str | Path) -> Iterator[None]:
 def read_history(
     base: str | Path, rank: Mapping[str, int], files: list[str] | None = None
 ) -> History:
-    listed = record_files(base) if files is None else files
+    found = record_files(base) if files is None else files
 
     def read(kind: Callable[[str, bytes], R], folder: str) -> list[R]:
         return [
             kind(file, read_bytes(f"{base}/{file}", limits.RECORD_BYTES))
-            for file in listed
+            for file in found
             if file.startswith(folder)
         ]
 
@@ -67,10 +68,9 @@ def checked_files(lab: Lab, repo: str) -> list[str]:
     written = record_files(spare)  # first, since a crank may be appending just now
     files = record_files(tree)
     if lost := sorted(set(written).difference(files)):
-        more = f", and so are {len(lost) - 1} more" if lost[1:] else ""
         raise LabError(
-            f"{shown(tree)}/{lost[0]}: this record is gone{more}. The lab has a copy of each lost "
-            f"record under {shown(spare)}: copy it back. To start afresh, remove {shown(tree)}."
+            f"{shown(tree)}/{listed(lost, 1)}: this record is gone. The lab has a copy of each "
+            f"lost one in {shown(spare)}: copy it back. To start afresh, remove {shown(tree)}."
         )
     return files
 

@@ -9,7 +9,7 @@ import errno
 import fcntl
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from time import sleep  # noqa: TID251 - waits for a lock; decides nothing
@@ -78,7 +78,7 @@ def hold(lab: Lab, repo: str) -> Iterator[bool]:
     try:
         work = lab.make_internal(repo)
         with _opened(Path(path)) as crank, _opened(work / "warden.lock") as warden:
-            if not _take(crank, path) or not _outwait(warden):
+            if not _take(crank, path) or not outwait(lambda: flocked(warden), _PATIENCE):
                 raise busy(repo)
             _inherited.add(warden)
             try:
@@ -111,12 +111,20 @@ def _take(fd: int, path: str) -> bool:
         return False
 
 
-def _outwait(fd: int) -> bool:
-    for _ in range(int(_PATIENCE / _NAP)):
-        try:
-            fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            sleep(_NAP)
-        else:
-            return True
-    return False
+def flocked(fd: int) -> bool:
+    """Take the flock on `fd`, if it is free."""
+    try:
+        fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def outwait(is_free: Callable[[], bool], seconds: float) -> bool:
+    """Poll for a lock, since a wait in the kernel would not end on a signal that is deferred."""
+    while not is_free():
+        if seconds <= 0:
+            return False
+        sleep(_NAP)
+        seconds -= _NAP
+    return True

@@ -9,7 +9,7 @@ from lab.core.plan import parse_plan
 from lab.core.planset import PlanSet, assemble
 from lab.formats import limits
 from lab.formats.errors import LabError
-from lab.formats.text import suggest
+from lab.formats.wording import suggest
 from lab.store.files import names_in, read_bytes, shown
 from lab.store.lab import Lab
 

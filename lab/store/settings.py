@@ -11,7 +11,8 @@ from lab.core.cost import Price
 from lab.formats import limits
 from lab.formats.document import Node
 from lab.formats.errors import LabError
-from lab.formats.text import decode, suggest
+from lab.formats.text import decode
+from lab.formats.wording import suggest
 from lab.formats.yaml import read_yaml
 from lab.store.files import read_bytes, shown
 from lab.store.lab import Lab

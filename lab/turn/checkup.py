@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lab.agents.readiness import billing, obstacles, require_prices
 from lab.formats.errors import LabError
-from lab.formats.text import counted, suggest
+from lab.formats.wording import counted, suggest
 from lab.process.environment import resolve_argv
 from lab.process.sandbox import unavailable
 from lab.store.files import names_in, shown

@@ -18,10 +18,10 @@ from typing import Any
 
 from lab.formats.codes import Exit
 from lab.formats.errors import LabError
-from lab.formats.text import brief
+from lab.formats.wording import brief
 from lab.process.environment import own_argv
 from lab.store.lab import Lab
-from lab.store.lock import is_held
+from lab.store.lock import is_held, outwait
 from lab.turn.worker import Ended, heard
 
 _CONNECT, _LOOK = 10, 0.2
@@ -63,7 +63,7 @@ class Cluster:
 
     def close(self) -> None:
         self.client.close()  # the scheduler then cancels this client's tasks
-        _outwait(self.lab, *self.futures)
+        _await_release(self.lab, *self.futures)
 
     def _require_connected(self) -> None:
         if self.client.status != "running":
@@ -92,7 +92,7 @@ def turn_task(root: str, repo: str) -> bytes:
     worker = import_module("distributed").get_worker()
     task = worker.state.tasks[worker.get_current_task()]
     os.stat(Path(root, "runs"))
-    _outwait(Lab(Path(root)), repo)
+    _await_release(Lab(Path(root)), repo)
     ours, theirs = socket.socketpair()
     with ours, theirs, selectors.PollSelector() as selector:
         argv = (*own_argv("lab.turn.worker"), root, repo)
@@ -108,7 +108,5 @@ def turn_task(root: str, repo: str) -> bytes:
                 return answer.read()
 
 
-def _outwait(lab: Lab, *repos: str) -> None:
-    deadline = time.monotonic() + _LET_GO
-    while any(is_held(lab, repo) for repo in repos) and time.monotonic() < deadline:
-        time.sleep(_LOOK / 4)
+def _await_release(lab: Lab, *repos: str) -> None:
+    outwait(lambda: not any(is_held(lab, repo) for repo in repos), _LET_GO)

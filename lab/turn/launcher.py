@@ -6,16 +6,18 @@ from typing import Any
 from lab.agents.access import Access, stage
 from lab.agents.call import Call, Progress, Watch
 from lab.agents.run import arm_actions, read_spend, run_agent
-from lab.core.cost import Usage, json_lines, quantity, reported, total
+from lab.core.cost import Usage, quantity, reported, total
 from lab.core.ending import Ending
 from lab.core.plan import PROMPT, SETUP_LOG, STDERR, STDOUT, USAGE
 from lab.crank import Result
 from lab.formats import limits
 from lab.formats.errors import LabError
+from lab.formats.text import json_lines
 from lab.git.checkout import checkout_of, commit_changes, keep_reachable
 from lab.process import signals
-from lab.process.environment import disposable, new_scratch, resolve_argv, scratch
-from lab.process.supervisor import Command, supervise
+from lab.process.command import Command
+from lab.process.environment import child_environment, new_scratch, resolve_argv, scratch
+from lab.process.supervisor import supervise
 from lab.store.files import read_tail, remove, scrub
 from lab.store.inflight import InFlight
 from lab.store.job import Job
@@ -125,7 +127,7 @@ def _run_command(job: Job, private: Path, watch: Watch | None) -> Result:
             access = Access(secrets=_secrets(state, job.agent, job.model, private / "login"))
         if access.blocked:
             return Result(Ending("unstartable"), blocked=access.blocked)
-        env = disposable(private) | access.env | job.variables()
+        env = child_environment(private) | access.env | job.variables()
         env |= {"LAB_DIR": str(lab.root), "LAB_AGENT": job.agent}
         if job.budget_left is not None:
             env["LAB_BUDGET_USD"] = f"{job.budget_left:.9f}".rstrip("0").rstrip(".")
@@ -139,7 +141,7 @@ def _run_command(job: Job, private: Path, watch: Watch | None) -> Result:
             stderr=folder / STDERR,
             stdin=folder / PROMPT,
             secrets=access.secrets,
-            scratch=(private,),
+            scratch=private,
         )
         actions = arm_actions(job.agent, folder)
         ending = supervise(

@@ -5,34 +5,26 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from lab.formats.duration import format_duration
 from lab.git.checkout import Checkout, reset
-from lab.process.environment import disposable, resolve_argv, scratch
-from lab.process.supervisor import Command, supervise
-from lab.store.evidence import last_words
+from lab.process.command import Command
+from lab.process.environment import child_environment, resolve_argv, scratch
+from lab.process.supervisor import supervise
+from lab.store.evidence import with_last_words
 from lab.store.files import remove, replace
 from lab.store.lab import Lab
 
 WALL = 30 * 60
 
 
-def run_setup(
-    lab: Lab, argv: Sequence[str], folder: Path, log: Path, wall: float = WALL
-) -> str | None:
+def run_setup(lab: Lab, argv: Sequence[str], folder: Path, log: Path) -> str | None:
     """Run `argv` in `folder` with no credentials. Returns why it failed, if it did."""
     with scratch() as private:
-        words = resolve_argv(argv, folder, lab.root)
-        ending = supervise(
-            Command(words, folder, disposable(private), wall, log, scratch=(private,))
-        )
+        words, env = resolve_argv(argv, folder, lab.root), child_environment(private)
+        ending = supervise(Command(words, folder, env, WALL, log, scratch=private))
     if ending.ok:
         return None
-    how = {
-        "unstartable": f"could not be started: {ending.detail}",
-        "stalled": f"ran past its {format_duration(wall)} wall",
-        "interrupted": "was interrupted",
-    }.get(ending.how, f"ended with status {ending.status}: {last_words(log) or 'no output'}")
-    return f"setup ({' '.join(argv)}) {how.rstrip('.')}. Mend it in lab.yaml; its log is {log}."
+    how = with_last_words(ending.told(WALL), log)
+    return f"setup ({' '.join(argv)}) {how}. Mend it in lab.yaml; its log is {log}."
 
 
 def prepare(

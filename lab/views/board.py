@@ -8,7 +8,8 @@ from lab.core.cost import Usage, format_cost, total
 from lab.core.record import BLOCKED
 from lab.formats.codes import Exit
 from lab.formats.errors import LabError
-from lab.formats.text import brief, counted, plain
+from lab.formats.text import plain
+from lab.formats.wording import aligned, brief, counted, width_of
 from lab.store.lab import Lab
 from lab.store.state import State
 from lab.turn.invocation import invoke
@@ -127,24 +128,13 @@ def board(
 
 
 def _table(rows: list[BoardRow], width: int) -> list[str]:
-    from rich.cells import cell_len, set_cell_size
-
-    def fitted(text: str, size: int) -> str:
-        return (
-            set_cell_size(text, size)
-            if cell_len(text) <= size
-            else set_cell_size(text, size - 3) + "..."
-        )
-
+    """The id and the reason share what the other columns leave."""
     cells = [[brief(plain(cell), 2 * width) for cell in row] for row in rows]
-    sizes = [max(cell_len(row[column]) for row in cells) for column in range(6)]
-    sizes[3] = min(sizes[3], _WIDEST_PHASE)
-    room = width - sum(sizes[1:]) - 6
-    sizes[0] = min(
-        sizes[0], max(_WIDEST_ID, room - 2 * _LEAST_REASON), max(room - _LEAST_REASON, 8)
-    )
-    sizes.append(max(room - sizes[0], 4))
-    return [" ".join(map(fitted, row, sizes)).rstrip() for row in cells]
+    repo, standing, cycle, phase, cost, age, _ = map(width_of, zip(*cells, strict=True))
+    others = [standing, cycle, min(phase, _WIDEST_PHASE), cost, age]
+    room = width - sum(others) - 6
+    repo = min(repo, max(_WIDEST_ID, room - 2 * _LEAST_REASON), max(room - _LEAST_REASON, 8))
+    return aligned(cells, [repo, *others, max(room - repo, 4)], gap=1)
 
 
 def _to_type(needy: list[Entry], width: int) -> Iterator[str]:

@@ -9,7 +9,8 @@ from lab.core.plan import AGAIN, ENDS, PARK, REDO
 from lab.core.planset import PlanSet
 from lab.core.record import REFUSALS
 from lab.formats.duration import format_duration
-from lab.formats.text import counted, plain
+from lab.formats.text import plain
+from lab.formats.wording import counted
 
 AGENT, COMMAND, END = "agent", "command", "end"
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from lab.agents.call import Progress, Watch
 from lab.core.cost import format_cost
 from lab.formats.duration import format_duration
-from lab.formats.text import brief, plain
+from lab.formats.text import plain
+from lab.formats.wording import brief
 
 if TYPE_CHECKING:
     from rich.live import Live

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from lab.agents.kind import adapter
 from lab.agents.stream import Action, Stream, Tail
-from lab.core.cost import format_cost, json_lines
-from lab.formats.text import brief, counted
+from lab.core.cost import format_cost
+from lab.formats.text import json_lines
+from lab.formats.wording import brief, counted
 from lab.store.settings import CLIS
 
 _MARKS = {"said": "", "ran": "> ", "output": "    ", "problem": "! ", "note": "# "}

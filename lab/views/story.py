@@ -9,7 +9,7 @@ from lab.core.plan import STDOUT
 from lab.core.record import Attempt, Decision
 from lab.crank import Turn
 from lab.formats.duration import format_duration
-from lab.formats.text import counted
+from lab.formats.wording import counted
 from lab.store.files import fault, shown
 from lab.store.state import State
 from lab.views.position import position_row, turn_text

@@ -61,7 +61,7 @@ def test_a_void_baseline_is_run_once_more_then_blocks_and_never_becomes_a_gap(wo
     rig = Rig(world, baseline=[cites(1, exit=3, cost=1), {"cost": 1}, {}, cites(9)])
     done = rig.minibench()
     assert done.code == 11
-    assert "exited 3" in done.json["because"]
+    assert "exited with status 3" in done.json["because"]
     assert "gave no answer" in done.json["because"]
     assert rig.launched == ["baseline", "baseline"]
     assert (rig.result("baseline")["void"], rig.result("baseline")["recall"]) == (True, None)
@@ -134,7 +134,7 @@ def test_a_subject_that_cannot_run_blocks_before_any_money_is_spent(world):
     assert (done.code, rig.launched, rig.last["cost_usd"]) == (11, [], 0)
     assert "./bin/absent, is not an executable file" in done.json["because"]
     rig.configure(subject=SUBJECT | {"setup": ["sh", "-c", "echo no index; exit 2"]})
-    assert 'setup exited 2 ("no index")' in rig.turn().json["because"]
+    assert 'setup exited with status 2 ("no index")' in rig.turn().json["because"]
     assert rig.launched == ["baseline"]
 
 

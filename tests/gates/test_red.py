@@ -1,8 +1,8 @@
 import pytest
 
+from lab.gates.options import Options
 from lab.gates.red import check_red
 from lab.gates.ticket.reader import read_ticket
-from lab.gates.verify import Options
 from tests.gates.project import RIGHT, STEPS, TICKET
 
 

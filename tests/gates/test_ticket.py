@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lab.formats.errors import LabError
+from lab.gates.options import check_ticket
 from lab.gates.ticket.reader import read_ticket
-from lab.gates.verify import check_ticket
 from tests.gates.project import TICKET, oath
 
 

@@ -3,7 +3,7 @@ from tests.world import BIN, is_alive, write
 # The signal arrives when git has been started, and before its caller has been told so.
 INTERRUPTED_START = """
 import os, pathlib, signal, subprocess
-from lab.git import command as git
+from lab.git.command import Git
 from lab.process import signals
 
 class Popen(subprocess.Popen):
@@ -15,7 +15,7 @@ class Popen(subprocess.Popen):
 subprocess.Popen = Popen
 signals.install()
 try:
-    git.git("status", cwd=pathlib.Path())
+    Git(pathlib.Path())("status")
 except signals.Interrupted as stop:
     raise SystemExit(stop.code)
 """

@@ -1,7 +1,8 @@
 import pytest
 
 from lab.process import processes
-from lab.process.supervisor import Command, supervise
+from lab.process.command import Command
+from lab.process.supervisor import supervise
 from tests.world import is_alive
 
 

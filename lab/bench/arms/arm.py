@@ -21,15 +21,15 @@ from lab.bench.arms.subject import Kit
 from lab.bench.scenario import Scenario
 from lab.bench.scoring.paths import Paths
 from lab.core.cost import Usage
-from lab.core.ending import Ending
+from lab.core.plan import STDERR
 from lab.formats.codes import TRY_LATER
-from lab.formats.duration import format_duration
-from lab.formats.text import brief
+from lab.formats.wording import brief
 from lab.git.checkout import clone_of, export
 from lab.process import signals
-from lab.process.environment import disposable, scratch
-from lab.process.supervisor import Command, supervise
-from lab.store.evidence import last_words
+from lab.process.command import Command
+from lab.process.environment import child_environment, scratch
+from lab.process.supervisor import supervise
+from lab.store.evidence import with_last_words
 from lab.store.files import digest, read_tail, shown
 from lab.store.lab import INTERNAL
 from lab.store.settings import CLIS, Subject
@@ -155,12 +155,13 @@ def _prepare(phase: Phase, order: Order, call: Call, kit: Kit | None) -> str | N
     if not order.subject.setup:
         return None
     log = call.logs / "subject-setup.log"
-    env = disposable(kit.state)
+    env = child_environment(kit.state)
     ending = supervise(Command(order.subject.setup, call.checkout, env, order.wall, log))
     if ending.ok:
         return None
+    how = with_last_words(ending.told(order.wall), log)
     return (
-        f"{order.subject.where}: the subject's setup {_fate(ending)}{_last_words(log)}. "
+        f"{order.subject.where}: the subject's setup {how}. "
         f"Its log is {shown(log)}. Mend it, then try again."
     )
 
@@ -174,7 +175,7 @@ def _keep(phase: Phase, order: Order, call: Call, kit: Kit | None, run: Run) -> 
         answer = said if spoken else read_tail(call.logs / "stdout", ANSWER_BYTES)
     (call.logs / ANSWER).write_bytes(answer[-ANSWER_BYTES:])
     obstacle = _obstacle(run, call.logs)
-    because = obstacle or _voidness(run, kit, answer, call.logs)
+    because = obstacle or _voidness(run, kit, answer, call)
     result = ArmResult(
         name=call.logs.name,
         arm=order.arm,
@@ -205,12 +206,12 @@ def _obstacle(run: Run, logs: Path) -> str | None:
     if run.blocked or ending.how == "unstartable":
         return run.blocked or f"{ending.detail}. Check the agent's command."
     if ending.how == "exited" and ending.status == TRY_LATER:
-        return f"it exited {TRY_LATER}{_last_words(logs / 'stderr')}. Try again later."
+        return with_last_words(f"it exited {TRY_LATER}", logs / STDERR) + ". Try again later."
     return None
 
 
-def _voidness(run: Run, kit: Kit | None, answer: bytes, logs: Path) -> str | None:
-    ending = run.ending
+def _voidness(run: Run, kit: Kit | None, answer: bytes, call: Call) -> str | None:
+    ending, ended = run.ending, f"it {run.ending.told(call.wall)}"
     # An agent may answer a signal by exiting 0 with half of its answer.
     if ending.how == "interrupted" or signals.received():
         return "it was interrupted"
@@ -222,10 +223,10 @@ def _voidness(run: Run, kit: Kit | None, answer: bytes, logs: Path) -> str | Non
         if run.failed:
             return f"it broke off: {brief(run.failed)}"
         if not ending.ok and ending.how != "dismissed":
-            return f"it {_fate(ending)}{_last_words(logs / 'stderr')}"
+            return with_last_words(ended, call.logs / STDERR)
     if not answer.strip():
         # A hung provider looks the same, and must not pass for a recall of 0.
-        return f"it {_fate(ending)} and gave no answer"
+        return f"{ended} and gave no answer"
     return None
 
 
@@ -243,16 +244,3 @@ def _direct_calls(phase: Phase, subject: Subject, logs: Path) -> int:
     }
     said = b"".join(read_tail(logs / name, ANSWER_BYTES) for name in ("stdout", "stderr"))
     return max((said.count(word + b" ") for word in own), default=0)
-
-
-def _fate(ending: Ending) -> str:
-    if ending.how == "stalled":
-        return f"ran out of clock after {format_duration(ending.seconds)}"
-    if ending.how == "unstartable":
-        return f"could not be started ({ending.detail})"
-    status = ending.status or 0
-    return f"died by signal {-status}" if status < 0 else f"exited {status}"
-
-
-def _last_words(log: Path) -> str:
-    return f' ("{brief(said, 120)}")' if (said := last_words(log)) else ""

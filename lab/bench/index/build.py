@@ -1,25 +1,23 @@
 """index.json: the languages, definitions and references of a repository at its pin."""
 
-import multiprocessing
-import os
 from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from lab.bench.index.languages import language_of
 from lab.bench.index.symbols import read_symbols
 from lab.formats.limits import MIB
-from lab.formats.text import counted
-from lab.git.pin import Blob, Pin, as_text, read_blobs
+from lab.formats.wording import counted
+from lab.git.command import Git
+from lab.git.objects import Blob, read_blobs
+from lab.git.pin import Pin, as_text
 from lab.process import signals
+from lab.process.pool import in_parallel
 
 HUGE_BYTES = MIB
 _MINIFIED_LINE = 1000  # bytes a line, on average
 _BATCH = 100
-_MOST_WORKERS = 8
 _REASONS = ("binary", "huge", "unparsable", "unsupported")
 
 # A file's entry, or the reason why it was passed over.
@@ -37,7 +35,7 @@ def build_index(pin: Pin) -> dict[str, Any]:
         else:
             wanted.append((path, blob))
     files = {}
-    for (path, _), entry in zip(wanted, _entries(pin.repository, wanted), strict=True):
+    for (path, _), entry in zip(wanted, _entries(pin.git, wanted), strict=True):
         signals.check()
         if isinstance(entry, str):
             skipped[entry] += 1
@@ -70,23 +68,15 @@ def summary(index: dict[str, Any]) -> str:
     )
 
 
-def _entries(repository: Path, files: list[tuple[str, Blob]]) -> Iterator[FileIndex]:
+def _entries(git: Git, files: list[tuple[str, Blob]]) -> Iterator[FileIndex]:
     batches = [files[at : at + _BATCH] for at in range(0, len(files), _BATCH)]
-    read = partial(_read_batch, repository)
-    workers = min(os.cpu_count() or 1, len(batches), _MOST_WORKERS)
-    if workers < 2:
-        yield from (entry for batch in batches for entry in read(batch))
-        return
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"))
-    try:
-        yield from (entry for entries in pool.map(read, batches) for entry in entries)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    for entries in in_parallel(partial(_read_batch, git), batches):
+        yield from entries
 
 
-def _read_batch(repository: Path, batch: list[tuple[str, Blob]]) -> list[FileIndex]:
-    contents = read_blobs(repository, [blob for _, blob in batch])
-    return [_entry(path, data) for (path, _), data in zip(batch, contents, strict=True)]
+def _read_batch(git: Git, batch: list[tuple[str, Blob]]) -> list[FileIndex]:
+    contents = read_blobs(git, [blob for _, blob in batch])
+    return [_entry(path, contents[blob.id]) for path, blob in batch]
 
 
 def _entry(path: str, data: bytes) -> FileIndex:

@@ -11,7 +11,7 @@ from attrs import evolve
 
 from lab.bench.index.repo_map import RepoMap
 from lab.bench.scenario import FEWEST_FILES, GoldRow, Scenario, ScenarioStep, load_scenario
-from lab.formats.text import counted
+from lab.formats.wording import counted
 
 _GOOD_ROWS, _MOST_ROWS = 40, 1000
 _TESTS = re.compile(r"(?i)(^|[/_.])(tests?|specs?|examples?|fixtures|vendor)[/_.]")

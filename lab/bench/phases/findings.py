@@ -20,12 +20,13 @@ from lab.bench.arms.results import (
 from lab.bench.arms.trial import BENCH_PAIRS
 from lab.bench.phases import wording
 from lab.bench.phases.inputs import CELLS, artifact, pin_of, scenario_of
+from lab.bench.phases.wording import MOST_LISTED
 from lab.bench.scenario import Scenario
 from lab.bench.scoring.citations import Citation
 from lab.bench.scoring.paths import Paths
 from lab.formats import limits
 from lab.formats.errors import LabError
-from lab.formats.text import counted
+from lab.formats.wording import counted, listed
 from lab.git.pin import Pin
 from lab.store.files import read_bytes, shown
 from lab.turn.phase import Phase, Verdict
@@ -155,12 +156,14 @@ def _checks(bench: Bench) -> list[Criterion]:
             ", ".join(f"{counted(r.calls, 'call')} in {r.name}" for r in baselines) + ".",
         ),
         Criterion(
-            "no prompt names a gold file", not named, f"{wording.listed(named) or 'none does'}."
+            "no prompt names a gold file",
+            not named,
+            f"{listed(named, MOST_LISTED) or 'none does'}.",
         ),
         Criterion(
             "the citations resolve",
             not invented,
-            f"the tool runs cite {wording.listed(invented)}, not found at the pin."
+            f"the tool runs cite {listed(invented, MOST_LISTED)}, not found at the pin."
             if invented
             else f"all {len(cited)} in the tool runs are lines at the pin.",
         ),

@@ -2,7 +2,7 @@
 
 from lab.bench.arms.trial import PAID_RUNS, launches
 from lab.bench.phases import wording
-from lab.formats.text import counted
+from lab.formats.wording import counted
 from lab.store.settings import OFFLINE
 from lab.turn.phase import Phase, Verdict
 

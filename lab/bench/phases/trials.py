@@ -19,6 +19,7 @@ from lab.bench.phases.inputs import DRAFT, INDEX, SCENARIO, artifact, pin_of, sc
 from lab.bench.scenario import Scenario, load_scenario
 from lab.core.cost import format_cost
 from lab.formats.errors import LabError
+from lab.formats.wording import listed
 from lab.turn.phase import Blocked, Phase, Verdict
 
 
@@ -116,7 +117,9 @@ def _refuse(phase: Phase, verdict: str, faults: list[str], draft: Scenario | Non
     intro = "The audit refused it, and no arm was launched."
     bullets = "\n".join(f"- {fault}" for fault in faults)
     phase.artifact.write_bytes(wording.page(f"# {phase.name}: {verdict}", intro, bullets))
-    return Verdict(verdict, wording.listed(faults, "\n"), draft.anchor if draft else None)
+    return Verdict(
+        verdict, listed(faults, wording.MOST_LISTED, "\n"), draft.anchor if draft else None
+    )
 
 
 def _decide(phase: Phase, verdict: str, why: str, pairs: list[Pair], scenario: Scenario) -> Verdict:

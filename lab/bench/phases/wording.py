@@ -7,11 +7,12 @@ from lab.bench.arms.results import ArmResult, Pair, arms_of, cost_of
 from lab.bench.scenario import Scenario
 from lab.core.cost import format_cost
 from lab.formats.duration import format_duration
-from lab.formats.text import brief, counted, plain
+from lab.formats.text import plain
+from lab.formats.wording import brief, counted, listed
 from lab.store.settings import OFFLINE
 
 CAVEAT = "These figures come from the offline agent: they exercise the lab and measure no model."
-_MOST_LISTED = 12
+MOST_LISTED = 12
 
 
 def figure(share: Fraction) -> str:
@@ -30,11 +31,6 @@ def sentences(*parts: str) -> str:
 
 def page(*blocks: str) -> bytes:
     return plain("\n\n".join(filter(None, blocks)) + "\n").encode()
-
-
-def listed(items: Sequence[str], separator: str = ", ") -> str:
-    more = len(items) - _MOST_LISTED
-    return separator.join([*items[:_MOST_LISTED], *([f"and {more} more"] if more > 0 else [])])
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -70,13 +66,12 @@ def diagnosis(pair: Pair) -> str:
     baseline, tool = pair
     notes = []
     if baseline.share * 2 > 1:
-        notes.append(
-            f"The baseline found too much without {tool.subject}: {listed(baseline.hits)}."
-        )
+        hits = listed(baseline.hits, MOST_LISTED)
+        notes.append(f"The baseline found too much without {tool.subject}: {hits}.")
     if not tool.calls:
         notes.append(f"The tool arm never called {tool.subject}.")
     if missed := [at for at in tool.gold if at not in tool.hits]:
-        notes.append(f"The tool arm missed {listed(missed)}.")
+        notes.append(f"The tool arm missed {listed(missed, MOST_LISTED)}.")
     return sentences(*notes)
 
 

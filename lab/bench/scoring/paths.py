@@ -4,9 +4,10 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from lab.git.command import try_git
+from lab.git.command import Git, GitError
 
 
 class Paths:
@@ -52,9 +53,9 @@ def _endings(path: str) -> list[str]:
 
 def files_in(folder: Path) -> list[str]:
     """Every file under `folder`, less those that git ignores there."""
-    listed = try_git("ls-files", "-zco", "--exclude-standard", cwd=folder)
-    if listed.stdout and not listed.returncode:
-        return os.fsdecode(listed.stdout).rstrip("\0").split("\0")
+    with suppress(GitError):
+        if tracked := Git(folder).names("ls-files", "-co", "--exclude-standard"):
+            return tracked
     files = []
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if name != ".git"]

@@ -9,7 +9,7 @@ from lab.core.cost import format_cost
 from lab.core.record import Attempt
 from lab.fleet.phases.phase import TicketPhase
 from lab.fleet.report import happened
-from lab.formats.text import brief, counted
+from lab.formats.wording import brief, counted
 from lab.turn.phase import Verdict
 
 

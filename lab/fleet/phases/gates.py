@@ -14,6 +14,7 @@ from lab.gates.ticket.gate import Gate
 from lab.gates.ticket.reader import Ticket, read_ticket
 from lab.gates.verify import verify
 from lab.git.checkout import Checkout
+from lab.git.command import GitError
 from lab.store.files import remove
 from lab.turn.setup import prepare
 
@@ -44,7 +45,7 @@ def run_gates(ticket: Ticket, asked: Options) -> Report:
     try:
         return verify(ticket, asked)
     except LabError as error:
-        if not ticket.oath or str(error).startswith("git "):
+        if not ticket.oath or isinstance(error, GitError):
             raise
         oath = Outcome("fail", str(error), id="oath", tier="T1", check="var")
         because = "The oath is red: its steps are not fit to run."

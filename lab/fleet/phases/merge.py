@@ -5,7 +5,7 @@ from lab.fleet.phases.gates import check_out
 from lab.fleet.phases.phase import TicketPhase, named
 from lab.fleet.phases.recheck import first_trouble
 from lab.formats.codes import Exit
-from lab.formats.text import counted
+from lab.formats.wording import counted
 from lab.gates.render import render
 from lab.gates.report import Report
 from lab.turn.phase import Blocked, Verdict

@@ -6,6 +6,7 @@ from functools import cached_property
 from lab.fleet.branch import Branch, branch_for
 from lab.fleet.member import Member, is_ticket, read_fleet
 from lab.formats.errors import LabError
+from lab.formats.wording import listed
 from lab.git.checkout import Checkout, checkout_of, reset
 from lab.turn.phase import Phase, Verdict
 
@@ -75,7 +76,4 @@ def cut(text: str, most: int = _PROMPT_CHARS) -> str:
 
 
 def named(paths: Iterable[str]) -> str:
-    names = list(paths)
-    return ", ".join(names[:_PATHS]) + (
-        f" and {len(names) - _PATHS} more" if names[_PATHS:] else ""
-    )
+    return listed(paths, _PATHS)

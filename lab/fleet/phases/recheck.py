@@ -1,7 +1,9 @@
 """Running many tickets' gates on a merged tree. This grows with the square of a fleet's size."""
 
-import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import suppress
+from itertools import compress
 from typing import NamedTuple
 
 from attrs import evolve
@@ -10,16 +12,17 @@ from lab.fleet.member import Member
 from lab.fleet.phases.gates import check_out, frozen_at, options, run_gates, ticket_of
 from lab.fleet.phases.phase import TicketPhase
 from lab.formats.codes import Exit
+from lab.formats.errors import LabError
 from lab.gates.options import Options
 from lab.gates.report import Report
 from lab.gates.ticket.reader import Ticket
 from lab.process import signals
+from lab.process.pool import in_parallel
 
 # A change to frozen files was judged before the merge; here it is enough that both forms pass.
 _HELD = (0, Exit.SUSPECT)
 # Any other check is a command, which may well build in the checkout.
 _SHARING = ("py_compile", "ruff", "mypy", "pytest")
-_MOST_AT_ONCE = 8
 
 
 class _Run(NamedTuple):
@@ -64,27 +67,14 @@ def _runs(work: TicketPhase, tip: str, members: Sequence[Member]) -> Iterator[_R
 
 
 def _passing(runs: Sequence[_Run]) -> set[str]:
-    """Each in a fork, because a process supervises one command at a time."""
-    width, waiting = min(os.cpu_count() or 1, _MOST_AT_ONCE), list(runs)
-    children: dict[int, str] = {}
-    passed = set()
-    while waiting or children:
-        if waiting and len(children) < width:
-            run = waiting.pop(0)
-            children[_fork(run)] = run.owner.id
-            continue
-        pid, status = os.wait()
-        if (id := children.pop(pid, None)) and status == 0:
-            passed.add(id)
-        signals.check()
-    return passed
+    held = []
+    with suppress(BrokenExecutor):  # a gate killed its worker: all run again, alone
+        held = list(in_parallel(_holds, [(run.ticket, run.asked) for run in runs]))
+    signals.check()
+    return {run.owner.id for run in compress(runs, held)}
 
 
-def _fork(run: _Run) -> int:
-    if pid := os.fork():
-        return pid
-    status = 1
-    try:
-        status = int(run_gates(run.ticket, run.asked).exit not in _HELD)
-    finally:
-        os._exit(status)
+def _holds(run: tuple[Ticket, Options]) -> bool:
+    with suppress(LabError, OSError, signals.Interrupted):
+        return run_gates(*run).exit in _HELD
+    return False

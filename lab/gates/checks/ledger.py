@@ -5,7 +5,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from lab.formats.text import brief, counted
+from lab.formats.wording import brief, counted
 from lab.gates.report import Outcome
 from lab.gates.site import Site
 from lab.process.environment import own_argv

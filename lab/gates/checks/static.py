@@ -4,15 +4,16 @@ import re
 from collections.abc import Sequence
 from shlex import join
 
-from lab.formats.text import brief, counted
+from lab.formats.wording import brief, counted, listed
 from lab.gates.report import Outcome
 from lab.gates.site import Ran, Site
+from lab.git.objects import read_tree
 from lab.git.worktree import WorkingTree
 
 
 def py_compile(site: Site, work: WorkingTree, base: str | None) -> Outcome:
     base = base or work.default_base()
-    before = work.tree(base) if base else {}
+    before = read_tree(work.git, base) if base else {}
     files = [
         name.removeprefix(work.prefix)
         for name in work.listing()[0]
@@ -26,8 +27,7 @@ def py_compile(site: Site, work: WorkingTree, base: str | None) -> Outcome:
     if cut := ran.cut_short():
         return cut
     if broken := ran.of("broken"):
-        more = f", and {len(broken) - 1} more" if broken[1:] else ""
-        return ran.outcome("fail", f"{brief(broken[0]['why'])}{more}")
+        return ran.outcome("fail", listed((brief(row["why"]) for row in broken), 1))
     if not ran.of("done"):
         return ran.outcome("fail", f"the compiler {ran.ended} before it was done")
     return ran.outcome("pass", f"compiled {counted(len(files), 'file')} {since}")

@@ -1,10 +1,10 @@
 """One run of a test runner, whichever it is, and whether that is green."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 from attrs import Factory, frozen
 
-from lab.formats.text import brief, counted
+from lab.formats.wording import brief, counted, listed
 from lab.gates.report import Outcome
 from lab.gates.site import Ran
 
@@ -39,11 +39,11 @@ class Suite:
 
     def _fault(self) -> str | None:
         if failed := self.ids("failed"):
-            return f"{len(failed)} of {counted(len(self.tests), 'test')} failed: {listed(failed)}"
+            return f"{len(failed)} of {counted(len(self.tests), 'test')} failed: {some_of(failed)}"
         if broken := [file for file, state in self.files.items() if state == "failed"]:
-            return f"the tests in {listed(broken)} could not be collected"
+            return f"the tests in {some_of(broken)} could not be collected"
         if silent := self.ids("unreported"):
-            return f"{counted(len(silent), 'test')} never ran to a result: {listed(silent)}"
+            return f"{counted(len(silent), 'test')} never ran to a result: {some_of(silent)}"
         if not self.ids("passed"):
             skipped = self.tests or "skipped" in self.files.values()
             return "every test was skipped" if skipped else "no test was collected"
@@ -59,6 +59,5 @@ def worst(results: Iterable[tuple[str, str]]) -> dict[str, str]:
     return states
 
 
-def listed(names: Collection[str], most: int = 3) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(brief(name, 120) for name in list(names)[:most]) + more
+def some_of(names: Iterable[str]) -> str:
+    return listed((brief(name, 120) for name in names), 3)

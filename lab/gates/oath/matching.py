@@ -14,7 +14,7 @@ from cucumber_expressions.expression import CucumberExpression
 from cucumber_expressions.parameter_type_registry import ParameterTypeRegistry
 
 from lab.formats.errors import LabError
-from lab.formats.text import brief
+from lab.formats.wording import brief
 from lab.gates.report import Drift
 from lab.gates.ticket.reader import Ticket
 from lab.gates.ticket.sentences import Sentence

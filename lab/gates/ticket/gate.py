@@ -6,7 +6,7 @@ import shlex
 from attrs import frozen
 
 from lab.formats.errors import LabError
-from lab.formats.text import brief
+from lab.formats.wording import brief
 
 TIERS = ("T0", "T1", "T2")
 BUILT_IN = ("py_compile", "ledger_roundtrip", "ruff", "mypy", "pytest", "junit", "run")

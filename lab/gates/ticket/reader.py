@@ -1,5 +1,6 @@
 """Reading a ticket: its header, its gates and its oath."""
 
+import json
 import re
 from collections.abc import Iterator
 from itertools import accumulate
@@ -13,7 +14,8 @@ from pathspec import GitIgnoreSpec
 from lab.formats import limits
 from lab.formats.document import Node
 from lab.formats.errors import LabError
-from lab.formats.text import brief, decode, encoding_of
+from lab.formats.text import decode
+from lab.formats.wording import brief
 from lab.formats.yaml import read_yaml, split_header
 from lab.gates.ticket.gate import Gate, has_marker, is_gate, read_gate
 from lab.gates.ticket.sentences import Locate, Oath, Place, paragraphs
@@ -163,10 +165,10 @@ def _oath(fence: Token, lines: list[str], locate: Locate, file: str) -> Oath:
 
 
 def _locator(data: bytes) -> Locate:
-    encoding, skip = encoding_of(data)
-    text = data[skip:].decode(encoding)
-    lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n|\Z)", text)
-    starts = list(accumulate((len(line.encode(encoding)) for line in lines), initial=skip))
+    encoding = json.detect_encoding(data)
+    mark = len("".encode(encoding))  # the byte order mark, which every call of `encode` writes
+    lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n|\Z)", data.decode(encoding))
+    starts = list(accumulate((len(line.encode(encoding)) - mark for line in lines), initial=0))
 
     def locate(line: int, column: int) -> Place:
         before = lines[line - 1][: column - 1].encode(encoding)

@@ -12,7 +12,7 @@ from attrs import frozen
 
 from lab.core.plan import AGAIN, REDO
 from lab.core.record import Attempt
-from lab.formats.text import brief
+from lab.formats.wording import brief
 from lab.store.state import State
 from lab.views.graph import END, Box, boxes
 

@@ -14,7 +14,8 @@ from markupsafe import Markup
 
 from lab.core.cost import Usage, format_cost, total
 from lab.formats.errors import LabError
-from lab.formats.text import brief, counted, plain
+from lab.formats.text import plain
+from lab.formats.wording import brief, counted
 from lab.store.lab import Lab
 from lab.store.state import State
 from lab.views.board import NEEDS_A_PERSON, BoardRow, Entry, by_urgency, row_for
