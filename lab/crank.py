@@ -8,8 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from attrs import frozen
-
 from lab.core.cost import Usage
 from lab.core.ending import Ending
 from lab.core.guard import Judgment, judge
@@ -73,8 +71,7 @@ class Turn(NamedTuple):
     job: Job | None = None
 
 
-@frozen
-class Crank:
+class Crank(NamedTuple):
     """`consent` lets it run `by_hand` phases. `agent` and `model` stand in for the remembered."""
 
     lab: Lab
@@ -158,17 +155,15 @@ class Crank:
         return self._record(state, launch, judgment, result, evidence)
 
     def _recover(self, state: State, launch: InFlight) -> State:
-        own = next((a for a in state.history.attempts if a.file == launch.file), None)
+        own = next((a for a in state.history.attempts if a.file == launch.attempt.file), None)
         if own:  # killed after the spare was written, so the launch had already been judged
             ledger.ensure(self.lab, state.repo, own)
             clear_inflight(self.lab, state.repo)
             return self.read(state.repo)
         result = self.spawner.salvage(state, launch)
         before = witness.Sight(launch.sizes, launch.rules)
-        trespasses = witness.undo_trespass(state, before, launch.folder, result.secrets)
-        table = (
-            f"{launch.fields['phase']} was interrupted: its crank was killed or could not go on."
-        )
+        trespasses = witness.undo_trespass(state, before, launch.attempt.folder, result.secrets)
+        table = f"{launch.attempt.phase} was interrupted: its crank was killed or could not go on."
         judgment = Judgment(outcome=INTERRUPTED, table=table)
         judgment = _trespassed(launch, trespasses) if trespasses else judgment
         self._record(state, launch, judgment, result, {"trespass": trespasses or None})
@@ -197,7 +192,9 @@ class Crank:
             "sandboxed": False,
             **{key: v for key, v in (result.evidence | evidence).items() if v is not None},
         }
-        attempt = ledger.append_attempt(self.lab, state.repo, state.history, fields)
+        attempt = ledger.append_attempt(
+            self.lab, state.repo, state.history, fields, state.settings.prices
+        )
         clear_inflight(self.lab, state.repo)
         history = state.history.then(attempt)
         position = position_of(state.tree, state.plans, state.settings, history)
@@ -223,8 +220,8 @@ def _trespassed(launch: InFlight, trespasses: list[str]) -> Judgment:
     named = listed(sorted(trespasses, key=lambda found: not found.endswith(".json")), _PATHS_NAMED)
     return Judgment(
         outcome=UNUSABLE,
-        table=f"{launch.fields['phase']} trespassed: it {named}. "
+        table=f"{launch.attempt.phase} trespassed: it {named}. "
         "The lab put back what it has a copy of. "
-        f"New and changed files are now in {Path(launch.folder, TRESPASS)}, also if the edit "
-        "was your own.",
+        f"New and changed files are now in {Path(launch.attempt.folder, TRESPASS)}, also if the "
+        "edit was your own.",
     )

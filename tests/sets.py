@@ -24,4 +24,4 @@ def attempt(cycle, phase, result, number=1, **more):
 
 
 def history(*attempts, plans=REPO_SET):
-    return arrange(attempts, (), plans.rank)
+    return arrange(attempts, (), plans)

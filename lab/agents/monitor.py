@@ -9,7 +9,7 @@ from attrs import evolve
 from lab.agents.call import Run
 from lab.agents.kind import adapter
 from lab.agents.stream import Tail
-from lab.core.cost import Usage
+from lab.core.cost import Usage, price_of
 from lab.formats.text import plain
 from lab.formats.wording import brief
 from lab.store.settings import Settings
@@ -62,9 +62,7 @@ class Monitor:
     def usage(self, settings: Settings, model: str | None) -> Usage | None:
         if self.refusal and not self.stream.started:
             return Usage(0, 0, 0, 0)
-        named = (model, self.stream.model, (model or "").partition("/")[2])
-        prices = (settings.prices.get(name or "") for name in named)
-        return self.stream.usage(next(filter(None, prices), settings.price(model)))
+        return self.stream.usage(price_of(settings.prices, model, self.stream.model))
 
     def judged(self, run: Run, login: str) -> Run:
         """`run`, with what the CLI's own events add to the way that it ended."""

@@ -2,6 +2,7 @@
 
 import os
 
+from lab.core.cost import price_of, unenforceable
 from lab.formats.errors import LabError
 from lab.store.lab import Lab
 from lab.store.settings import CLIS, Agent, Settings
@@ -70,14 +71,9 @@ def billing(settings: Settings, agent: str, model: str | None) -> str | None:
 
 def require_prices(settings: Settings, agent: str, model: str | None) -> None:
     """Raise if there is a budget, and the agent is known to report no cost, and has no price."""
-    if settings.budget_usd is None or agent not in CLIS or settings.price(model):
+    if settings.budget_usd is None or agent not in CLIS or price_of(settings.prices, model):
         return
     from lab.agents.kind import adapter
 
     if not adapter(agent).REPORTS_COST:
-        raise LabError(
-            f"lab.yaml: budget_usd cannot be enforced: {agent} reports tokens and no cost, and "
-            f"there is no price for {model or 'its default model'}. Add `prices: "
-            f"{{{model or 'default'}: {{input: 1.25, output: 10}}}}` with your provider's dollars "
-            "per million tokens, or remove the budget."
-        )
+        raise LabError(unenforceable(f"{agent} reports tokens and no cost", model))

@@ -12,7 +12,7 @@ from lab.agents.access import Access, grant
 from lab.agents.call import Call, Progress, Run, Watch
 from lab.agents.readiness import absent_program, absent_sandbox
 from lab.agents.traces import clear_traces
-from lab.core.cost import Usage, reported, total
+from lab.core.cost import FREE, Usage, price_of, reported, total
 from lab.core.ending import Ending
 from lab.formats import limits
 from lab.formats.text import json_lines
@@ -45,7 +45,7 @@ def run_agent(lab: Lab, settings: Settings, call: Call, watch: Watch | None = No
         access = grant(agent, call.model, folder / "home")
         sandboxed = agent.sandbox != "off" and not absent_sandbox()
         if obstacle := _obstacle(lab, agent, access):
-            return Run(Ending("unstartable"), Usage(0), call.model, blocked=obstacle)
+            return Run(Ending("unstartable"), FREE, call.model, blocked=obstacle)
         command = _command(lab, agent, call, access, folder, sandboxed)
         born = int(folder.stat().st_ctime) - 1  # by the file system's clock, which may be coarse
         ending = _confined(lab, call, command, tick) if sandboxed else supervise(command, tick)
@@ -99,9 +99,12 @@ def _monitor(agent: str, logs: Path) -> "Monitor | None":
 
 
 def _spend(settings: Settings, model: str | None, file: Path, monitor: "Monitor | None") -> Usage:
-    parts = reported(json_lines(read_tail(file, limits.USAGE_BYTES)), settings.price(model))
+    parts = reported(
+        json_lines(read_tail(file, limits.USAGE_BYTES)), price_of(settings.prices, model)
+    )
     streamed = monitor.usage(settings, model) if monitor else None
-    return total([*parts, streamed] if streamed else parts)
+    parts += [streamed] if streamed else []
+    return total(parts) if parts else Usage()
 
 
 def _actions(monitor: "Monitor | None", logs: Path) -> tuple[str, ...]:

@@ -8,8 +8,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from attrs import evolve
-
 from lab.agents.trouble import Trouble
 from lab.core.cost import Price, Usage, quantity, total
 from lab.formats.text import json_lines
@@ -80,7 +78,7 @@ class Stream:
             return Usage(0, 0, 0, 0) if refused and not self.acted else None
         spent = total(part.priced(price) for part in self.parts.values())
         short = spent.partial or not self.finished or (self.cut and len(self.parts) > 1)
-        return evolve(spent, partial=short and spent.cost_usd is not None)
+        return spent._replace(partial=short and spent.cost_usd is not None)
 
 
 def spend(cost: object, fresh: object, cached: object, output: object) -> Usage:

@@ -6,7 +6,7 @@ import os
 import click
 
 from lab.cli.verb import flag, verb
-from lab.core.cost import Usage
+from lab.core.cost import FREE
 from lab.formats.duration import parse_duration
 from lab.store.files import fault
 from lab.turn.phase import Blocked, Phase, Verdict, serve
@@ -43,6 +43,6 @@ def command(name: str, arm_wall: str | None) -> int:
         finally:
             # With no report at all, the cost of a phase that holds credentials is unknown.
             if fault(os.environ["LAB_USAGE"]):
-                phase.spend(Usage(0))
+                phase.spend(FREE)
 
     return serve(run)

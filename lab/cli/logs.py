@@ -66,10 +66,14 @@ def command(
 def _place(lab: Lab, repo: str, asked: str | None) -> str | None:
     """The folder of the latest attempt that answers to `asked`."""
     state = read_state(lab, repo, load_settings(lab))
-    launches = [(a.file, a.phase, state.plans.folder_of(a)) for a in state.history.attempts]
+    launches = [(a.file, a.phase, a.folder) for a in state.history.attempts]
     if state.inflight:
         launches.append(
-            (state.inflight.file, state.inflight.fields["phase"], state.inflight.folder)
+            (
+                state.inflight.attempt.file,
+                state.inflight.attempt.phase,
+                state.inflight.attempt.folder,
+            )
         )
     if asked is None:
         return launches[-1][2] if launches else None
@@ -89,4 +93,4 @@ def _arms(folder: Path) -> list[str]:
 
 def _running(lab: Lab, repo: str, place: str) -> bool:
     launch = read_inflight(lab, repo)
-    return launch is not None and launch.folder == place and is_held(lab, repo)
+    return launch is not None and launch.attempt.folder == place and is_held(lab, repo)

@@ -1,24 +1,18 @@
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import click
 
 from lab.cli.output import emit, say
 from lab.cli.verb import flag, json_flag, lab_flag, verb
-from lab.core.record import read_object
-from lab.formats import limits
 from lab.formats.codes import Exit
 from lab.formats.errors import LabError
 from lab.store.admission import FILE
-from lab.store.files import fault, read_bytes, replace, shown
+from lab.store.files import fault, replace, shown
 from lab.store.lab import INTERNAL, Lab
 from lab.store.ledger import ATTEMPTS
 from lab.store.settings import load_settings
-from lab.store.state import State, read_states
-
-if TYPE_CHECKING:
-    from lab.views.page.recall import Chart
+from lab.store.state import read_states
 
 DEFAULT = "sense-lab.html"
 _MARK = b'<meta name="generator" content="sense-lab">'
@@ -82,41 +76,8 @@ def _objection(lab: Lab, target: Path) -> str | None:
 
 
 def _page(lab: Lab) -> bytes:
-    from lab.bench.phases.wording import CAVEAT
     from lab.fleet.report import fleet_rows
     from lab.views.page.render import render
 
     entries = list(read_states(lab, load_settings(lab)))
-    trials = {repo: _trials(state) for repo, state in entries if isinstance(state, State)}
-    return render(lab, entries, trials, fleet_rows(lab), CAVEAT)
-
-
-def _trials(state: State) -> "list[Chart]":
-    from lab.bench.arms.results import ARMS, RESULT
-    from lab.views.page.recall import trial
-
-    found = []
-    for attempt in state.history.attempts:
-        plan = state.plans.plans.get(attempt.phase)
-        # Only a command runs arms. What an agent leaves in its own folder measures nothing.
-        if attempt.data.get("run") or (plan and plan.run):
-            arms = _folders(state.tree / state.plans.folder_of(attempt) / ARMS)
-            if results := {folder.name: _result(folder / RESULT) for folder in arms}:
-                found.append(trial(attempt, results))
-    return found
-
-
-def _folders(parent: Path) -> list[Path]:
-    try:
-        return [path for path in parent.iterdir() if path.is_dir()]
-    except (OSError, ValueError):
-        return []
-
-
-def _result(path: Path) -> dict[str, Any]:
-    if not os.path.lexists(path):
-        return {"void": True, "because": "it left no result"}
-    try:
-        return read_object(read_bytes(path, limits.RECORD_BYTES), shown(path))
-    except LabError:
-        return {"void": True, "because": f"{shown(path)} cannot be read"}
+    return render(lab, entries, fleet_rows(lab))

@@ -72,7 +72,7 @@ def turn_crank(
             from lab.cli.waiting import Waiter
 
             waiter = waiter or Waiter()
-            more = waiter.sleep(turn.attempt.amount("retry_at"))
+            more = waiter.sleep(turn.attempt.retry_at)
         else:
             waiter = None
         if not more:

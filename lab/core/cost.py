@@ -1,9 +1,9 @@
-"""Tokens and money. A cost that is not known is None, never 0."""
+"""Tokens, prices and money. A cost that is not known is None, never 0."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from attrs import evolve, frozen
+_DEFAULT = "default"
 
 
 class Price(NamedTuple):
@@ -14,9 +14,11 @@ class Price(NamedTuple):
     cached_input: float
 
 
-@frozen
-class Usage:
-    """`input_tokens` includes `cached_tokens`. `partial` means that the cost is a lower bound."""
+Prices = Mapping[str, Price]
+
+
+class Usage(NamedTuple):
+    """What was spent. `input_tokens` includes `cached_tokens`; a `partial` cost is a minimum."""
 
     cost_usd: float | None = None
     input_tokens: int | None = None
@@ -25,12 +27,20 @@ class Usage:
     partial: bool = False
 
     @property
-    def has_tokens(self) -> bool:
-        return bool(self.input_tokens or self.output_tokens)
+    def tokens(self) -> int:
+        return (self.input_tokens or 0) + (self.output_tokens or 0)
+
+    @property
+    def unpriced(self) -> bool:
+        return self.cost_usd is None and self.tokens > 0
+
+    @property
+    def cost_text(self) -> str:
+        return dollars(self.cost_usd) + ("+" if self.partial and self.cost_usd is not None else "")
 
     def priced(self, price: Price | None) -> "Usage":
         """With a cost worked out from the tokens, if none was reported."""
-        if self.cost_usd is not None or price is None or not self.has_tokens:
+        if price is None or not self.unpriced:
             return self
         cached = min(self.cached_tokens or 0, self.input_tokens or 0)
         millionths = (
@@ -38,7 +48,7 @@ class Usage:
             + cached * price.cached_input
             + (self.output_tokens or 0) * price.output
         )
-        return evolve(self, cost_usd=round(millionths / 1e6, 9))
+        return self._replace(cost_usd=round(millionths / 1e6, 9))
 
     def as_data(self) -> dict[str, Any]:
         """The keys of a record, and of a line in LAB_USAGE."""
@@ -49,6 +59,28 @@ class Usage:
             "cost_usd": self.cost_usd,
             "cost_partial": self.partial,
         }
+
+
+FREE = Usage(0.0)
+
+
+def price_of(prices: Prices, model: str | None, reported: str | None = None) -> Price | None:
+    """By the model that was asked for or that the agent `reported`, with or without its provider.
+
+    Where none was asked for, the agent's own choice is priced as `default`.
+    """
+    names = [name for name in (model, reported) if name]
+    names += [name.partition("/")[2] for name in names]
+    return next((prices[name] for name in (*names, model or _DEFAULT) if name in prices), None)
+
+
+def unenforceable(why: str, model: str | None) -> str:
+    """The problem with a budget, where `why` says that there are tokens and no cost."""
+    return (
+        f"lab.yaml: budget_usd cannot be enforced: {why}, and there is no price for "
+        f"{model or 'its default model'}. Add `prices: {{{model or _DEFAULT}: {{input: 3, output: "
+        "15}}` with your provider's dollars per million tokens, or remove the budget."
+    )
 
 
 def quantity(value: object) -> float | None:
@@ -62,29 +94,27 @@ def quantity(value: object) -> float | None:
 
 
 def usage_of(data: Mapping[str, Any]) -> Usage:
-    counts = (quantity(data.get(key)) for key in ("input_tokens", "output_tokens", "cached_tokens"))
-    read, written, cached = (None if count is None else int(count) for count in counts)
-    partial = data.get("cost_partial") is True
-    return Usage(quantity(data.get("cost_usd")), read, written, cached, partial)
+    def count(key: str) -> int | None:
+        number = quantity(data.get(key))
+        return None if number is None else int(number)
+
+    tokens = count("input_tokens"), count("output_tokens"), count("cached_tokens")
+    return Usage(quantity(data.get("cost_usd")), *tokens, data.get("cost_partial") is True)
 
 
 def total(usages: Iterable[Usage]) -> Usage:
-    parts = list(usages)
+    """A sum with an unknown part is partial, and unknown if nothing else in it cost anything."""
+    columns = list(zip(*usages, strict=True))
+    if not columns:
+        return FREE
+    costs, read, written, cached, partials = columns
+    cost, partial = round(sum(filter(None, costs), 0.0), 9), None in costs or any(partials)
+    tokens = _sum(read), _sum(written), _sum(cached)
+    return Usage(None, *tokens) if partial and not cost else Usage(cost, *tokens, partial)
 
-    def tokens(counts: Iterable[int | None]) -> int | None:
-        known = [count for count in counts if count is not None]
-        return sum(known) if known else None
 
-    costs = [part.cost_usd for part in parts if part.cost_usd is not None]
-    partial = len(costs) < len(parts) or any(part.partial for part in parts)
-    cost = round(sum(costs), 9) if costs and (any(costs) or not partial) else None
-    return Usage(
-        cost,
-        tokens(part.input_tokens for part in parts),
-        tokens(part.output_tokens for part in parts),
-        tokens(part.cached_tokens for part in parts),
-        partial and cost is not None,
-    )
+def _sum(counts: tuple[int | None, ...]) -> int | None:
+    return None if counts.count(None) == len(counts) else sum(filter(None, counts))
 
 
 def reported(rows: Iterable[Mapping[str, Any]], price: Price | None) -> list[Usage]:
@@ -93,7 +123,7 @@ def reported(rows: Iterable[Mapping[str, Any]], price: Price | None) -> list[Usa
     return [usage_of(row).priced(price) for row in rows if not keys.isdisjoint(row)]
 
 
-def format_cost(cost: float | None, partial: bool = False) -> str:
+def dollars(cost: float | None) -> str:
     if cost is None:
         return "unknown"
-    return (f"${cost:.4f}" if 0 < cost < 0.01 else f"${cost:.2f}") + ("+" if partial else "")
+    return f"${cost:.4f}" if 0 < cost < 0.01 else f"${cost:.2f}"

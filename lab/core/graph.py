@@ -1,8 +1,7 @@
 """graph.yaml: which verdict leads where."""
 
 from hashlib import sha256
-
-from attrs import frozen
+from typing import NamedTuple
 
 from lab.core.plan import AGAIN, ENDS, REDO
 from lab.formats.document import Node
@@ -13,9 +12,8 @@ from lab.formats.yaml import read_yaml
 _KEYS = ("once", "start", "ceiling", "at_ceiling", "by_hand", "routes", "tries", "redos")
 
 
-@frozen
-class Graph:
-    """`places` has the `file:line` of each phase's routes, and of each (phase, verdict)."""
+class Graph(NamedTuple):
+    """A graph.yaml. `places` has the `file:line` of each phase, and of each (phase, verdict)."""
 
     once: tuple[str, ...]
     start: str

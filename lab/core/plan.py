@@ -2,8 +2,7 @@
 
 import re
 from hashlib import sha256
-
-from attrs import frozen
+from typing import NamedTuple
 
 from lab.core.record import REFUSALS
 from lab.formats.document import Node
@@ -24,9 +23,8 @@ _REQUIRED = ("phase", "writes", "emits", "wall")
 _KEYS = (*_REQUIRED, "reads", "run", "credentials", "edits", "rejects", "blind")
 
 
-@frozen
-class Plan:
-    """`wall` is in seconds. `places` has each header key's `file:line`."""
+class Plan(NamedTuple):
+    """What one phase is. `wall` is in seconds. `places` has each header key's `file:line`."""
 
     phase: str
     reads: tuple[str, ...]

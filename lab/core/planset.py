@@ -1,8 +1,7 @@
 """A graph and its plans, checked against each other."""
 
 from collections.abc import Iterator, Sequence
-
-from attrs import frozen
+from typing import NamedTuple
 
 from lab.core.graph import Graph
 from lab.core.plan import AGAIN, REDO, Plan
@@ -11,9 +10,8 @@ from lab.formats.errors import LabError
 from lab.formats.wording import suggest
 
 
-@frozen
-class PlanSet:
-    """`rank` is each phase's place in the graph's order. `rejecting` holds (phase, verdict)."""
+class PlanSet(NamedTuple):
+    """A graph and its plans. `rank` orders the phases, and `rejecting` holds (phase, verdict)."""
 
     graph: Graph
     plans: dict[str, Plan]
@@ -36,18 +34,6 @@ class PlanSet:
         """Where a try's files are, within the run tree."""
         name = phase if number == 1 else f"{phase}.{number}"
         return name if phase in self.graph.once else f"{cycle}/{name}"
-
-    def folder_of(self, attempt: Attempt) -> str:
-        return attempt.folder or self.folder(attempt.cycle, attempt.phase, attempt.number)
-
-    def artifact_of(self, attempt: Attempt) -> str | None:
-        """The path of the artifact that its verdict stands on, within the run tree."""
-        plan = self.plans.get(attempt.phase)
-        if attempt.verdict is None:
-            return None
-        return attempt.path("artifact") or (
-            f"{self.folder_of(attempt)}/{plan.writes}" if plan else None
-        )
 
 
 def assemble(

@@ -3,10 +3,10 @@
 The position routes from the last record. Earlier ones are only counted.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
-from lab.core.cost import Price, Usage, format_cost
+from lab.core.cost import Usage, dollars, total
 from lab.core.history import History
 from lab.core.plan import AGAIN, AUTO, FINISH, PARK, REDO
 from lab.core.planset import PlanSet
@@ -22,14 +22,17 @@ _TABLE_WIDTH = 700
 
 
 class Position(NamedTuple):
-    """`awaiting` is the phase that is owed, or that `resume` would try again. `cause` says what
-    kind of park it is."""
+    """Where a repository stands. `awaiting` is the phase that is owed, or that `resume` would try.
+
+    `gist` is `because` for a reader who already sees that phase. `cause` is the kind of park.
+    """
 
     standing: Exit
     cycle: int
     ceiling: int
     awaiting: str | None
     because: str
+    gist: str
     cause: ParkCause | None = None
     rejections: tuple[Attempt, ...] = ()
     spent: Usage = Usage()
@@ -45,36 +48,39 @@ def locate(
     history: History,
     kept_by_hand: KeptByHand = lambda _cycle, _phase: False,
     budget: float | None = None,
-    prices: Mapping[str, Price] | None = None,
 ) -> Position:
     last = next((e for e in reversed(history.events) if isinstance(e, Attempt) or e.goes_to), None)
     position = _Router(plans, history, kept_by_hand).leave(last)
-    spent = history.spent(prices or {})
+    spent = total(attempt.usage for attempt in history.attempts)
     # The budget at the last launch counts too, so that this park also stands until `resume`.
-    budgets = [budget, last.amount("budget_usd") if isinstance(last, Attempt) else None]
+    budgets = [budget, last.budget_usd if isinstance(last, Attempt) else None]
     limit = min((amount for amount in budgets if amount is not None), default=None)
     owed = position.standing in (Exit.READY, Exit.WAITING)
     if owed and limit is not None and (spent.cost_usd or 0) >= limit:
         because = (
-            f"the budget of {format_cost(limit)} is spent ({format_cost(spent.cost_usd or 0)}). "
+            f"the budget of {dollars(limit)} is spent ({dollars(spent.cost_usd or 0)}). "
             "Raise budget_usd in lab.yaml, then resume."
         )
-        position = position._replace(standing=Exit.PARKED, because=because, cause="budget")
+        position = position._replace(
+            standing=Exit.PARKED, because=because, gist=because, cause="budget"
+        )
     rejections = tuple(filter(plans.is_rejection, history.attempts))
     return position._replace(rejections=rejections, spent=spent)
 
 
 def account(attempt: Attempt) -> str:
     """What came of an attempt, in a sentence."""
+    return f"{attempt.phase} {_deed(attempt)}"
+
+
+def _deed(attempt: Attempt) -> str:
     table = brief(attempt.table, _TABLE_WIDTH)
-    if attempt.verdict:
-        told = f"{attempt.phase} said {attempt.verdict}"
-    elif table.startswith(f"{attempt.phase} "):
-        told, table = table, ""
+    if attempt.outcome and attempt.by_lab:  # the lab writes a whole sentence about the phase
+        deed = table.removeprefix(f"{attempt.phase} ")
     else:
-        told = f"{attempt.phase} was {attempt.outcome}"
-    told += f": {table}" if table else ""
-    return told if told.endswith((".", "!", "?")) else f"{told}."
+        deed = f"said {attempt.verdict}" if attempt.verdict else f"was {attempt.outcome}"
+        deed += f": {table}" if table else ""
+    return deed if deed.endswith((".", "!", "?")) else f"{deed}."
 
 
 class _Router:
@@ -101,7 +107,8 @@ class _Router:
         if target := self.plans.route(last):
             return self.follow(cycle, last.phase, target, told)
         if last.outcome in REFUSALS:
-            return Position(Exit[last.outcome.upper()], cycle, self.ceiling, last.phase, told)
+            standing = Exit[last.outcome.upper()]
+            return Position(standing, cycle, self.ceiling, last.phase, told, _deed(last))
         raise LabError(
             f'{last.file}: the graph has no route for "{brief(last.result, 60)}" from '
             f"{last.phase}. Give the plan set that verdict and its route again."
@@ -117,7 +124,7 @@ class _Router:
     def follow(self, cycle: int, origin: str, target: str, told: str) -> Position:
         while True:
             if target == FINISH:
-                return Position(Exit.FINISHED, cycle, self.ceiling, None, told)
+                return Position(Exit.FINISHED, cycle, self.ceiling, None, told, told)
             if target in (AGAIN, PARK) and cycle >= self.ceiling:
                 closing = self.graph.at_ceiling
                 if target == AGAIN and closing not in (None, origin):
@@ -155,18 +162,18 @@ class _Router:
             used += attempt.phase == phase and self.plans.is_charged(attempt)
         if used < self.graph.tries:
             return self.owe(cycle, phase, told)
-        spent = f"{phase} has had its {counted(used, 'try', 'tries')} in cycle {cycle}."
-        return Position(Exit.PARKED, cycle, self.ceiling, phase, f"{spent} {told}", "tries")
+        gist = f"has had its {counted(used, 'try', 'tries')} in cycle {cycle}. {told}"
+        return Position(Exit.PARKED, cycle, self.ceiling, phase, f"{phase} {gist}", gist, "tries")
 
     def owe(self, cycle: int, phase: str, told: str) -> Position:
         if phase in self.graph.by_hand:
             standing, because = Exit.WAITING, f"{phase} is a person's to start. {told}"
         else:
             standing, because = Exit.READY, f"{phase} is next. {told}"
-        return Position(standing, cycle, self.ceiling, phase, because.strip())
+        return Position(standing, cycle, self.ceiling, phase, because.strip(), told.strip())
 
     def park(self, cycle: int, cause: ParkCause, because: str) -> Position:
-        return Position(Exit.PARKED, cycle, self.ceiling, None, because, cause)
+        return Position(Exit.PARKED, cycle, self.ceiling, None, because, because, cause)
 
     def redos(self, cycle: int) -> int:
         return sum(self.plans.route(attempt) == REDO for attempt in self.since_resume(cycle))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lab.core.history import History
 from lab.core.plan import Plan
 from lab.core.planset import PlanSet
-from lab.core.record import Attempt
+from lab.core.record import RESUME, Attempt
 from lab.formats.duration import format_duration
 
 
@@ -43,9 +43,9 @@ def compose(plans: PlanSet, plan: Plan, history: History, facts: Facts) -> str:
 
 def _anchor(plan: Plan, history: History, cycle: int) -> str | None:
     """An agent could pass its opinion on in the anchor, so for a blind phase a command's wins."""
-    computed = (a for a in reversed(history.attempts) if a.verdict and "run" in a.data)
+    computed = (a for a in reversed(history.attempts) if a.verdict and a.by_command)
     latest = next(computed, None) if plan.blind else None
-    return latest.anchor if latest and latest.during == cycle else history.carried("anchor")
+    return latest.anchor if latest and latest.during == cycle else history.anchor
 
 
 def _facts(plan: Plan, facts: Facts, anchor: str | None) -> Iterator[str]:
@@ -96,18 +96,17 @@ def _rejections(plans: PlanSet, plan: Plan, history: History, facts: Facts) -> I
     if rejections:
         yield "## Rejections so far, oldest first"
     for attempt in rejections:
-        artifact = plans.artifact_of(attempt)
         lines = (
             f"### Cycle {attempt.during}, {attempt.phase}: {attempt.result}",
             attempt.anchor and f"Anchor: {attempt.anchor}",
             attempt.table,
-            artifact and f"In full: {facts.tree}/{artifact}",
+            attempt.artifact and f"In full: {facts.tree}/{attempt.artifact}",
         )
         yield "\n".join(filter(None, lines))
 
 
 def _guidance(history: History) -> Iterator[str]:
-    notes = [d.why for d in history.decisions if d.kind == "resume" and d.why.strip(". ")]
+    notes = [d.why for d in history.decisions if d.kind == RESUME and d.why.strip(". ")]
     if notes:
         yield "## What a person said on resuming this work, oldest first"
         yield "\n".join(f"- {note}" for note in notes)

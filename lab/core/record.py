@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from hashlib import sha256
 from typing import Any
 
-from lab.core.cost import Usage, quantity, usage_of
+from lab.core.cost import Prices, price_of, quantity, usage_of
 from lab.formats.errors import LabError
 from lab.formats.wording import brief
 
@@ -13,20 +13,27 @@ FORMAT = 1
 REFUSALS = UNUSABLE, MISSING, STALLED = "unusable", "missing", "stalled"
 UNCHARGED = BLOCKED, INTERRUPTED = "blocked", "interrupted"
 _OUTCOMES = {outcome: outcome for outcome in (*REFUSALS, *UNCHARGED)} | {"refused": UNUSABLE}
+RESUME, CONSENT = "resume", "consent"
 
 
 class Record:
-    """A record as it was read. `file` is its path in the run tree, `data` all of its keys.
+    """A file of the ledger. `file` is its path in the run tree, and `prev` the one before it.
 
+    Each key is read here, once. Most are optional, and one that was written by hand in another
+    shape counts as absent. `data` is the file as stored, for hashing and printing it whole.
     These are plain classes because `status` builds one for every record in the lab.
     """
-
-    __slots__ = ("data", "file", "raw")
 
     def __init__(self, file: str, raw: bytes) -> None:
         self.file = file
         self.raw = raw
         self.data = read_object(raw, file)
+        self.by_lab = "prev_sha256" in self.data
+        self.prev = self._text("prev")
+        self.prev_sha256 = self._text("prev_sha256")
+        self.agent = self._text("agent")
+        self.model = self._text("model")
+        self.time = self._text("ended") or self._text("time") or self._text("started")
 
     @property
     def sha256(self) -> str:
@@ -38,18 +45,9 @@ class Record:
         rest = {key: value for key, value in self.data.items() if key != "seal"}
         return "seal" not in self.data or sealed(rest) == self.data
 
-    def text(self, key: str) -> str | None:
-        """Evidence is optional, and may have been written by hand in any shape."""
+    def _text(self, key: str) -> str | None:
         value = self.data.get(key)
         return value if type(value) is str and value else None
-
-    def amount(self, key: str) -> float | None:
-        return quantity(self.data.get(key))
-
-    def path(self, key: str) -> str | None:
-        """A path that stays within the run tree."""
-        path = self.text(key)
-        return path if path and path[0] != "/" and ".." not in path.split("/") else None
 
     def _count(self, key: str, least: int = 1) -> int:
         value = self.data.get(key)
@@ -59,85 +57,77 @@ class Record:
 
 
 class Attempt(Record):
-    """`number` is the record's `try`. `during` is the cycle in which it ran: that differs from
-    `cycle` only for a `once` phase that was gone back to."""
+    """The record of one launch. docs/run-tree.md says what each key holds.
 
-    __slots__ = ("cost", "cycle", "during", "number", "outcome", "phase", "step", "verdict")
+    `number` is its `try`. `during` is the cycle in which it ran: that differs from `cycle` only
+    for a `once` phase that was gone back to. Tokens that had no price then get one of `prices`.
+    """
 
-    def __init__(self, file: str, raw: bytes) -> None:
+    def __init__(self, file: str, raw: bytes, prices: Prices | None = None) -> None:
         super().__init__(file, raw)
-        get = self.data.get
+        get, text = self.data.get, self._text
         self.cycle = self._count("cycle")
         self.number = self._count("try")
         self.during = self.cycle if get("during") is None else self._count("during")
         self.step = None if get("step") is None else self._count("step", 0)
-        phase, verdict, outcome, cost = (
-            get("phase"),
-            get("verdict"),
-            get("outcome"),
-            get("cost_usd"),
-        )
-        if type(phase) is not str or not phase or "/" in phase:
+        self.phase = text("phase") or ""
+        self.outcome = _OUTCOMES.get(text("outcome") or "")
+        self.verdict = None if self.outcome else text("verdict")
+        self.result = self.verdict or self.outcome or ""
+        self.table = text("table") or ""
+        self.anchor = text("anchor")
+        self.by_command = bool(get("run"))
+        self.model_why = text("model_why")
+        self.sandboxed = bool(get("sandboxed"))
+        self.trespass = bool(get("trespass"))
+        self.folder = _inside(text("folder")) or ""
+        self.artifact = _inside(text("artifact")) if self.verdict else None
+        self.artifact_sha256 = text("artifact_sha256")
+        self.plan_sha256 = text("plan_sha256")
+        self.graph_sha256 = text("graph_sha256")
+        self.base_commit = text("base_commit")
+        self.commit = text("commit")
+        self.discarded_commit = text("discarded_commit")
+        self.wall = quantity(get("wall_seconds"))
+        self.seconds = quantity(get("seconds"))
+        self.budget_usd = quantity(get("budget_usd"))
+        self.retry_at = quantity(get("retry_at"))
+        self.usage = usage_of(self.data)
+        if not self.phase or "/" in self.phase:
             raise corrupt(file, '"phase" must name a phase')
-        if outcome and not (type(outcome) is str and outcome in _OUTCOMES):
+        if get("outcome") and not self.outcome:
             raise corrupt(file, f'"outcome" must be one of {", ".join(_OUTCOMES)}')
-        if not outcome and not (type(verdict) is str and verdict):
+        if not self.result:
             raise corrupt(file, 'it needs a "verdict" or an "outcome"')
-        self.phase: str = phase
-        self.outcome: str | None = _OUTCOMES[outcome] if outcome else None
-        self.verdict: str | None = None if outcome else verdict
-        self.cost = None if cost is None else quantity(cost)
-        if self.cost is None and cost is not None:
+        if self.usage.cost_usd is None and get("cost_usd") is not None:
             raise corrupt(file, '"cost_usd" must be a number, 0 or more')
-
-    @property
-    def result(self) -> str:
-        return self.verdict or self.outcome or ""
-
-    @property
-    def table(self) -> str:
-        return self.text("table") or ""
-
-    @property
-    def anchor(self) -> str | None:
-        return self.text("anchor")
-
-    @property
-    def commit(self) -> str | None:
-        return self.text("commit")
-
-    @property
-    def folder(self) -> str | None:
-        """Its folder in the run tree. Records kept by hand have none: see PlanSet.folder_of."""
-        return self.path("folder")
-
-    @property
-    def trespass(self) -> bool:
-        return bool(self.data.get("trespass"))
-
-    @property
-    def usage(self) -> Usage:
-        return usage_of(self.data)
+        if prices and self.usage.unpriced:
+            self.usage = self.usage.priced(price_of(prices, self.model))
 
 
 class Decision(Record):
-    """`after` is the attempt that it followed. `goes_to` is the cycle and phase that it opened,
-    with fresh tries, and `cycles` what it added to the ceiling."""
+    """The record of something that a person decided. `after` is the attempt that it followed.
 
-    __slots__ = ("after", "cycles", "goes_to", "kind", "number")
+    `goes_to` is the cycle and phase that it opened, with fresh tries, and `cycles` what it added
+    to the ceiling. `brief` is the file whose text is in every prompt from then on.
+    """
 
     def __init__(self, file: str, raw: bytes) -> None:
         super().__init__(file, raw)
         self.number = self._count("number")
-        self.kind = self.text("kind") or "resume"
-        self.after = self.text("after")
+        self.kind = self._text("kind") or RESUME
+        self.why = self._text("why") or ""
+        self.after = self._text("after")
         self.cycles = self._count("cycles", 0) if "cycles" in self.data else 0
-        phase = self.text("opens")
+        self.brief = self._text("brief")
+        self.brief_sha256 = self._text("brief_sha256")
+        phase = self._text("opens")
         self.goes_to = (self._count("cycle"), phase) if phase else None
 
-    @property
-    def why(self) -> str:
-        return self.text("why") or ""
+
+def _inside(path: str | None) -> str | None:
+    """`path`, if it stays within the run tree."""
+    return path if path and path[0] != "/" and ".." not in path.split("/") else None
 
 
 def read_object(raw: bytes, file: str) -> dict[str, Any]:

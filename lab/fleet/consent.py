@@ -5,11 +5,12 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from lab.core.record import CONSENT
 from lab.core.resume import reopen
 from lab.crank import Crank
 from lab.fleet.branch import branch_for
 from lab.fleet.intake import Intake
-from lab.fleet.member import CONSENT, PLANS, WITHDRAW, branch_of, home_of
+from lab.fleet.member import PLANS, WITHDRAW, Terms, branch_of, home_of
 from lab.formats.codes import Exit
 from lab.git.clone import make_clone
 from lab.git.command import Git
@@ -93,6 +94,7 @@ def _admit(intake: Intake, id: str, pin: str) -> None:
 def _terms(intake: Intake, id: str, state: State, how: str) -> dict[str, Any]:
     ticket = intake.tickets[id]
     text = ticket.text.encode()
+    folders = intake.lab.stored(intake.path), intake.lab.stored(_follow_ups(intake))
     chosen = {key: value for key in ("agent", "model") if (value := getattr(intake, key))}
     return {
         "kind": CONSENT,
@@ -101,12 +103,7 @@ def _terms(intake: Intake, id: str, state: State, how: str) -> dict[str, Any]:
         **chosen,
         "brief": _keep_text(state, text),
         "brief_sha256": sha256(text).hexdigest(),
-        "title": ticket.title,
-        "needs": list(ticket.after),
-        "files": list(ticket.files),
-        "tests": ticket.tests,
-        "folder": intake.lab.stored(intake.path),
-        "follow_ups": intake.lab.stored(_follow_ups(intake)),
+        **Terms(ticket.title, ticket.after, ticket.files, ticket.tests, *folders)._asdict(),
         "time": now(),
     }
 

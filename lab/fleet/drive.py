@@ -123,7 +123,7 @@ class Driver:
     def _rest(self, ended: Ended, state: State) -> None:
         fresh = self.patience() if ended.code == Exit.BLOCKED else briefly()
         pause = self.pauses.setdefault(ended.repo, {}).setdefault(ended.code, fresh)
-        seconds = pause(state.history.attempts[-1].amount("retry_at") if ended.recorded else None)
+        seconds = pause(state.history.attempts[-1].retry_at if ended.recorded else None)
         if seconds is None:
             self.given_up[ended.repo] = ended
         else:

@@ -23,8 +23,8 @@ _TITLES = ("title", "name", "summary", "id")
 def write_follow_ups(member: Member, review: Attempt) -> list[str]:
     """Their paths from the lab. Nothing here may hold the ticket up: verdict.json keeps them."""
     state, written = member.state, []
-    verdict = state.tree / state.plans.folder_of(review) / VERDICT
-    stored = member.term("follow_ups")
+    verdict = state.tree / review.folder / VERDICT
+    stored = member.terms.follow_ups
     with suppress(UnreadableError, OSError, LabError):
         given = read_verdict(read_tail(verdict, limits.VERDICT_BYTES)).get("follow_ups")
         items = given if isinstance(given, list) else [given]

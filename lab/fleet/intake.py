@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from lab.core.planset import PlanSet
 from lab.fleet.member import PLANS, Member, read_fleet
@@ -53,17 +53,20 @@ class Intake(NamedTuple):
         return {id: why for id in self.unmerged if (why := self._change(id))}
 
     def is_edited(self, id: str) -> bool:
-        agreed = self.members[id].term("brief_sha256") if id in self.members else None
+        consent = self.members[id].consent if id in self.members else None
+        agreed = consent and consent.brief_sha256
         return agreed not in (None, sha256(self.tickets[id].text.encode()).hexdigest())
 
-    def choice(self, id: str, key: str) -> str | None:
+    def choice(self, id: str, key: Literal["agent", "model"]) -> str | None:
         """Its agent or model, if a person chose one. A new ticket takes its fleet's."""
         if asked := getattr(self, key):
             return str(asked)
         if id in self.members:
-            return _chosen(self.members[id], key)
-        chosen = (m.term(key) or getattr(m.state.admission, key) for m in self.members.values())
-        return next(filter(None, chosen), None)
+            return self.members[id].state.chosen(key)
+        for member in self.members.values():  # a `resume` chooses for one ticket alone
+            if chosen := getattr(member.consent, key, None) or getattr(member.state.admission, key):
+                return str(chosen)
+        return None
 
     def _change(self, id: str) -> str | None:
         member = self.members.get(id)
@@ -73,16 +76,11 @@ class Intake(NamedTuple):
             return "edited"
         agents = {
             self.settings.agent(a).name
-            for a in (self.choice(id, "agent"), _chosen(member, "agent"))
+            for a in (self.choice(id, "agent"), member.state.chosen("agent"))
         }
-        if len(agents) > 1 or self.choice(id, "model") != _chosen(member, "model"):
+        if len(agents) > 1 or self.choice(id, "model") != member.state.chosen("model"):
             return "another agent or model"
         return None
-
-
-def _chosen(member: Member, key: str) -> str | None:
-    admitted: str | None = getattr(member.state.admission, key)
-    return member.state.history.remembered(key) or admitted
 
 
 def take_in(

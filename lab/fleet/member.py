@@ -1,13 +1,13 @@
 """A fleet is the repositories whose repo.json names it. All else is read from their ledgers."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lab.core.planset import PlanSet
-from lab.core.record import Attempt, Decision
+from lab.core.record import CONSENT, Attempt, Decision
 from lab.formats.codes import Exit
 from lab.formats.errors import LabError
 from lab.store import lock
@@ -19,47 +19,32 @@ from lab.store.settings import Settings
 from lab.store.state import State, read_state
 
 PLANS = "ticket"
-CONSENT, WITHDRAW, ACCEPT = "consent", "withdraw", "accept"
+WITHDRAW, ACCEPT = "withdraw", "accept"
 
 
-class Member(NamedTuple):
-    """One ticket of a fleet."""
+class Terms(NamedTuple):
+    """What a ticket's last consent holds of its header, and where its files are from the lab."""
 
-    state: State
+    title: str = ""
+    needs: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    tests: str = ""
+    folder: str = ""
+    follow_ups: str = ""
 
-    @property
-    def fleet(self) -> str:
-        return str(self.state.admission.extra["fleet"])
 
-    @property
-    def id(self) -> str:
-        return self.state.repo.removeprefix(f"{self.fleet}.")
+class Member:
+    """One ticket of a fleet, as its ledger has it. `consent` is the last one."""
 
-    @property
-    def terms(self) -> Decision | None:
-        """The last consent, which also holds what the ticket's header said."""
-        return self.decided(CONSENT)
-
-    @property
-    def withdrawn(self) -> bool:
-        last = self.decided(CONSENT, WITHDRAW)
-        return last is not None and last.kind == WITHDRAW
-
-    @property
-    def consented(self) -> bool:
-        return self.terms is not None and not self.withdrawn
-
-    @property
-    def after(self) -> tuple[str, ...]:
-        return self._listed("needs")
-
-    @property
-    def files(self) -> tuple[str, ...]:
-        return self._listed("files")
-
-    @property
-    def title(self) -> str:
-        return self.term("title") or self.id
+    def __init__(self, state: State) -> None:
+        self.state = state
+        self.fleet = str(state.admission.extra["fleet"])
+        self.id = state.repo.removeprefix(f"{self.fleet}.")
+        self.consent = self.decided(CONSENT)
+        self.withdrawn = self.decided(CONSENT, WITHDRAW) is not self.consent
+        self.consented = self.consent is not None and not self.withdrawn
+        self.terms = _terms(self.consent.data) if self.consent else Terms()
+        self.title = self.terms.title or self.id
 
     @property
     def merged(self) -> bool:
@@ -68,8 +53,8 @@ class Member(NamedTuple):
     @property
     def accepted(self) -> bool:
         decision = self.decided(ACCEPT)
-        attempts = self.state.history.attempts
-        return self.merged and decision is not None and decision.after == attempts[-1].file
+        last = self.state.history.last
+        return bool(self.merged and decision and last and decision.after == last.file)
 
     @property
     def under_way(self) -> bool:
@@ -82,9 +67,6 @@ class Member(NamedTuple):
         attempts = self.state.history.attempts
         return [a.table or "no reason was given" for a in attempts if a.verdict == "BENIGN"]
 
-    def term(self, key: str) -> str | None:
-        return self.terms.text(key) if self.terms else None
-
     def decided(self, *kinds: str) -> Decision | None:
         return next((d for d in reversed(self.state.history.decisions) if d.kind in kinds), None)
 
@@ -95,17 +77,21 @@ class Member(NamedTuple):
 
     def text_file(self) -> Path:
         """The lab's copy of the ticket, as it was consented to."""
-        path = self.state.tree / (self.term("brief") or "")
-        if not self.terms or digest(path) != self.term("brief_sha256"):
+        path = self.state.tree / (self.state.chosen("brief") or "")
+        if not self.consent or digest(path) != self.consent.brief_sha256:
             raise LabError(
                 f"{shown(path)}: this is not the text that was consented to. Restore it from "
                 f"{shown(spares(self.state.lab, self.state.repo))}, and edit your own copy."
             )
         return path
 
-    def _listed(self, key: str) -> tuple[str, ...]:
-        value = self.terms.data.get(key) if self.terms else None
-        return tuple(map(str, value)) if isinstance(value, list) else ()
+
+def _terms(stored: Mapping[str, Any]) -> Terms:
+    found: dict[str, Any] = {}
+    for key, default in Terms._field_defaults.items():
+        value = tuple(map(str, stored[key])) if type(stored.get(key)) is list else stored.get(key)
+        found[key] = value if isinstance(value, type(default)) else default
+    return Terms(**found)
 
 
 def is_ticket(state: State) -> bool:

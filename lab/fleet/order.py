@@ -31,14 +31,14 @@ def held_by(
     """Why it may not begin or go on. `active` are the repositories that have a turn just now."""
     if not member.consented:
         return "nobody has consented to it"
-    if unmerged := [id for id in member.after if id not in fleet or not fleet[id].merged]:
+    if unmerged := [id for id in member.terms.needs if id not in fleet or not fleet[id].merged]:
         return f"{', '.join(unmerged)} must be merged first"
     for other in fleet.values():
         # Both are under way only after a `resume`. Then the first by name goes on.
         is_ahead = other.under_way and (not member.under_way or other.id < member.id)
-        can_go = all(id in fleet and fleet[id].merged for id in other.after)
+        can_go = all(id in fleet and fleet[id].merged for id in other.terms.needs)
         in_the_way = other.state.repo in active or (is_ahead and can_go)
-        if other.id != member.id and in_the_way and overlap(member.files, other.files):
+        if other.id != member.id and in_the_way and overlap(member.terms.files, other.terms.files):
             return f"its files overlap those of {other.id}, which goes first"
     return None
 

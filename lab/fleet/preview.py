@@ -3,7 +3,7 @@
 from itertools import combinations
 
 from lab.agents.readiness import billing
-from lab.core.cost import format_cost
+from lab.core.cost import dollars
 from lab.fleet.intake import Intake
 from lab.fleet.report import Row, fleet_row, summary, ticket_row, unstarted_row
 from lab.fleet.scope import overlap
@@ -99,6 +99,6 @@ def preview_text(intake: Intake, row: Row) -> str:
     lines.append(
         "No budget is set: budget_usd in lab.yaml limits each ticket."
         if budget is None
-        else f"Budget: {format_cost(budget)} for each ticket."
+        else f"Budget: {dollars(budget)} for each ticket."
     )
     return "\n".join(lines)

@@ -5,6 +5,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from lab.core.cost import Usage, total
 from lab.core.record import BLOCKED, Attempt
 from lab.fleet.member import Member, branch_of, fleet_names, read_fleet
 from lab.fleet.order import held_by, waves
@@ -57,13 +58,13 @@ def fleet_row(
 ) -> Row:
     """`given_up` is what a run has just found. `again` is the command that ran it."""
     listed = {id: member for id, member in fleet.items() if not member.withdrawn}
-    order = waves({id: member.after for id, member in listed.items()})
+    order = waves({id: member.terms.needs for id, member in listed.items()})
     tickets = [
         ticket_row(listed[id], fleet, (given_up or {}).get(listed[id].state.repo))
         for wave in order
         for id in wave
     ]
-    folder = next(filter(None, (member.term("folder") for member in fleet.values())), name)
+    folder = next(filter(None, (member.terms.folder for member in fleet.values())), name)
     named = () if Path(folder).name.removesuffix(".md") == name else ("-id", name)
     again = again or invoke(lab, "fleet", shown(lab.root / folder), *named)
     merged = f"{sum(m.merged for m in listed.values())} of {counted(len(listed), 'ticket')} merged"
@@ -86,7 +87,7 @@ def fleet_row(
 def summary(
     name: str, code: Exit, said: str, step: str, order: list[list[str]], tickets: list[Row]
 ) -> Row:
-    costs = [row["cost_usd"] for row in tickets if row["cost_usd"] is not None]
+    spent = total(Usage(row["cost_usd"], partial=row["cost_partial"]) for row in tickets)
     return {
         "fleet": name,
         "standing": code.word,
@@ -96,8 +97,8 @@ def summary(
         "tickets": tickets,
         "because": said,
         "branch": branch_of(name),
-        "cost_usd": round(sum(costs), 9) if costs or not tickets else None,
-        "cost_partial": len(costs) < len(tickets) or any(row["cost_partial"] for row in tickets),
+        "cost_usd": spent.cost_usd,
+        "cost_partial": spent.partial,
         "follow_ups": [],
     }
 
@@ -131,7 +132,7 @@ def ticket_row(member: Member, fleet: Mapping[str, Member], ended: Ended | None 
         code, said = Exit.WAITING, f"it is held back: {reason}."
     judged = next((a for a in reversed(attempts) if _judgment(member, a)), None)
     is_escalated = code == Exit.PARKED and attempts and attempts[-1].phase == plans.graph.at_ceiling
-    report = plans.artifact_of(attempts[-1]) if is_escalated else None
+    report = attempts[-1].artifact if is_escalated else None
     return unstarted_row(member.fleet, member.id, code, said) | {
         "attempts": len(
             {a.during for a in attempts if a.phase == "implement" and plans.is_charged(a)}
@@ -167,9 +168,9 @@ def _events(member: Member) -> Iterator[str]:
         phase, verdict = attempt.phase, attempt.verdict
         latest[phase] = verdict
         if phase == "implement" and member.state.plans.is_charged(attempt):
-            models.append(attempt.text("model"))
+            models.append(attempt.model)
         if attempt.outcome:
-            is_launch = attempt.outcome == BLOCKED and "run" not in attempt.data
+            is_launch = attempt.outcome == BLOCKED and not attempt.by_command
             yield f"{'launch' if is_launch else phase} {attempt.outcome}"
         elif (phase, verdict) == ("decide", "PASS"):
             yield f"PASS on {models[-1]}" if len(set(models)) > 1 else "PASS"
@@ -181,7 +182,7 @@ def _events(member: Member) -> Iterator[str]:
 
 
 def _follow_ups(member: Member) -> list[str]:
-    if not (stored := member.term("follow_ups")):
+    if not (stored := member.terms.follow_ups):
         return []
     folder = member.state.lab.root / stored
     return [shown(folder / name) for name in names_in(folder) if name.endswith(".md")]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from lab.core.cost import format_cost
+from lab.core.cost import Usage
 from lab.fleet.report import Row
 from lab.formats.codes import Exit
 from lab.formats.wording import aligned, brief
@@ -14,7 +14,9 @@ def ledger_text(row: Row) -> str:
     tickets = row["tickets"]
     cells = [_HEADS, *map(_cells, tickets)]
     sums = (str(sum(ticket[key] for ticket in tickets)) for key in ("attempts", "uncharged"))
-    cells.append(("total", *sums, "", "", format_cost(row["cost_usd"], row["cost_partial"])))
+    cells.append(
+        ("total", *sums, "", "", Usage(row["cost_usd"], partial=row["cost_partial"]).cost_text)
+    )
     table = aligned(cells)
     remarks = [line for ticket in tickets for line in _remarks(ticket)]
     remarks += [f"A follow-up, not started: {path}" for path in row["follow_ups"]]
@@ -33,7 +35,7 @@ def _cells(ticket: Row) -> tuple[str, ...]:
     if ticket["exit"] != Exit.FINISHED:
         verdict = f"{verdict}, {ticket['standing']}".removeprefix("-, ")
     counts = str(ticket["attempts"]), str(ticket["uncharged"])
-    cost = format_cost(ticket["cost_usd"], ticket["cost_partial"])
+    cost = Usage(ticket["cost_usd"], partial=ticket["cost_partial"]).cost_text
     return ticket["id"], *counts, ticket["happened"], verdict, cost
 
 

@@ -14,6 +14,8 @@ from lab.store.files import digest, fault, shown
 from lab.store.inflight import read_inflight
 from lab.store.lab import Lab
 
+_CHANGED = "changed since it was written"
+
 
 class Findings(NamedTuple):
     """`problems` are in the ledger's order. `unhashed` counts records that were kept by hand."""
@@ -28,16 +30,19 @@ def audit_tree(tree: Path, artifacts: bool = True, spare: Path | None = None) ->
     """Check that each record reads and writes back unchanged, and that the chain holds."""
     try:
         read_admission(tree)
-        history = ledger.read_history(tree, {})
+        history = ledger.read_history(tree, ledger.record_files(tree))
     except LabError as error:
         return Findings(len(ledger.record_files(tree)), list(error.problems))
-    broken = {problem.partition(": ")[0]: problem for problem in broken_links(history)}
+    broken = broken_links(history)
     found, digests = [], 0
     if spare and _differs_from_spare(tree, spare, ADMISSION):
-        found.append(f"{ADMISSION}: changed since it was written.")
+        found.append(f"{ADMISSION}: {_CHANGED}.")
     for record in history.events:
-        found += [broken[record.file]] if record.file in broken else _faults(tree, spare, record)
-        if artifacts and isinstance(record, Attempt) and record.text("artifact_sha256"):
+        if after := broken.get(record.file):
+            found.append(f"{record.file}: {_CHANGED}: its hash in {after} differs.")
+        else:
+            found += _faults(tree, spare, record)
+        if artifacts and isinstance(record, Attempt) and record.artifact_sha256:
             digests += 1
             found += _artifact_faults(tree, record)
     found += _unvouched(history)
@@ -58,12 +63,12 @@ def audit(lab: Lab, repo: str) -> Findings:
 
 def _faults(tree: Path, spare: Path | None, record: Record) -> list[str]:
     written = encode(record.data)
-    if "prev_sha256" not in record.data:
+    if not record.by_lab:
         same = read_object(written, record.file) == record.data
         return [] if same else [f"{record.file}: it does not write back as it was read."]
     changed = spare is not None and _differs_from_spare(tree, spare, record.file)
     if changed or written != record.raw or not record.seal_holds:
-        return [f"{record.file}: changed since it was written."]
+        return [f"{record.file}: {_CHANGED}."]
     return []
 
 
@@ -72,21 +77,21 @@ def _differs_from_spare(tree: Path, spare: Path, file: str) -> bool:
 
 
 def _artifact_faults(tree: Path, attempt: Attempt) -> Iterator[str]:
-    path = attempt.path("artifact")
+    path = attempt.artifact
     if path is None:
         yield f"{attempt.file}: it has an artifact's digest, and no path for it."
     elif wrong := fault(tree / path):
         yield f"{path}: it is {wrong}, though {attempt.file} recorded it."
-    elif digest(tree / path) != attempt.text("artifact_sha256"):
+    elif digest(tree / path) != attempt.artifact_sha256:
         yield f"{path}: changed since it was recorded: its digest in {attempt.file} differs."
 
 
 def _unhashed(history: History) -> int:
-    return sum("prev_sha256" not in record.data for record in history.events)
+    return sum(not record.by_lab for record in history.events)
 
 
 def _unvouched(history: History) -> list[str]:
     """Records kept by hand come before the lab's. One that comes after them may be forged."""
-    chained = [at for at, record in enumerate(history.events) if "prev_sha256" in record.data]
+    chained = [at for at, record in enumerate(history.events) if record.by_lab]
     later = history.events[chained[-1] + 1 :] if chained else ()
     return [f"{record.file}: it follows the lab's records, and has no hash." for record in later]

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lab.core.record import attempt_file, corrupt, read_object
+from lab.core.record import INTERRUPTED, Attempt, attempt_file, corrupt, encode, read_object
 from lab.formats import limits
 from lab.formats.errors import LabError
 from lab.store.files import read_bytes, remove, replace, shown
@@ -23,8 +23,10 @@ class Rules(NamedTuple):
 
 
 class InFlight(NamedTuple):
-    """`fields` are the keys of its record that were known beforehand. `sizes` lists the run tree
-    as it was, with None for a folder, and `scratch` is its throw-away HOME's folder."""
+    """A launch that has no record yet. `fields` are the keys that were known beforehand.
+
+    `sizes` lists the run tree as it was, with None for a folder. `scratch` holds its HOME.
+    """
 
     fields: dict[str, Any]
     sizes: dict[str, int | None]
@@ -32,13 +34,10 @@ class InFlight(NamedTuple):
     scratch: str
 
     @property
-    def folder(self) -> str:
-        """Its folder within the run tree."""
-        return str(self.fields["folder"])
-
-    @property
-    def file(self) -> str:
-        return attempt_file(self.fields["cycle"], self.fields["phase"], self.fields["try"])
+    def attempt(self) -> Attempt:
+        """Its record so far: the one that it gets if its crank is killed."""
+        file = attempt_file(self.fields["cycle"], self.fields["phase"], self.fields["try"])
+        return Attempt(file, encode(self.fields | {"outcome": INTERRUPTED}))
 
 
 def _path(lab: Lab, repo: str) -> str:
@@ -65,7 +64,7 @@ def read_inflight(lab: Lab, repo: str) -> InFlight | None:
         return None  # its crank has just closed it
     try:
         launch = InFlight(**read_object(raw, shown(path)))
-        launch.folder, launch.file  # noqa: B018 - raises if a key is absent
+        launch.attempt  # noqa: B018 - raises if a key is absent
         return launch._replace(rules=Rules(*launch.rules))
     except (TypeError, KeyError):
         raise corrupt(shown(path), "it does not describe a launch") from None

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from lab.core.cost import unenforceable
 from lab.core.plan import USAGE, VERDICT, Plan
 from lab.core.prompt import Facts, compose
 from lab.core.record import attempt_file
@@ -88,7 +89,7 @@ class Job(NamedTuple):
             "phase": plan.phase,
             "try": self.number,
             "step": max((len(peers), *(attempt.step or 0 for attempt in peers))) + 1,
-            "anchor": state.history.carried("anchor"),
+            "anchor": state.history.anchor,
             "folder": self.place,
             "agent": self.agent if plan.uses_agent else None,
             "model": self.model if plan.uses_agent else None,
@@ -104,7 +105,7 @@ class Job(NamedTuple):
 
 def next_job(state: State, agent: str | None = None, model: str | None = None) -> Job:
     """The launch of the phase that is owed. `agent` and `model` stand in for the remembered."""
-    history, position, settings = state.history, state.position, state.settings
+    position, settings = state.position, state.settings
     plan = state.plans.plans[position.awaiting or ""]
     cycle = 1 if plan.phase in state.plans.graph.once else position.cycle
     agent = settings.agent(agent or agent_for(state)).name
@@ -121,7 +122,7 @@ def next_job(state: State, agent: str | None = None, model: str | None = None) -
         agent,
         model,
         model_why,
-        history.carried("commit") or state.admission.commit,
+        state.commit,
         None if budget is None else round(budget - (position.spent.cost_usd or 0), 9),
     )
 
@@ -147,7 +148,8 @@ def _brief(state: State) -> str:
     if not name:
         return ""
     path = state.tree / name
-    if state.history.remembered("brief_sha256") not in (None, digest(path)):
+    agreed = [d.brief_sha256 for d in state.history.decisions if d.brief_sha256]
+    if agreed and agreed[-1] != digest(path):
         raise LabError(
             f"{shown(path)}: it is not as it was when consent was given. Restore it from "
             f"{shown(spares(state.lab, state.repo) / name)}, and edit the original instead."
@@ -180,12 +182,5 @@ def _refuse_misspelt_phases(state: State) -> None:
 def _require_priced(state: State) -> None:
     # Only attempts that ran to their end: a CLI that reports costs prints none when it is killed.
     for attempt in state.history.attempts:
-        if attempt.cost is None and attempt.verdict and attempt.usage.has_tokens:
-            model = attempt.text("model")
-            if state.settings.price(model) is None:
-                raise LabError(
-                    f"{shown(state.lab.settings_file)}: budget_usd cannot be enforced: "
-                    f"{attempt.file} has tokens and no cost, and there is no price for its model. "
-                    f"Add `prices: {{{model or 'default'}: {{input: 3, output: 15}}}}` "
-                    "(dollars per million tokens), or remove the budget."
-                )
+        if attempt.verdict and attempt.usage.unpriced:
+            raise LabError(unenforceable(f"{attempt.file} has tokens and no cost", attempt.model))

@@ -4,12 +4,14 @@ The lab keeps a spare of each record and artifact in `.sense-lab/<id>/kept`. A s
 when an agent damages the tree, and shows that a last record is gone, which no hash could.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
+from lab.core.cost import Prices
 from lab.core.history import History, arrange
+from lab.core.planset import PlanSet
 from lab.core.record import Attempt, Decision, attempt_file, encode
 from lab.formats import limits
 from lab.formats.errors import LabError
@@ -19,7 +21,6 @@ from lab.store.lab import INTERNAL, Lab
 
 FOLDERS = ATTEMPTS, DECISIONS = "attempts", "decisions"
 STAGING = ".writing"
-R = TypeVar("R", Attempt, Decision)
 
 
 def spares(lab: Lab, repo: str) -> Path:
@@ -42,24 +43,21 @@ def within(base: str | Path) -> Iterator[None]:
     try:
         yield
     except LabError as error:
-        problems = (f"{shown(base)}/{p}" if p.startswith(FOLDERS) else p for p in error.problems)
-        raise LabError(*problems, code=error.code) from None
+        raise LabError(*(f"{shown(base)}/{problem}" for problem in error.problems)) from None
 
 
 def read_history(
-    base: str | Path, rank: Mapping[str, int], files: list[str] | None = None
+    base: str | Path, files: list[str], plans: PlanSet | None = None, prices: Prices | None = None
 ) -> History:
-    found = record_files(base) if files is None else files
-
-    def read(kind: Callable[[str, bytes], R], folder: str) -> list[R]:
-        return [
-            kind(file, read_bytes(f"{base}/{file}", limits.RECORD_BYTES))
-            for file in found
-            if file.startswith(folder)
-        ]
-
+    stored = {file: read_bytes(f"{base}/{file}", limits.RECORD_BYTES) for file in files}
+    attempts, decisions = [], []
     with within(base):
-        return arrange(read(Attempt, ATTEMPTS), read(Decision, DECISIONS), rank)
+        for file, raw in stored.items():
+            if file.startswith(ATTEMPTS):
+                attempts.append(Attempt(file, raw, prices))
+            else:
+                decisions.append(Decision(file, raw))
+        return arrange(attempts, decisions, plans)
 
 
 def checked_files(lab: Lab, repo: str) -> list[str]:
@@ -84,10 +82,12 @@ def keep(lab: Lab, repo: str, history: History) -> None:
             replace(spare / record.file, record.raw)
 
 
-def append_attempt(lab: Lab, repo: str, history: History, fields: Mapping[str, Any]) -> Attempt:
+def append_attempt(
+    lab: Lab, repo: str, history: History, fields: Mapping[str, Any], prices: Prices
+) -> Attempt:
     """The spare goes first: after a crash it tells the lab's own record from a forged one."""
     file = attempt_file(fields["cycle"], fields["phase"], fields["try"])
-    attempt = Attempt(file, encode(history.chained(fields)))
+    attempt = Attempt(file, encode(history.chained(fields)), prices)
     replace(spares(lab, repo) / file, attempt.raw)
     _put(lab, repo, attempt)
     return attempt
@@ -96,7 +96,7 @@ def append_attempt(lab: Lab, repo: str, history: History, fields: Mapping[str, A
 def append_decision(lab: Lab, repo: str, history: History, fields: Mapping[str, Any]) -> Decision:
     """Hold the lock, with no launch left open."""
     number = max((decision.number for decision in history.decisions), default=0) + 1
-    after = history.attempts[-1].file if history.attempts else None
+    after = history.last.file if history.last else None
     data = history.chained({"number": number, **fields, "after": after})
     decision = Decision(f"{DECISIONS}/{number}.json", encode(data))
     _put(lab, repo, decision)

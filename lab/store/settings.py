@@ -81,10 +81,6 @@ class Settings:
             )
         return self.agents[name]
 
-    def price(self, model: str | None) -> Price | None:
-        """Where no model is named, the agent's own choice is priced as `default`."""
-        return self.prices.get(model or "default")
-
 
 def load_settings(lab: Lab) -> Settings:
     settings, problems = read_settings(lab)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -15,14 +16,14 @@ from lab.store import ledger
 from lab.store.admission import Admission, read_admission
 from lab.store.files import fault, names_in, shown
 from lab.store.inflight import InFlight, read_inflight
-from lab.store.lab import INTERNAL, Lab
+from lab.store.lab import Lab
 from lab.store.lock import is_held
 from lab.store.plansets import load_plans, set_folder
 from lab.store.settings import Settings
 
 
 class State(NamedTuple):
-    """`inflight` is under way if `running`; otherwise its crank was killed."""
+    """One repository as it was read. `inflight` is under way if `running`, or else was killed."""
 
     lab: Lab
     repo: str
@@ -43,10 +44,19 @@ class State(NamedTuple):
         """The position's, unless another crank holds the repository."""
         return Exit.BUSY if self.running else self.position.standing
 
+    @property
+    def commit(self) -> str | None:
+        """Where the next phase starts."""
+        recorded = (a.commit for a in reversed(self.history.attempts) if a.commit)
+        return next(recorded, self.admission.commit)
+
     def chosen(self, key: Literal["agent", "model", "brief"]) -> str | None:
         """What a person last decided, else what was given at admission."""
-        admitted: str | None = getattr(self.admission, key)
-        return self.history.remembered(key) or admitted
+        choices = (getattr(each, key) for each in (*self.history.decisions[::-1], self.admission))
+        return next(filter(None, choices), None)
+
+    def again(self) -> "State":
+        return read_state(self.lab, self.repo, self.settings)
 
     def notes(self) -> list[str]:
         """What is in the tree and does not count."""
@@ -68,8 +78,7 @@ class State(NamedTuple):
             for phase in writers:
                 if _kept_by_hand(self.tree, self.plans, cycle, phase) and not self._ran(phase):
                     return self.tree / self.plans.folder(cycle, phase) / artifact
-        path = latest and self.plans.artifact_of(latest)
-        return self.tree / path if path else None
+        return self.tree / latest.artifact if latest and latest.artifact else None
 
     def _ran(self, phase: str) -> bool:
         cycle = 1 if phase in self.plans.graph.once else self.position.cycle
@@ -83,13 +92,13 @@ def read_state(
     tree = f"{lab.root}/runs/{repo}"
     launch, files = _records(lab, repo)
     # While an agent is or was at large in the tree, only the lab's spares are believed.
-    base = f"{lab.root}/{INTERNAL}/{repo}/kept" if launch else tree
+    base = ledger.spares(lab, repo) if launch else tree
     admission = read_admission(base)
     sets = {} if sets is None else sets
     if admission.plans not in sets:
         sets[admission.plans] = load_plans(set_folder(lab, admission.plans))
     plans = sets[admission.plans]
-    history = ledger.read_history(base, plans.rank, files)
+    history = ledger.read_history(base, files, plans, settings.prices)
     if not launch and not history.attempts and admission.commit:
         _require_never_launched(lab, repo)
     position = position_of(tree, plans, settings, history, launch)
@@ -123,18 +132,17 @@ def position_of(
         return predates and _kept_by_hand(tree, plans, cycle, phase)
 
     with ledger.within(tree):
-        return locate(plans, history, kept_by_hand, settings.budget_usd, settings.prices)
+        return locate(plans, history, kept_by_hand, settings.budget_usd)
 
 
-def _records(lab: Lab, repo: str) -> tuple[InFlight | None, list[str] | None]:
-    if launch := read_inflight(lab, repo):
-        return launch, None
-    try:
-        return None, ledger.checked_files(lab, repo)
-    except LabError:
+def _records(lab: Lab, repo: str) -> tuple[InFlight | None, list[str]]:
+    if not (launch := read_inflight(lab, repo)):
+        with suppress(LabError):
+            return None, ledger.checked_files(lab, repo)
         # A whole launch may have come between the two looks. Its spare precedes its record.
-        launch = read_inflight(lab, repo)
-        return launch, None if launch else ledger.checked_files(lab, repo)
+        if not (launch := read_inflight(lab, repo)):
+            return None, ledger.checked_files(lab, repo)
+    return launch, ledger.record_files(ledger.spares(lab, repo))
 
 
 def _kept_by_hand(tree: str | Path, plans: PlanSet, cycle: int, phase: str) -> bool:

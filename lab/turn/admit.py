@@ -6,7 +6,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from lab.core.history import History
 from lab.formats.errors import LabError
 from lab.git.source import Source, find_source, stored_source
 from lab.store import lock
@@ -14,7 +13,7 @@ from lab.store.admission import Admission, read_admission, write_admission
 from lab.store.files import names_in, remove, shown
 from lab.store.inflight import read_inflight
 from lab.store.lab import INTERNAL, Lab, id_fault
-from lab.store.ledger import read_history, spares
+from lab.store.ledger import read_history, record_files, spares
 from lab.store.plansets import DEFAULT, load_plans, set_folder, stored_form
 from lab.store.settings import Settings
 from lab.store.state import State, position_of
@@ -31,7 +30,7 @@ class Request(NamedTuple):
         """Where it would stand once admitted."""
         plans = load_plans(set_folder(lab, self.admission.plans))
         tree = lab.tree(self.repo)
-        history = read_history(tree, plans.rank) if tree.is_dir() else History()
+        history = read_history(tree, record_files(tree), plans, settings.prices)
         position = position_of(tree, plans, settings, history)
         return State(lab, self.repo, self.admission, plans, settings, history, position)
 

@@ -6,7 +6,7 @@ from typing import Any
 from lab.agents.access import Access, stage
 from lab.agents.call import Call, Progress, Watch
 from lab.agents.run import arm_actions, read_spend, run_agent
-from lab.core.cost import Usage, quantity, reported, total
+from lab.core.cost import FREE, Usage, price_of, quantity, reported, total
 from lab.core.ending import Ending
 from lab.core.plan import PROMPT, SETUP_LOG, STDERR, STDOUT, USAGE
 from lab.crank import Result
@@ -32,11 +32,9 @@ def launch(job: Job, private: str, watch: Watch | None) -> Result:
     except LabError as error:
         failure = f"its checkout could not be made: {error}"
     if failure or signals.received():
-        return Result(
-            Ending("interrupted" if signals.received() else "unstartable"), Usage(0), failure
-        )
+        return Result(Ending("interrupted" if signals.received() else "unstartable"), FREE, failure)
     result = (_run_command if job.plan.run else _run_agent)(job, Path(private), watch)
-    return result._replace(usage=Usage(0)) if result.ending.how == "unstartable" else result
+    return result._replace(usage=FREE) if result.ending.how == "unstartable" else result
 
 
 def keep_edits(job: Job, named: str | None) -> str:
@@ -58,14 +56,11 @@ def salvage(state: State, launch: InFlight) -> Result:
     if not (private.name.startswith("sense-lab-") and private.parent.is_dir()):
         private = new_scratch()  # its own was on another machine
     remove(private)
-    folder, agent, model = (
-        state.tree / launch.folder,
-        launch.fields["agent"],
-        launch.fields["model"],
-    )
+    attempt = launch.attempt
+    folder, agent, model = state.tree / attempt.folder, attempt.agent, attempt.model
     secrets = _secrets(state, agent, model, private) if agent in state.settings.agents else ()
     scrub(folder, secrets)
-    if agent in state.settings.agents and "run" not in launch.fields:
+    if agent in state.settings.agents and not attempt.by_command:
         usage = read_spend(state.settings, agent, model, folder / USAGE, folder)
     else:
         usage = _command_spend(state, _rows(folder), model, free=agent is None)
@@ -173,5 +168,5 @@ def _command_spend(
     state: State, rows: list[dict[str, Any]], model: str | None, free: bool
 ) -> Usage:
     """A command that had no credentials and reported nothing has spent nothing."""
-    parts = reported(rows, state.settings.price(model))
-    return total(parts) if parts or not free else Usage(0)
+    parts = reported(rows, price_of(state.settings.prices, model))
+    return total(parts) if parts or free else Usage()

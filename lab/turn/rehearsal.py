@@ -4,12 +4,12 @@ import json
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from lab.core.cost import Usage
+from lab.core.cost import FREE
 from lab.core.ending import Ending
 from lab.core.plan import AUTO, VERDICT, Plan
-from lab.core.record import BLOCKED, INTERRUPTED, MISSING, STALLED, UNUSABLE
+from lab.core.record import BLOCKED, INTERRUPTED, MISSING, RESUME, STALLED, UNUSABLE
 from lab.core.resume import reopen
-from lab.core.script import OUTCOMES, RESUME, Cue
+from lab.core.script import OUTCOMES, Cue
 from lab.crank import Crank, Result, Turn
 from lab.formats.codes import TRY_LATER, Exit
 from lab.formats.errors import LabError
@@ -50,20 +50,20 @@ class Actor:
     def launch(self, job: Job, scratch: str) -> Result:
         cue = self.cue
         if cue.result == MISSING and job.plan.run:  # a command that merely fails is blocked
-            return Result(Ending("signalled", -9), Usage(0))
+            return Result(Ending("signalled", -9), FREE)
         if cue.result in _ENDINGS:
-            return Result(_ENDINGS[cue.result], Usage(0))
+            return Result(_ENDINGS[cue.result], FREE)
         identity = {"phase": job.plan.phase, "repo": job.state.repo, "cycle": job.cycle}
         said = {"verdict": cue.result, "table": cue.table, "anchor": cue.anchor}
         (job.folder / job.plan.writes).write_text("rehearsed\n")
         (job.folder / VERDICT).write_text(json.dumps(identity | said))
-        return Result(Ending("exited", 0), Usage(0))
+        return Result(Ending("exited", 0), FREE)
 
     def keep_edits(self, job: Job, named: str | None) -> str:
         return job.commit or ""
 
     def salvage(self, state: State, launch: InFlight) -> Result:
-        return Result(_ENDINGS[INTERRUPTED], Usage(0))
+        return Result(_ENDINGS[INTERRUPTED], FREE)
 
 
 def rehearse(lab: Lab, plans: str, script: Iterable[Cue]) -> Iterator[Turn]:

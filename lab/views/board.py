@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from lab.core.cost import Usage, format_cost, total
+from lab.core.cost import Usage, total
 from lab.core.record import BLOCKED
 from lab.formats.codes import Exit
 from lab.formats.errors import LabError
@@ -65,11 +65,8 @@ def _status_row(lab: Lab, repo: str, state: State | LabError) -> dict[str, Any]:
 def since(state: State) -> str | None:
     """When the running phase started, or else when the last thing happened."""
     if state.running and state.inflight:
-        return str(state.inflight.fields["started"])
-    if not state.history.events:
-        return None
-    last = state.history.events[-1]
-    return last.text("ended") or last.text("time") or last.text("started")
+        return state.inflight.attempt.time
+    return state.history.events[-1].time if state.history.events else None
 
 
 def age(moment: str | None) -> str:
@@ -92,20 +89,16 @@ def row_for(repo: str, state: State | LabError) -> BoardRow:
         word_for(state),
         f"{position.cycle}/{position.ceiling}",
         position.awaiting or (attempts[-1].phase if attempts else "-"),
-        format_cost(position.spent.cost_usd, position.spent.partial),
+        position.spent.cost_text,
         age(since(state)),
         _reason(state),
     )
 
 
 def _reason(state: State) -> str:
-    """`because`, less what the row's other columns already say."""
-    text = because(state, state.position.standing)
-    phase = state.position.awaiting
-    for lead in (f"{phase} is next. ", f"{phase} is a person's to start. ", f"{phase} "):
-        if text.startswith(lead):
-            return text.removeprefix(lead)
-    return text
+    if state.running or state.inflight:
+        return because(state, state.position.standing)
+    return state.position.gist or state.position.because
 
 
 def board(
@@ -122,7 +115,7 @@ def board(
     spent = total(s.position.spent if isinstance(s, State) else Usage() for _, s in ordered)
     summary = (
         f"{counted(len(rows), 'repository', 'repositories')}, {len(needy)} waiting on a person. "
-        f"Cost: {format_cost(spent.cost_usd, spent.partial)}."
+        f"Cost: {spent.cost_text}."
     )
     return "\n".join((*lines, "", summary, *_to_type(needy, width), *_fleets(fleets, width)))
 

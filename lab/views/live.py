@@ -7,7 +7,6 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from lab.agents.call import Progress, Watch
-from lab.core.cost import format_cost
 from lab.formats.duration import format_duration
 from lab.formats.text import plain
 from lab.formats.wording import brief
@@ -37,9 +36,8 @@ def _figures(progress: Progress, wall: float) -> str:
     used = f"{format_duration(int(progress.seconds))} of {format_duration(wall)}"
     usage = progress.usage
     if usage.cost_usd is not None:
-        return f"{used}, {format_cost(usage.cost_usd, usage.partial)} so far"
-    tokens = (usage.input_tokens or 0) + (usage.output_tokens or 0)
-    return f"{used}, {tokens:,} tokens, cost unknown" if tokens else used
+        return f"{used}, {usage.cost_text} so far"
+    return f"{used}, {usage.tokens:,} tokens, cost unknown" if usage.tokens else used
 
 
 class _Lines:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from lab.agents.kind import adapter
 from lab.agents.stream import Action, Stream, Tail
-from lab.core.cost import format_cost
 from lab.formats.text import json_lines
 from lab.formats.wording import brief, counted
 from lab.store.settings import CLIS
@@ -33,8 +32,8 @@ class Transcript:
             if text and (self.full or not any(routine)):
                 yield f"stderr: {text if self.full else brief(text, 500)}"
         usage = self.stream.usage(None) if last and self.stream else None
-        if usage and usage.has_tokens:
-            cost = f", {format_cost(usage.cost_usd, usage.partial)}" if usage.cost_usd else ""
+        if usage and usage.tokens:
+            cost = f", {usage.cost_text}" if usage.cost_usd else ""
             yield f"# {usage.input_tokens:,} tokens in, {usage.output_tokens:,} out{cost}"
 
     def _rendered(self, line: bytes) -> Iterator[str]:

@@ -31,11 +31,9 @@ def next_command(state: State) -> str:
 
 def because(state: State, code: Exit) -> str:
     if state.running:
-        doing = (
-            f"{state.inflight.fields['phase']} is running" if state.inflight else "it is running"
-        )
+        doing = f"{state.inflight.attempt.phase} is running" if state.inflight else "it is running"
         return f"{doing} under another crank."
-    last = state.history.attempts[-1] if state.history.attempts else None
+    last = state.history.last
     if last and last.outcome == code.word and last.outcome in UNCHARGED:
         return f"{account(last)} Nothing is charged."
     if state.inflight:
@@ -119,20 +117,16 @@ def turn_text(turn: Turn, next_step: str | None = None) -> str:
 
 
 def _evidence(state: State) -> list[str]:
-    last = state.history.attempts[-1] if state.history.attempts else None
+    last = state.history.last
     if last is None or (state.position.standing == Exit.READY and last.outcome != BLOCKED):
         return []
     if last.outcome in (*REFUSALS, BLOCKED):
-        folder = state.tree / state.plans.folder_of(last)
+        folder = state.tree / last.folder
         logs = [shown(folder / name) for name in (STDOUT, STDERR) if not fault(folder / name)]
         return [
             f"Its log is {' and '.join(logs)}."
             if logs
             else f"It printed nothing; see {shown(folder)}."
         ]
-    artifact = state.plans.artifact_of(last)
-    return (
-        [f"See {shown(state.tree / artifact)}."]
-        if artifact and not fault(state.tree / artifact)
-        else []
-    )
+    artifact = last.artifact and state.tree / last.artifact
+    return [f"See {shown(artifact)}."] if artifact and not fault(artifact) else []

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from textwrap import indent
 from typing import Any
 
-from lab.core.cost import format_cost
 from lab.core.plan import STDOUT
-from lab.core.record import Attempt, Decision
+from lab.core.record import Attempt, Decision, Record
 from lab.crank import Turn
 from lab.formats.duration import format_duration
 from lab.formats.wording import counted
@@ -28,9 +27,10 @@ def story_row(state: State) -> dict[str, Any]:
     attempts = [
         {
             **attempt.data,
+            "cost_usd": attempt.usage.cost_usd,
             "file": attempt.file,
             "charged": state.plans.is_charged(attempt),
-            "log": f"{state.plans.folder_of(attempt)}/{STDOUT}",
+            "log": f"{attempt.folder}/{STDOUT}",
             "edited": edits.get(attempt.file),
         }
         for attempt in state.history.attempts
@@ -59,7 +59,7 @@ def story(state: State) -> str:
     charged = sum(map(state.plans.is_charged, state.history.attempts))
     totals = (
         f"{counted(len(state.history.attempts), 'attempt')}, {charged} charged. "
-        f"Cost: {format_cost(spent.cost_usd, spent.partial)}."
+        f"Cost: {spent.cost_text}."
     )
     ending = "\n".join((totals, *state.notes(), turn_text(Turn(state.standing, state))))
     return "\n\n".join(filter(None, (*parts, edits.get(""), ending)))
@@ -74,20 +74,20 @@ def plan_edits(state: State) -> Iterator[tuple[str, str]]:
     graph = None
     for attempt in state.history.attempts:
         said = []
-        if graph and attempt.text("graph_sha256") not in (None, graph):
+        if graph and attempt.graph_sha256 not in (None, graph):
             said.append("graph.yaml was edited here.")
-        graph = attempt.text("graph_sha256") or graph
-        if now := attempt.text("plan_sha256"):
+        graph = attempt.graph_sha256 or graph
+        if now := attempt.plan_sha256:
             before = latest.get(attempt.phase)
-            if before and before.text("plan_sha256") != now:
-                said.append(_edit(before, attempt.text("wall"), "here"))
+            if before and before.plan_sha256 != now:
+                said.append(_edit(before, attempt.wall, "here"))
             latest[attempt.phase] = attempt
         if said:
             yield attempt.file, "\n".join(said)
     said = [
-        _edit(before, format_duration(plan.wall), "since it last ran")
+        _edit(before, plan.wall, "since it last ran")
         for phase, before in latest.items()
-        if (plan := state.plans.plans.get(phase)) and plan.sha256 != before.text("plan_sha256")
+        if (plan := state.plans.plans.get(phase)) and plan.sha256 != before.plan_sha256
     ]
     if graph not in (None, state.plans.graph.sha256):
         said.append("graph.yaml was edited since the last attempt.")
@@ -95,8 +95,8 @@ def plan_edits(state: State) -> Iterator[tuple[str, str]]:
         yield "", "\n".join(said)
 
 
-def _edit(before: Attempt, wall: str | None, when: str) -> str:
-    old = before.text("wall")
+def _edit(before: Attempt, now: float | None, when: str) -> str:
+    old, wall = (format_duration(each) if each else "unknown" for each in (before.wall, now))
     change = f"its wall is still {wall}" if old == wall else f"its wall went from {old} to {wall}"
     return f"The plan of {before.phase} was edited {when}: {change}."
 
@@ -108,42 +108,47 @@ def _attempt(state: State, attempt: Attempt) -> str:
     table = attempt.table
     if len(table) > _TABLE_CHARS:
         table = f"{table[:_TABLE_CHARS]}... (all of it is in {shown(state.tree / attempt.file)})"
-    folder = state.tree / state.plans.folder_of(attempt)
-    artifact = state.plans.artifact_of(attempt)
+    folder = state.tree / attempt.folder
+    artifact = attempt.artifact and state.tree / attempt.artifact
     lines = (
-        indent(
-            table, "| ", lambda _line: True
-        ),  # so that an agent's text cannot pass for the lab's
+        # Quoted, so that an agent's text cannot pass for the lab's.
+        indent(table, "| ", lambda _line: True),
         ", ".join(_facts(attempt)),
-        artifact
-        and not fault(state.tree / artifact)
-        and f"artifact: {shown(state.tree / artifact)}",
+        artifact and not fault(artifact) and f"artifact: {shown(artifact)}",
         fault(folder / STDOUT) != "absent" and f"log: {shown(folder / STDOUT)}",
     )
     return "\n".join((head, *(indent(line, "  ") for line in lines if line)))
 
 
+def who_did(record: Record) -> Iterator[str]:
+    if record.agent:
+        yield f"agent {record.agent}"
+    if record.model:
+        why = record.model_why if isinstance(record, Attempt) else None
+        yield f"model {record.model} ({why})" if why else f"model {record.model}"
+
+
+def time_used(attempt: Attempt) -> str:
+    time = "unknown time" if attempt.seconds is None else format_duration(attempt.seconds)
+    return f"{time} of {format_duration(attempt.wall)}" if attempt.wall else time
+
+
 def _facts(attempt: Attempt) -> Iterator[str]:
-    if agent := attempt.text("agent"):
-        yield f"agent {agent}"
-    if model := attempt.text("model"):
-        why = attempt.text("model_why")
-        yield f"model {model} ({why})" if why else f"model {model}"
-    if wall := attempt.text("wall"):
-        seconds = attempt.amount("seconds")
-        yield f"{'unknown time' if seconds is None else format_duration(seconds)} of {wall}"
+    yield from who_did(attempt)
+    if attempt.wall:
+        yield time_used(attempt)
     usage = attempt.usage
-    yield f"cost {format_cost(usage.cost_usd, usage.partial)}"
-    if usage.has_tokens:
+    yield f"cost {usage.cost_text}"
+    if usage.tokens:
         yield f"{usage.input_tokens or 0:,} tokens in and {usage.output_tokens or 0:,} out"
-    if attempt.data.get("sandboxed"):
+    if attempt.sandboxed:
         yield "sandboxed"
-    if attempt.commit and attempt.text("base_commit") not in (None, attempt.commit):
+    if attempt.commit and attempt.base_commit not in (None, attempt.commit):
         yield f"commit {attempt.commit[:12]}"
 
 
 def decision_text(decision: Decision) -> str:
-    effects = [f"{key} {value}" for key in ("agent", "model") if (value := decision.text(key))]
+    effects = list(who_did(decision))
     if decision.cycles:
         effects.append(f"the ceiling rises by {decision.cycles}")
     if decision.goes_to:

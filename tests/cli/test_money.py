@@ -57,3 +57,15 @@ def test_a_budget_without_prices_is_an_error_until_they_are_given(world):
     toy.configure("model: m\nbudget_usd: 100\nprices: {m: {input: 3, output: 15}}")
     assert toy.turn().json["cost_usd"] == 9
     assert world.records()[1]["cost_usd"] == 4.5
+
+
+def test_prices_added_later_give_an_attempt_one_cost_everywhere(world):
+    toy = Toy(world, f"{spend(input_tokens=1_000_000)}; behave", "model: maker/m")
+    assert toy.turn().json["cost_usd"] is None
+    toy.configure("model: maker/m\nprices: {m: {input: 3, output: 15}}")
+    told, data = world.cli("why", "demo").out, world.cli("why", "demo", "-json").json
+    assert ("cost $3.00," in told, "Cost: $3.00." in told, "unknown" in told) == (True, True, False)
+    assert (data["cost_usd"], data["attempts"][0]["cost_usd"]) == (3, 3)
+    assert "$3.00" in world.cli("status").out
+    assert "unknown" not in world.cli("page", "-out", "-").out.partition("</style>")[2]
+    assert world.cli("audit").code == 0

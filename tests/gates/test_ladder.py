@@ -129,7 +129,7 @@ def test_py_compile_reads_what_changed_since_the_default_branch(project, world):
     (made.folder / "calc.py").unlink()
     world.commit(made.folder, {"a b/é.py": "\nreturn 1\n"})
     made.write({"new.py": "x = (\n"})
-    assert "a b/é.py:2: 'return' outside function, and 1 more" in made.verify(COMPILE)["because"]
+    assert "a b/é.py:2: 'return' outside function and 1 more" in made.verify(COMPILE)["because"]
     assert "new.py:1" in made.verify(COMPILE, "-base", "HEAD")["because"]
     assert "é.py:2: 'return' outside function." in made.verify(COMPILE, "-in", "a b")["because"]
     assert 'there is no commit "nope"' in made.cli(COMPILE, "-base", "nope").err

@@ -1,7 +1,6 @@
 """Plans, graph.yaml and lab.yaml as people save them."""
 
 import pytest
-from attrs import asdict
 
 from lab.formats import limits
 from lab.formats.errors import LabError
@@ -30,11 +29,7 @@ LAUGHS = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(
 def meaning(folder, files):
     write(folder, files)
     plans, settings = load_plans(folder), load_settings(Lab(folder))
-    incidental = ("sha256", "places")
-    values = [
-        asdict(value, filter=lambda field, _: field.name not in incidental)
-        for value in (plans.graph, *plans.plans.values())
-    ]
+    values = [v._replace(sha256="", places={}) for v in (plans.graph, *plans.plans.values())]
     agent = settings.agent(None)._replace(where="")
     return values, agent, settings.model, settings.budget_usd
 

@@ -4,8 +4,6 @@ import json
 import time
 from collections.abc import Iterator
 
-from attrs import evolve
-
 from lab.agents.launch import Invocation, Launch
 from lab.agents.login import Env, Login, from_variable, has_passed, saved, text_at
 from lab.agents.stream import Action, Event, Stream, count, spend, text_of, tool_action
@@ -135,7 +133,7 @@ class Reader(Stream):
         if usage := message.get("usage"):
             # A reply's output is counted only at the result, so this is a lower bound.
             key = message.get("id") or len(self.parts)
-            self.parts[key] = evolve(_usage(None, usage), partial=True)
+            self.parts[key] = _usage(None, usage)._replace(partial=True)
         for block in message["content"]:
             if block["type"] == "text":
                 self.answer = str(block["text"])
@@ -164,7 +162,7 @@ class Reader(Stream):
         models = (event.get("modelUsage") or {}).values()
         guessed = any(model.get("costBasis") == "unknown" for model in models)
         usage = _usage(None if guessed else event.get("total_cost_usd"), event.get("usage") or {})
-        if usage.has_tokens or usage.cost_usd or not self.parts:
+        if usage.tokens or usage.cost_usd or not self.parts:
             self.parts = {"result": usage}
 
     def _trouble(self, cause: Cause | None) -> Trouble | None:

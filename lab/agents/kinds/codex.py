@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 
-from attrs import evolve
-
 from lab.agents.launch import Invocation, Launch
 from lab.agents.login import Env, Login, from_variable, saved, text_at
 from lab.agents.stream import Action, Event, Stream, count, log_fields, spend, text_of, tool_action
@@ -179,7 +177,7 @@ class Reader(Stream):
             cached = count(fields.get("cached_token_count"))
             fresh = count(fields["input_token_count"]) - cached
             reply = spend(None, fresh, cached, fields.get("output_token_count"))
-            self.parts[len(self.parts)] = evolve(reply, partial=True)
+            self.parts[len(self.parts)] = reply._replace(partial=True)
         return True
 
 

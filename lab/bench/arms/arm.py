@@ -3,25 +3,17 @@
 import os
 from pathlib import Path
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from lab.agents.call import Call, Progress, Run
 from lab.agents.run import run_agent
-from lab.bench.arms.results import (
-    ANSWER,
-    ANSWER_BYTES,
-    PROMPT,
-    TOOL,
-    ArmResult,
-    save_result,
-    scored,
-)
+from lab.bench.arms.results import ANSWER, ANSWER_BYTES, TOOL, ArmResult, save_result, scored
 from lab.bench.arms.searchpath import arm_path
 from lab.bench.arms.subject import Kit
 from lab.bench.scenario import Scenario
 from lab.bench.scoring.paths import Paths
 from lab.core.cost import Usage
-from lab.core.plan import STDERR
+from lab.core.plan import PROMPT, STDERR
 from lab.formats.codes import TRY_LATER
 from lab.formats.wording import brief
 from lab.git.checkout import clone_of, export
@@ -62,7 +54,7 @@ class Meter:
 
     def watch(self, progress: Progress) -> None:
         if (progress.usage.cost_usd or 0) > (self.reported.cost_usd or 0):
-            self.phase.spend(evolve(self._unreported(progress.usage), partial=False))
+            self.phase.spend(self._unreported(progress.usage)._replace(partial=False))
             self.reported = progress.usage
 
     def settle(self, run: Run) -> None:
@@ -191,11 +183,11 @@ def _keep(phase: Phase, order: Order, call: Call, kit: Kit | None, run: Run) -> 
         model=call.model or run.model,
         subject=order.subject.name,
         sandboxed=run.sandboxed,
-        paid=not obstacle or bool(run.usage.cost_usd) or run.usage.has_tokens,
+        paid=not obstacle or bool(run.usage.cost_usd or run.usage.tokens),
         checkout=str(call.checkout),
         answer_sha256=digest(call.logs / ANSWER),
         terms=order.terms,
-        **run.usage.as_data(),
+        usage=run.usage,
     )
     return result if because else scored(call.logs, result, order.scenario.gold, order.paths)
 

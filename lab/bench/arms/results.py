@@ -2,64 +2,64 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from attrs import asdict, evolve, fields_dict, frozen
+from attrs import Factory, asdict, evolve, fields_dict, frozen
 
 from lab.bench.scenario import GoldRow
 from lab.bench.scoring.citations import Citation, find_citations
 from lab.bench.scoring.paths import Paths
 from lab.bench.scoring.score import score
-from lab.core.cost import Usage, total
+from lab.core.cost import Prices, Usage, price_of, quantity, total, usage_of
 from lab.formats import limits
 from lab.formats.errors import LabError
 from lab.formats.text import decode
 from lab.store.files import digest, read_bytes, replace, shown
 
 BASELINE, TOOL = "baseline", "tool"
-ARMS, RESULT, ANSWER, PROMPT = "arms", "result.json", "answer.md", "prompt"
+ARMS, RESULT, ANSWER = "arms", "result.json", "answer.md"
 ANSWER_BYTES = limits.LOG_HEAD_BYTES + 2 * limits.LOG_TAIL_BYTES
 LEAST_GAP = Fraction(1, 2)
 
 
 @frozen(kw_only=True)
 class ArmResult:
-    """A void launch has no figures, and `because` says why.
+    """One launch of an arm: its result.json. A void one has no figures, and `because` says why.
 
     `name` is its folder's. `terms` is a digest of all that must be the same for it to be reused.
     `paid` is whether it counts among the repository's paid runs; a reused copy does not.
     """
 
     name: str
-    arm: str
-    pair: int
-    void: bool
+    arm: str = ""
+    pair: int = 0
+    void: bool = False
     because: str | None = None
     recall: float | None = None
     cited: int | None = None
-    total: int
+    total: int = 0
     places: int | None = None
     hits: Sequence[str] = ()
-    gold: Sequence[str]
-    calls: int
-    out_of_clock: bool
-    seconds: float
-    agent: str
-    model: str | None
-    subject: str
-    sandboxed: bool
-    cost_usd: float | None
-    cost_partial: bool
-    input_tokens: int | None
-    output_tokens: int | None
-    cached_tokens: int | None
-    paid: bool
+    gold: Sequence[str] = ()
+    calls: int | None = None
+    out_of_clock: bool = False
+    seconds: float = 0
+    agent: str = ""
+    model: str | None = None
+    subject: str = ""
+    sandboxed: bool = False
+    usage: Usage = Factory(Usage)
+    paid: bool = True
     reused_from: str | None = None
-    checkout: str
-    answer_sha256: str | None
-    terms: str
+    checkout: str = ""
+    answer_sha256: str | None = None
+    terms: str = ""
+
+    def as_data(self) -> dict[str, Any]:
+        return asdict(self, filter=lambda key, _: key.name != "usage") | self.usage.as_data()
 
     @property
     def share(self) -> Fraction:
@@ -83,7 +83,7 @@ def arms_of(pairs: Iterable[Pair]) -> list[ArmResult]:
 
 
 def cost_of(results: Iterable[ArmResult]) -> Usage:
-    return total(Usage(result.cost_usd, partial=result.cost_partial) for result in results)
+    return total(result.usage for result in results)
 
 
 def write_json(path: Path, data: object) -> None:
@@ -91,22 +91,51 @@ def write_json(path: Path, data: object) -> None:
 
 
 def save_result(folder: Path, result: ArmResult) -> None:
-    write_json(folder / RESULT, asdict(result))
+    write_json(folder / RESULT, result.as_data())
 
 
-def result_of(data: object) -> ArmResult | None:
+def result_of(data: object, name: str, prices: Prices) -> ArmResult:
+    """Whatever has become of a stored result: a value of the wrong kind counts as absent."""
+    if not isinstance(data, dict):
+        return ArmResult(name=name, void=True, because="its result cannot be read")
+    keys: dict[str, Any] = {}
+    for key, field in fields_dict(ArmResult).items():
+        if key in data and _fits(data[key], field.type):
+            keys[key] = data[key]
+    keys |= {"name": name, "usage": usage_of(data).priced(price_of(prices, keys.get("model")))}
+    result = ArmResult(**keys)
+    if result.void or result.recall is None or result.recall > 1:
+        return evolve(result, void=True, recall=None, because=result.because or "it has no figures")
+    return result
+
+
+def _fits(value: object, kind: Any) -> bool:
+    if kind == Sequence[str]:
+        return isinstance(value, list) and all(isinstance(item, str) for item in value)
+    if type(value) in (int, float):
+        return quantity(value) is not None and (isinstance(value, kind) or isinstance(0.0, kind))
+    return isinstance(value, kind)
+
+
+def load_result(folder: Path, prices: Prices) -> ArmResult:
+    """A launch that was killed before it had a result is void, and was paid for."""
     try:
-        return ArmResult(**{key: data[key] for key in fields_dict(ArmResult)})  # type: ignore[index]
-    except (KeyError, TypeError):
-        return None
+        data = json.loads(read_bytes(folder / RESULT, limits.RECORD_BYTES))
+    except (LabError, ValueError, RecursionError):
+        return ArmResult(name=folder.name, void=True, because="it left no result that can be read")
+    return result_of(data, folder.name, prices)
 
 
-def load_result(folder: Path) -> ArmResult | None:
-    """None for a launch that was killed before it had one."""
-    try:
-        return result_of(json.loads(read_bytes(folder / RESULT, limits.RECORD_BYTES)))
-    except (LabError, ValueError):
-        return None
+def results_in(folder: Path, prices: Prices) -> list[ArmResult]:
+    """Those of one attempt's folder, pair by pair."""
+    results = [load_result(arm, prices) for arm in arm_folders(folder)]
+    return sorted(results, key=lambda result: result.pair)
+
+
+def arm_folders(folder: Path) -> list[Path]:
+    with suppress(OSError, ValueError):  # a record may name what no folder can be called
+        return sorted(path for path in (folder / ARMS).iterdir() if path.is_dir())
+    return []
 
 
 def is_intact(folder: Path, result: ArmResult) -> bool:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 from attrs import evolve
@@ -13,11 +14,12 @@ from lab.bench.arms.prompt import arm_prompt
 from lab.bench.arms.results import (
     ARMS,
     BASELINE,
-    PROMPT,
     RESULT,
     TOOL,
     ArmResult,
     Pair,
+    arm_folders,
+    cost_of,
     is_intact,
     load_result,
     save_result,
@@ -25,6 +27,8 @@ from lab.bench.arms.results import (
 from lab.bench.arms.subject import subject_obstacles, subject_of
 from lab.bench.scenario import Scenario
 from lab.bench.scoring.paths import Paths
+from lab.core.cost import unenforceable
+from lab.core.plan import PROMPT
 from lab.core.record import UNUSABLE
 from lab.git.pin import Pin
 from lab.store.files import shown
@@ -34,16 +38,17 @@ PAID_RUNS = 40
 BENCH_PAIRS = 2
 
 
-def launches(folder: Path) -> list[ArmResult | None]:
-    """Every paid run under `folder`. None stands for one that was killed without a result."""
-    results = (load_result(prompt.parent) for prompt in folder.glob(f"**/{ARMS}/*/{PROMPT}"))
-    return [result for result in results if result is None or result.paid]
+def launches(phase: Phase, folder: Path | None = None) -> list[ArmResult]:
+    """Every paid run under `folder`, or in the whole run tree."""
+    prompts = (folder or phase.state.tree).glob(f"**/{ARMS}/*/{PROMPT}")
+    results = (load_result(prompt.parent, phase.settings.prices) for prompt in prompts)
+    return [result for result in results if result.paid]
 
 
 def budget_left(phase: Phase) -> float | None:
     if phase.budget_usd is None:
         return None
-    spent = sum(run.cost_usd or 0 for run in launches(phase.folder) if run)
+    spent = cost_of(launches(phase, phase.folder)).cost_usd or 0
     return max(0, round(phase.budget_usd - spent, 9))
 
 
@@ -53,7 +58,7 @@ def trial_obstacles(phase: Phase) -> list[str]:
 
 
 def shortage(phase: Phase, needed: int) -> str | None:
-    used = len(launches(phase.lab.tree(phase.repo)))
+    used = len(launches(phase))
     if used + needed <= PAID_RUNS:
         return None
     return (
@@ -112,28 +117,27 @@ class Trial:
         )
 
     def _reuse(self, order: Order, name: str) -> ArmResult | None:
+        for folder in self._earlier_arms():
+            result = load_result(folder, self.phase.settings.prices)
+            if result.terms == order.terms and is_intact(folder, result):
+                origin = result.reused_from or str(folder.relative_to(self.phase.state.tree))
+                copy = evolve(result, name=name, paid=False, reused_from=origin)
+                # The result goes first, so that a kill cannot leave what looks like a paid run.
+                save_result(target := self.phase.folder / ARMS / name, copy)
+                ignore = shutil.ignore_patterns(RESULT)
+                shutil.copytree(folder, target, ignore=ignore, dirs_exist_ok=True)
+                print(f"{name}: reused from {origin}", flush=True)
+                return copy
+        return None
+
+    def _earlier_arms(self) -> Iterator[Path]:
         """Only from tries since the last verdict: a person who goes back wants new runs."""
         phase = self.phase
         for attempt in reversed(phase.history.attempts):
-            if (attempt.cycle, attempt.phase) != (phase.cycle, phase.name):
-                break
-            if attempt.verdict or attempt.outcome == UNUSABLE or not attempt.folder:
-                break
-            tree = phase.lab.tree(phase.repo)
-            for folder in (
-                found.parent for found in (tree / attempt.folder).glob(f"{ARMS}/*/{RESULT}")
-            ):
-                result = load_result(folder)
-                if result and result.terms == order.terms and is_intact(folder, result):
-                    origin = result.reused_from or str(folder.relative_to(tree))
-                    copy = evolve(result, name=name, paid=False, reused_from=origin)
-                    # The result goes first, so that a kill cannot leave what looks like a paid run.
-                    save_result(target := phase.folder / ARMS / name, copy)
-                    ignore = shutil.ignore_patterns(RESULT)
-                    shutil.copytree(folder, target, ignore=ignore, dirs_exist_ok=True)
-                    print(f"{name}: reused from {origin}", flush=True)
-                    return copy
-        return None
+            is_this_phase = (attempt.cycle, attempt.phase) == (phase.cycle, phase.name)
+            if not is_this_phase or attempt.verdict or attempt.outcome == UNUSABLE:
+                return
+            yield from arm_folders(phase.state.tree / attempt.folder)
 
     def _run(self, order: Order, name: str) -> ArmResult | Blocked:
         reasons = []
@@ -162,10 +166,7 @@ class Trial:
     def _lack_of_money(self, left: float | None) -> str | None:
         if left is None:
             return None
-        for run in filter(None, launches(self.phase.folder)):
-            if run.cost_usd is None and (run.input_tokens or run.output_tokens):
-                return (
-                    f"The budget cannot be enforced: {run.name} reported tokens but no cost. "
-                    f"Give the model {run.model or 'default'} a price under `prices:` in lab.yaml."
-                )
+        for run in launches(self.phase, self.phase.folder):
+            if run.usage.unpriced:
+                return unenforceable(f"{run.name} has tokens and no cost", run.model)
         return None if left else "The budget is spent. Raise budget_usd in lab.yaml."

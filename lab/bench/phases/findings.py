@@ -9,9 +9,9 @@ from typing import NamedTuple
 from lab.bench.arms.results import (
     ARMS,
     LEAST_GAP,
-    PROMPT,
     Pair,
     arms_of,
+    cost_of,
     result_of,
     scored,
     stored_citations,
@@ -24,6 +24,7 @@ from lab.bench.phases.wording import MOST_LISTED
 from lab.bench.scenario import Scenario
 from lab.bench.scoring.citations import Citation
 from lab.bench.scoring.paths import Paths
+from lab.core.plan import PROMPT
 from lab.formats import limits
 from lab.formats.errors import LabError
 from lab.formats.wording import counted, listed
@@ -81,7 +82,7 @@ def board(phase: Phase) -> Verdict:
     table = wording.sentences(
         f"{results[0].subject} wins on {phase.repo}, asked about {bench.scenario.anchor}.",
         wording.gaps_text(bench.pairs),
-        f"Cost of these runs: {wording.cost_text(results)}.",
+        f"Cost of these runs: {cost_of(results).cost_text}.",
         wording.caveat(results),
     )
     phase.artifact.write_bytes(
@@ -103,7 +104,7 @@ def _rescored(phase: Phase) -> Bench:
     path, scenario, pin = artifact(phase, CELLS), scenario_of(phase), pin_of(phase)
     try:
         cells = json.loads(read_bytes(path, limits.RECORD_BYTES))["cells"]
-        results = [result for cell in cells if (result := result_of(cell))]
+        results = [result_of(cell, str(cell["name"]), phase.settings.prices) for cell in cells]
     except (ValueError, KeyError, TypeError):
         results = []
     if len(results) != 2 * BENCH_PAIRS:
@@ -148,12 +149,12 @@ def _checks(bench: Bench) -> list[Criterion]:
         Criterion(
             "the tool was used in every tool run",
             all(result.calls for result in tools),
-            ", ".join(f"{counted(r.calls, 'call')} in {r.name}" for r in tools) + ".",
+            ", ".join(f"{counted(r.calls or 0, 'call')} in {r.name}" for r in tools) + ".",
         ),
         Criterion(
             "the tool was used in no baseline run",
             not any(result.calls for result in baselines),
-            ", ".join(f"{counted(r.calls, 'call')} in {r.name}" for r in baselines) + ".",
+            ", ".join(f"{counted(r.calls or 0, 'call')} in {r.name}" for r in baselines) + ".",
         ),
         Criterion(
             "no prompt names a gold file",

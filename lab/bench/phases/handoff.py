@@ -1,5 +1,6 @@
 """handoff: what was tried and why it stopped, for the person who finds the repository parked."""
 
+from lab.bench.arms.results import cost_of
 from lab.bench.arms.trial import PAID_RUNS, launches
 from lab.bench.phases import wording
 from lab.formats.wording import counted
@@ -19,8 +20,7 @@ _ENDINGS = {
 def handoff(phase: Phase) -> Verdict:
     stops = [a for a in phase.history.attempts if (a.phase, a.verdict) in _ENDINGS]
     reasons = [_ENDINGS[stop.phase, str(stop.verdict)] for stop in stops]
-    runs = launches(phase.lab.tree(phase.repo))
-    results = [run for run in runs if run]
+    results = launches(phase)
     caveat = wording.CAVEAT if phase.agent == OFFLINE else wording.caveat(results)
     table = wording.sentences(
         f"No win was shown on {phase.repo} in {counted(phase.cycle, 'cycle')}.",
@@ -33,7 +33,7 @@ def handoff(phase: Phase) -> Verdict:
         + "\n".join(f"> {line}" for line in (stop.table or "No reason given.").splitlines())
         for stop, reason in zip(stops, reasons, strict=True)
     ]
-    cost = f", at a cost of {wording.cost_text(results)}" if results else ""
+    cost = f", at a cost of {cost_of(results).cost_text}" if results else ""
     phase.artifact.write_bytes(
         wording.page(
             f"# {phase.repo}: handoff",
@@ -42,7 +42,7 @@ def handoff(phase: Phase) -> Verdict:
             "It does not say that there is none.",
             "## What was tried",
             *cycles,
-            f"{len(runs)} of the repository's {PAID_RUNS} paid runs are used{cost}.",
+            f"{len(results)} of the repository's {PAID_RUNS} paid runs are used{cost}.",
             "## What next",
             f"Read the whole record with `{phase.invoke('why')}`. To open one more cycle, perhaps "
             f"with another -agent or -model: `{phase.invoke('resume', '-why', 'one more try')}`.",

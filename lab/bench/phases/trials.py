@@ -1,7 +1,5 @@
 """minibench, preflight, validate and bench: the phases that launch arms, or clear the way."""
 
-from attrs import asdict
-
 from lab.agents.readiness import billing
 from lab.bench.arms.results import LEAST_GAP, Pair, arms_of, cost_of, write_json
 from lab.bench.arms.subject import subject_of
@@ -17,7 +15,7 @@ from lab.bench.arms.trial import (
 from lab.bench.phases import audit, wording
 from lab.bench.phases.inputs import DRAFT, INDEX, SCENARIO, artifact, pin_of, scenario_of
 from lab.bench.scenario import Scenario, load_scenario
-from lab.core.cost import format_cost
+from lab.core.cost import dollars
 from lab.formats.errors import LabError
 from lab.formats.wording import listed
 from lab.turn.phase import Blocked, Phase, Verdict
@@ -46,7 +44,7 @@ def preflight(phase: Phase) -> Verdict | Blocked:
     if found := [*trial_obstacles(phase), *filter(None, [shortage(phase, needed)])]:
         return Blocked("\n".join(found))
     subject = subject_of(phase.lab, phase.settings).name
-    used = len(launches(phase.lab.tree(phase.repo)))
+    used = len(launches(phase))
     write_json(
         phase.artifact,
         {
@@ -93,7 +91,7 @@ def bench(phase: Phase, arm_wall: float) -> Verdict | Blocked:
             "commit": phase.admission.commit,
             "caveat": caveat or None,
             "gaps": [float(pair.gap) for pair in pairs],
-            "cells": [asdict(result) for result in results],
+            "cells": [result.as_data() for result in results],
         },
     )
     return Verdict("AUTO", wording.sentences(wording.gaps_text(pairs), caveat))
@@ -132,15 +130,15 @@ def _decide(phase: Phase, verdict: str, why: str, pairs: list[Pair], scenario: S
 def _estimate(phase: Phase, pair: Pair) -> str:
     start = f"The bench is {2 * BENCH_PAIRS} paid runs; estimated cost"
     cost = cost_of(pair)
-    if cost.cost_usd is None or any(result.cost_usd is None for result in pair):
+    if cost.cost_usd is None or any(result.usage.cost_usd is None for result in pair):
         return f"{start} unknown, as the validation runs did not report theirs."
     estimate = cost.cost_usd * BENCH_PAIRS
     notes = [
-        f"{start} {format_cost(estimate, cost.partial)}, "
-        f"from {wording.cost_text(pair)} for the two validation runs."
+        f"{start} {cost._replace(cost_usd=estimate).cost_text}, "
+        f"from {cost.cost_text} for the two validation runs."
     ]
     if phase.settings.models.get("bench") != phase.settings.models.get(phase.name):
         notes.append("lab.yaml may give the bench another model, at another price.")
     if (left := budget_left(phase)) is not None and estimate > left:
-        notes.append(f"Only {format_cost(left)} of the budget is left.")
+        notes.append(f"Only {dollars(left)} of the budget is left.")
     return wording.sentences(*notes)

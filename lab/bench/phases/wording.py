@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
-from lab.bench.arms.results import ArmResult, Pair, arms_of, cost_of
+from lab.bench.arms.results import ArmResult, Pair, arms_of
 from lab.bench.scenario import Scenario
-from lab.core.cost import format_cost
 from lab.formats.duration import format_duration
 from lab.formats.text import plain
 from lab.formats.wording import brief, counted, listed
@@ -39,11 +38,6 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
         return f"| {' | '.join(texts)} |"
 
     return "\n".join([line(header), "|---" * len(header) + "|", *map(line, rows)])
-
-
-def cost_text(results: Iterable[ArmResult]) -> str:
-    cost = cost_of(results)
-    return format_cost(cost.cost_usd, cost.partial)
 
 
 def pair_text(pair: Pair) -> str:
@@ -96,7 +90,7 @@ def evidence(pairs: Sequence[Pair], scenario: Scenario, arms: str = "arms") -> s
                 result.places,
                 result.calls,
                 format_duration(result.seconds),
-                cost_text([result]),
+                result.usage.cost_text,
                 sentences(
                     "Out of clock." if result.out_of_clock else "",
                     f"Reused from {result.reused_from}." if result.reused_from else "",

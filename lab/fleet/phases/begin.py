@@ -12,5 +12,5 @@ def run(work: TicketPhase) -> Verdict | Blocked:
     tip = branch.tip()
     if tip != work.head:
         work.move_to(tip)
-    verdict = "EXISTING" if member.term("tests") == "existing" else "NEW"
+    verdict = "EXISTING" if member.terms.tests == "existing" else "NEW"
     return work.say(verdict, f"It starts from {branch.name} at {tip[:12]}.", tip)

@@ -33,5 +33,5 @@ def run(work: TicketPhase) -> Verdict:
 
 def _notes(work: TicketPhase, review: Attempt) -> str:
     state = work.phase.state
-    notes = read_tail(state.tree / (state.plans.artifact_of(review) or ""), _NOTES_BYTES)
+    notes = read_tail(state.tree / (review.artifact or ""), _NOTES_BYTES)
     return f"The notes of {review.phase}:\n{cut(notes.decode(errors='replace'), _NOTES_CHARS)}"

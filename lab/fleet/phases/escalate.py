@@ -5,7 +5,6 @@ from itertools import groupby
 from shlex import quote
 from textwrap import indent
 
-from lab.core.cost import format_cost
 from lab.core.record import Attempt
 from lab.fleet.phases.phase import TicketPhase
 from lab.fleet.report import happened
@@ -18,7 +17,7 @@ def run(work: TicketPhase) -> Verdict:
     spent, resume = phase.position.spent, phase.invoke("resume", "-why", "...")
     story = f"{counted(phase.position.cycle, 'attempt')}: {happened(member)}."
     parts = [f"# {member.id} is parked: {member.title}", f"Nothing of it is merged. {story}"]
-    parts.append(f"Cost: {format_cost(spent.cost_usd, spent.partial)}.")
+    parts.append(f"Cost: {spent.cost_text}.")
     cycles = groupby((a for a in phase.history.attempts if _is_told(work, a)), lambda a: a.during)
     for cycle, attempts in cycles:
         parts += [f"## Attempt {cycle}", *(part for a in attempts for part in _told(work, a))]
@@ -42,12 +41,12 @@ def _is_told(work: TicketPhase, attempt: Attempt) -> bool:
 
 
 def _told(work: TicketPhase, attempt: Attempt) -> Iterator[str]:
-    state, model = work.phase.state, attempt.text("model")
+    state, model = work.phase.state, attempt.model
     yield f"### {attempt.phase}{f' ({model})' if model else ''}: {attempt.result}"
     yield indent(attempt.table or "It gave no reason.", "    ")
-    start, end = attempt.text("base_commit"), attempt.text("discarded_commit") or attempt.commit
+    start, end = attempt.base_commit, attempt.discarded_commit or attempt.commit
     if attempt.phase == "implement" and start and end and start != end:
         clone = quote(str(work.branch.clone))
         yield f"What it changed (`git -C {clone} diff {start[:12]} {end[:12]}`):"
         yield indent(work.branch.git("diff", "--stat", start, end), "    ")
-    yield f"Its files are in runs/{state.repo}/{state.plans.folder_of(attempt)}."
+    yield f"Its files are in runs/{state.repo}/{attempt.folder}."

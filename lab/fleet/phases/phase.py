@@ -25,7 +25,7 @@ class TicketPhase:
         self.member = Member(phase.state)
         if not self.member.consented:
             raise LabError("nobody has consented to it. `sense-lab fleet` asks for that.")
-        self.head = phase.history.carried("commit") or phase.admission.commit or ""
+        self.head = phase.state.commit or ""
 
     @cached_property
     def branch(self) -> Branch:

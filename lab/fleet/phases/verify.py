@@ -7,9 +7,9 @@ from lab.turn.phase import Blocked, Verdict
 
 
 def run(work: TicketPhase) -> Verdict | Blocked:
-    branch, frozen, head, files = work.branch, work.frozen(), work.head, work.member.files
+    branch, frozen, head, files = work.branch, work.frozen(), work.head, work.member.terms.files
     attempt = work.member.last("implement")
-    start = (attempt and attempt.text("base_commit")) or head
+    start = (attempt and attempt.base_commit) or head
     if not (own := set(branch.changed(start, head))):
         return work.say("NO-OP", f"implement changed nothing: the work is still {head[:12]}.")
 

@@ -137,8 +137,8 @@ def _changes(state: State, before: Sight, folder: str) -> Iterator[tuple[str, st
     now = _scan(state.tree, folder)
     known = {record.file: record.sha256 for record in state.history.events}
     for attempt in state.history.attempts:
-        if (path := attempt.path("artifact")) and (expected := attempt.text("artifact_sha256")):
-            known[path] = expected
+        if attempt.artifact and attempt.artifact_sha256:
+            known[attempt.artifact] = attempt.artifact_sha256
     if spare := digest(ledger.spares(state.lab, state.repo) / ADMISSION):
         known[ADMISSION] = spare
     ours = (os.path.dirname(folder), *ledger.FOLDERS)

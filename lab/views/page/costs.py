@@ -1,11 +1,10 @@
 """What was spent, by phase and by model."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 from attrs import frozen
 
-from lab.core.cost import Price, Usage, format_cost, total
-from lab.core.history import History
+from lab.core.cost import Usage, total
 from lab.core.record import Attempt
 from lab.store.settings import OFFLINE
 
@@ -26,39 +25,26 @@ class Spend:
         return self.share == 0 and not self.tokens
 
 
-def spent_on(attempts: Iterable[Attempt], prices: Mapping[str, Price]) -> Usage:
-    return History(attempts=tuple(attempts)).spent(prices)
-
-
-def cost_text(usage: Usage) -> str:
-    return format_cost(usage.cost_usd, usage.partial)
-
-
 def model_of(attempt: Attempt) -> str:
-    if attempt.text("agent") == OFFLINE:
+    if attempt.agent == OFFLINE:
         return "offline agent"  # it is handed lab.yaml's model, and calls none
-    if model := attempt.text("model"):
-        return model
-    if agent := attempt.text("agent"):
-        return f"agent {agent}, no model named"
-    return "commands" if attempt.data.get("run") else "not recorded"
+    if attempt.model:
+        return attempt.model
+    if attempt.agent:
+        return f"agent {attempt.agent}, no model named"
+    return "commands" if attempt.by_command else "not recorded"
 
 
-def spend_by(
-    key: Callable[[Attempt], str], attempts: Sequence[Attempt], prices: Mapping[str, Price]
-) -> list[Spend]:
+def spend_by(key: Callable[[Attempt], str], attempts: Sequence[Attempt]) -> list[Spend]:
     """The dearest first, then the unknown, then the free."""
-    groups: dict[str, list[Attempt]] = {}
+    groups: dict[str, list[Usage]] = {}
     for attempt in attempts:
-        groups.setdefault(key(attempt), []).append(attempt)
-    spent = {name: spent_on(group, prices) for name, group in groups.items()}
-    most = max((usage.cost_usd or 0 for usage in spent.values()), default=0)
+        groups.setdefault(key(attempt), []).append(attempt.usage)
+    most = max((total(group).cost_usd or 0 for group in groups.values()), default=0)
     rows = []
-    for name in sorted(spent, key=lambda n: (-(spent[n].cost_usd or 0), spent[n].cost_usd == 0)):
-        group, cost = groups[name], spent[name].cost_usd
-        used = total(attempt.usage for attempt in group)
-        unknown = sum(spent_on([attempt], prices).cost_usd is None for attempt in group)
-        share = None if cost is None else cost / (most or 1)
-        tokens = (used.input_tokens or 0) + (used.output_tokens or 0)
-        rows.append(Spend(name, cost_text(spent[name]), share, len(group), unknown, tokens))
-    return rows
+    for name, group in groups.items():
+        spent = total(group)
+        unknown = sum(usage.cost_usd is None for usage in group)
+        share = None if spent.cost_usd is None else spent.cost_usd / (most or 1)
+        rows.append(Spend(name, spent.cost_text, share, len(group), unknown, spent.tokens))
+    return sorted(rows, key=lambda row: (-(row.share or 0), row.share == 0))

@@ -12,16 +12,17 @@ from attrs import frozen
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from lab.core.cost import Usage, format_cost, total
+from lab.bench.phases.wording import CAVEAT
+from lab.core.cost import Usage, total
 from lab.formats.errors import LabError
 from lab.formats.text import plain
 from lab.formats.wording import brief, counted
 from lab.store.lab import Lab
 from lab.store.state import State
 from lab.views.board import NEEDS_A_PERSON, BoardRow, Entry, by_urgency, row_for
-from lab.views.page.costs import cost_text, model_of, spend_by
+from lab.views.page.costs import model_of, spend_by
 from lab.views.page.drawing import Drawing, draw
-from lab.views.page.recall import Chart
+from lab.views.page.recall import charts, marks
 from lab.views.page.timeline import Remark, Tile, timeline
 from lab.views.position import because, error_row, next_command
 
@@ -48,15 +49,12 @@ class Card:
 def render(
     lab: Lab,
     entries: Sequence[Entry],
-    trials: Mapping[str, Sequence[Chart]],
     fleets: Sequence[Mapping[str, Any]],
-    caveat: str,
 ) -> bytes:
-    """`caveat` is what must be said of figures from the offline agent."""
     cards = [_card(lab, repo, state) for repo, state in by_urgency(entries)]
     states = [card.state for card in cards if card.state]
     attempts = [attempt for state in states for attempt in state.history.attempts]
-    prices = states[0].settings.prices if states else {}
+    trials = {state.repo: list(charts(state)) for state in states}
     spent = total(card.state.position.spent if card.state else Usage() for card in cards)
     style = files(__package__).joinpath("templates", "page.css").read_text("utf-8")
     page = _templates().get_template("page.html")
@@ -70,12 +68,12 @@ def render(
         anchors={card.row.repo: f"repo-{at}" for at, card in enumerate(cards, 1)},
         words=Counter(card.row.word for card in cards),
         needy=NEEDS_A_PERSON,
-        cost=cost_text(spent) if cards else format_cost(0),
-        by_phase=spend_by(lambda attempt: attempt.phase, attempts, prices),
-        by_model=spend_by(model_of, attempts, prices),
+        cost=spent.cost_text,
+        by_phase=spend_by(lambda attempt: attempt.phase, attempts),
+        by_model=spend_by(model_of, attempts),
         trials={repo: found for repo, found in trials.items() if found},
         fleets=fleets,
-        caveat=caveat,
+        caveat=CAVEAT,
     ).encode()
 
 
@@ -99,7 +97,8 @@ def _templates() -> Environment:
     templates.filters |= {
         "brief": brief,
         "counted": counted,
-        "cost": format_cost,
+        "cost": lambda cost, partial: Usage(cost, partial=partial).cost_text,
+        "marks": marks,
         "clip": _clip,
         "tone": lambda word: _TONES.get(word, "idle"),
     }

@@ -6,26 +6,23 @@ from attrs import frozen
 
 from lab.core.plan import STDOUT
 from lab.core.record import REFUSALS, Attempt
-from lab.formats.duration import format_duration, parse_duration
 from lab.store.files import fault, shown
 from lab.store.settings import OFFLINE
 from lab.store.state import State
-from lab.views.page.costs import cost_text, spent_on
-from lab.views.story import decision_text, plan_edits
+from lab.views.story import decision_text, plan_edits, time_used, who_did
 
 MOST_EVENTS = 200
 
 
 @frozen
 class Tile:
-    """`share` is the part of its wall that it used, where both are known."""
+    """One attempt on the timeline. `share` is the part of its wall that it used, if known."""
 
     attempt: Attempt
     tone: str
     charged: bool
     time: str
     share: float | None
-    cost: str
     who: str
     files: list[str]
     kind: str = "attempt"
@@ -57,32 +54,17 @@ def timeline(state: State) -> list[Tile | Remark]:
 
 def _step(state: State, attempt: Attempt) -> Tile:
     plans = state.plans
-    seconds, wall = attempt.amount("seconds"), _wall(attempt)
-    time = "unknown time" if seconds is None else format_duration(seconds)
-    files = (plans.artifact_of(attempt), f"{plans.folder_of(attempt)}/{STDOUT}")
+    seconds, wall = attempt.seconds, attempt.wall
+    files = (attempt.artifact, f"{attempt.folder}/{STDOUT}")
     return Tile(
         attempt,
         _tone(state, attempt),
         plans.is_charged(attempt),
-        f"{time} of {format_duration(wall)}" if wall else time,
+        time_used(attempt),
         seconds / wall if seconds is not None and wall else None,
-        cost_text(spent_on([attempt], state.settings.prices)),
-        _who(attempt),
+        f"agent {OFFLINE}" if attempt.agent == OFFLINE else ", ".join(who_did(attempt)),
         [shown(state.tree / f) for f in files if f and _is_there(f"{state.tree}/{f}")],
     )
-
-
-def _who(attempt: Attempt) -> str:
-    if attempt.text("agent") == OFFLINE:
-        return f"agent {OFFLINE}"
-    named = (f"{key} {value}" for key in ("agent", "model") if (value := attempt.text(key)))
-    return ", ".join(filter(None, (*named, attempt.text("model_why"))))
-
-
-def _wall(attempt: Attempt) -> float | None:
-    with suppress(ValueError):
-        return attempt.amount("wall_seconds") or parse_duration((attempt.text("wall") or "")[:40])
-    return None
 
 
 def _is_there(path: str) -> bool:
