@@ -1,11 +1,13 @@
 """Plan sets and histories in memory, for the core's tests."""
 
+from lab.cli.verb import READERS
 from lab.core.graph import parse_graph
 from lab.core.history import arrange
 from lab.core.plan import parse_plan
 from lab.core.planset import assemble
 from lab.core.record import Attempt, attempt_file, encode
 from lab.store.plansets import SHIPPED, load_plans
+from lab.store.settings import parse_settings
 
 REPO_SET = load_plans(SHIPPED / "repo")
 
@@ -25,3 +27,11 @@ def attempt(cycle, phase, result, number=1, **more):
 
 def history(*attempts, plans=REPO_SET):
     return arrange(attempts, (), plans)
+
+
+def problems_in(settings, file):
+    """Every mistake in the bytes of a lab.yaml that can be parsed."""
+    read = parse_settings(settings, file)
+    for reader in READERS:
+        reader(read.keys)
+    return read.root.problems

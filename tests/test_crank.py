@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from lab.core.record import REFUSALS, UNCHARGED
 from lab.core.script import Cue
+from lab.core.standing import Standing
 from lab.crank import Crank
-from lab.formats.codes import Exit
 from lab.store.admission import Admission, write_admission
 from lab.store.audit import audit
 from lab.store.lab import Lab
@@ -91,20 +91,25 @@ def test_any_night_stops_within_its_bound_and_keeps_a_true_ledger(graph, consent
     with tempfile.TemporaryDirectory() as folder, mock.patch("os.fsync"):
         lab, agent = lab_with(folder, graph), Unreliable(data)
         crank = Crank(lab, agent, consent=consent)
-        goes_on = {Exit.ADVANCED, Exit.BLOCKED, Exit.INTERRUPTED, *[Exit.WAITING] * consent}
-        code = Exit.ADVANCED
+        goes_on = {
+            Standing.ADVANCED,
+            Standing.BLOCKED,
+            Standing.INTERRUPTED,
+            *[Standing.WAITING] * consent,
+        }
+        code = Standing.ADVANCED
         while code in goes_on:
             launches = len(agent.launched)
             assert launches <= bound + 4
             try:
-                code = crank.advance("demo").code
+                code = crank.advance("demo").standing
             except Crash:
                 continue
-            assert len(agent.launched) == launches + 1 or code != Exit.ADVANCED
+            assert len(agent.launched) == launches + 1 or code != Standing.ADVANCED
             assert len(list(lab.tree("demo").glob("attempts/*"))) == len(agent.launched)
 
         stopped = crank.advance("demo")
-        assert (stopped.code, stopped.attempt) == (code, None)
+        assert (stopped.standing, stopped.attempt) == (code, None)
         assert [attempt.phase for attempt in stopped.state.history.attempts] == agent.launched
         assert consent or not set(agent.launched) & set(graph["by_hand"])
         assert audit(lab, "demo").problems == []

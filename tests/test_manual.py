@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from lab.store.settings import parse_settings
+from tests.sets import problems_in
 from tests.world import BIN, ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -54,7 +54,7 @@ def test_make_run_ends_on_the_next_command_and_twice_is_harmless(world):
 
 def test_the_readmes_settings_are_valid():
     [settings] = fences(ROOT / "README.md", "yaml")
-    assert parse_settings(settings.encode(), "README.md")[1] == ()
+    assert problems_in(settings.encode(), "README.md") == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,63 +1,96 @@
-"""The credential that an agent gets."""
+"""Which credentials an agent gets, and who is billed. Asking writes nothing."""
 
 import json
 import os
 from pathlib import Path
+from typing import NamedTuple
 
-from attrs import Factory, evolve, frozen
-
-from lab.store.settings import CLIS, Agent
-
-
-@frozen
-class Access:
-    """`blocked` says why there is no login, with the remedy. `source` names the login in use,
-    and `withheld` the variables of those that are not."""
-
-    env: dict[str, str] = Factory(dict)
-    secrets: tuple[str, ...] = ()
-    blocked: str | None = None
-    source: str = "its credentials"
-    withheld: tuple[str, ...] = ()
+from lab.agents.kind import Agent
+from lab.agents.login import Login
+from lab.core.cost import price_of, unenforceable
+from lab.formats.errors import LabError
+from lab.store.settings import Settings
 
 
-def stage(agent: Agent, model: str | None, home: Path) -> Access:
-    """Put `agent`'s login into `home` and the returned variables.
+class Access(NamedTuple):
+    """An agent's credentials: those that lab.yaml names, and one `login` apart from the `others`.
 
-    A process started with both can stage it again: that is how a phase launches arms.
+    `unset` and `unusable` say what is wrong with the former and the latter, with the remedy.
     """
-    access = grant(agent, model, home)
-    if agent.sandbox == "off":
-        return access
-    from lab.process.private import VARIABLE, private_places
 
-    return evolve(access, env=access.env | {VARIABLE: json.dumps(private_places())})
+    env: dict[str, str]
+    secrets: tuple[str, ...]
+    login: Login | None
+    others: tuple[Login, ...]
+    unset: str | None
+    unusable: str | None
+
+    @property
+    def blocked(self) -> str | None:
+        return self.unset or self.unusable
+
+    def stage(self, home: Path) -> None:
+        """A process with this `home` and `env` finds the same login: so a phase launches arms."""
+        for name, content in self.login.files.items() if self.login else ():
+            (home / name).parent.mkdir(parents=True, exist_ok=True)
+            (home / name).touch(0o600)
+            (home / name).write_text(json.dumps(content))
 
 
-def grant(agent: Agent, model: str | None, home: Path) -> Access:
-    """As `stage`, for the agent itself."""
-    absent = [name for name in agent.credentials if not os.environ.get(name)]
-    env = {name: os.environ[name] for name in agent.credentials if name not in absent}
-    blocked = f"agent {agent.name} needs {', '.join(absent)}, which is not set. Export it."
-    declared = Access(env, tuple(env.values()), blocked if absent else None)
-    return _with_login(declared, agent, model, home) if agent.name in CLIS else declared
-
-
-def _with_login(declared: Access, agent: Agent, model: str | None, home: Path) -> Access:
-    from lab.agents.choice import choose
-
-    login, others, urls, blocked = choose(agent, model)
+def access_of(agent: Agent, model: str | None) -> Access:
+    """The login is of the kind that `login:` asks for: one that lab.yaml names, else a key."""
+    kind, named = agent.kind, {*agent.credentials, *agent.env}
+    declared = {name: os.environ[name] for name in agent.credentials if os.environ.get(name)}
+    absent = ", ".join(name for name in agent.credentials if name not in declared)
+    unset = f"{agent.where}: agent {agent.name} needs {absent}, which is not set. Export it."
+    access = Access(declared, tuple(declared.values()), None, (), unset if absent else None, None)
+    users = {name: v for name, v in os.environ.items() if not name.startswith(kind.own_settings)}
+    env = users | declared | agent.env
+    try:
+        found, remedy = list(kind.logins(env, model)), kind.how_to_log_in(env, model)
+    except LabError as error:
+        return access._replace(unusable=f"{agent.where}: {error}")
+    found.sort(key=lambda login: (login.source not in named, login.billed_as != "key"))
+    login = next((login for login in found if agent.login in ("auto", login.billed_as)), None)
+    urls = {name: env[name] for name in kind.base_urls(env, model) if env.get(name)}
+    access = access._replace(env=urls | declared, unusable=_fault(agent, login, found, remedy))
     if login is None:
-        return evolve(declared, env=urls | declared.env, blocked=declared.blocked or blocked)
-    for name, content in login.files.items():
-        (home / name).parent.mkdir(parents=True, exist_ok=True)
-        (home / name).touch(0o600)
-        (home / name).write_text(json.dumps(content))
-    withheld = tuple(other.source for other in others if other.source not in login.env)
-    return Access(
-        urls | declared.env | login.env,
-        (*declared.secrets, *login.secrets),
-        declared.blocked or blocked,
-        login.source,
-        withheld,
+        return access
+    others = tuple(other for other in found if other is not login)
+    secrets = access.secrets + login.secrets
+    return access._replace(
+        env={**access.env, **login.env}, secrets=secrets, login=login, others=others
     )
+
+
+def _fault(agent: Agent, login: Login | None, found: list[Login], remedy: str | None) -> str | None:
+    if login and login.expired:
+        return f"the login in {login.source} has expired. Run {agent.name} once to renew it."
+    if not login and found:
+        return (
+            f"lab.yaml says `login: {agent.login}`, but {agent.name} has only {found[0]}. "
+            f"Remove that line, or add the login. {remedy or ''}"
+        )
+    if not login and remedy and not agent.credentials:
+        return f"{agent.name} has no login. {remedy}"
+    return None
+
+
+def billing(agent: Agent, model: str | None) -> str | None:
+    """Which credential a launch would bill, never its value."""
+    access = access_of(agent, model)
+    if access.unusable:
+        return f"nothing, because {access.unusable}"
+    if not access.login:
+        return ", ".join(agent.credentials) or None
+    for other in access.others:
+        if other.billed_as != access.login.billed_as:
+            return f"{access.login}. To use {other}, write `login: {other.billed_as}` in lab.yaml."
+    return str(access.login)
+
+
+def require_price(agent: Agent, model: str | None, settings: Settings) -> None:
+    """A budget needs a price for an agent that is known to report no cost."""
+    is_costed = agent.kind.reports_cost or price_of(settings.prices, model)
+    if settings.budget_usd is not None and not is_costed:
+        raise LabError(unenforceable(f"{agent.name} reports tokens and no cost", model))

@@ -1,66 +1,96 @@
-"""What it takes to start an agent, and what comes back."""
+"""Starting an agent under the supervisor, and finding out what came of it."""
 
-from collections.abc import Callable
 from pathlib import Path
 
-from attrs import Factory, frozen
-
-from lab.core.cost import Usage
-from lab.core.ending import Ending
-
-
-@frozen
-class Call:
-    """One launch of an agent, for a phase or for an arm.
-
-    `out` is the folder that it may write its results to. `logs` receives `stdout` and `stderr`,
-    and need not be within its reach. `variables` are the LAB_* ones, LAB_USAGE among them.
-    `path` goes in front of PATH. `mcp` maps a server's name to its argv. In a sandbox it can also
-    read `readable` and write `writable`, and sees nothing else of `hidden`.
-    """
-
-    agent: str
-    model: str | None
-    prompt: Path
-    checkout: Path
-    out: Path
-    logs: Path
-    wall: float
-    variables: dict[str, str]
-    budget_usd: float | None = None
-    path: tuple[Path, ...] = ()
-    mcp: dict[str, tuple[str, ...]] = Factory(dict)
-    readable: tuple[Path, ...] = ()
-    writable: tuple[Path, ...] = ()
-    hidden: tuple[Path, ...] = ()
-    scratch: Path | None = None
+from lab.agents.access import Access, access_of
+from lab.agents.kind import Agent, Call
+from lab.agents.monitor import Progress, Watch, monitor_of
+from lab.agents.traces import clear_traces
+from lab.core.cost import Prices, Usage
+from lab.core.ending import Run, never_started
+from lab.core.plan import STDERR, STDOUT
+from lab.process.command import Command
+from lab.process.environment import child_environment, resolve_argv, scratch, unrunnable
+from lab.process.sandbox import unavailable
+from lab.process.supervisor import supervise
+from lab.store.lab import Lab
 
 
-@frozen
-class Run:
-    """`blocked` is why the work could not be tried, with the remedy; `retry_at` is a Unix time.
+def call_agent(lab: Lab, prices: Prices, call: Call, watch: Watch | None = None) -> Run:
+    agent, access = call.agent, access_of(call.agent, call.model)
+    # The user's own command may be in the checkout, so it is simply tried.
+    absent = _absent_program(lab, agent) if agent.kind.package else None
+    if obstacle := absent or _absent_sandbox(agent) or access.blocked:
+        return never_started(obstacle)
+    monitor = monitor_of(agent.name, call.logs)
 
-    `answer` is a CLI's final message, or None for an agent whose stdout is plain text.
-    `failed` is a CLI's own word that it broke off, whatever its exit status.
-    """
+    def spent() -> Usage:
+        return monitor.spent(call.assignment.usage, prices, call.model)
 
-    ending: Ending
-    usage: Usage = Factory(Usage)
-    model: str | None = None
-    blocked: str | None = None
-    retry_at: float | None = None
-    failed: str | None = None
-    answer: str | None = None
-    sandboxed: bool = False
-    secrets: tuple[str, ...] = ()
-    mcp_failed: tuple[str, ...] = ()
+    def tick(seconds: float) -> bool:
+        is_over = monitor.tick(seconds)
+        if watch:
+            watch(Progress(seconds, spent(), monitor.actions()))
+        return is_over
 
-
-@frozen
-class Progress:
-    seconds: float
-    usage: Usage = Factory(Usage)
-    actions: tuple[str, ...] = ()
+    with scratch(call.scratch):
+        access.stage(call.home)
+        command = agent.kind.command(call, _plain_command(lab, call, access))
+        born = int(call.scratch.stat().st_ctime) - 1  # the file system's clock may be coarse
+        ending = supervise(command, tick)
+    clear_traces(call, access.secrets, born)
+    monitor.catch_up(last=True)
+    run = Run(ending, spent(), call.model, sandboxed=bool(command.reach), secrets=access.secrets)
+    return monitor.judged(run, access.login.source if access.login else "its credentials")
 
 
-Watch = Callable[[Progress], None]
+def obstacles(lab: Lab, agent: Agent, model: str | None) -> list[str]:
+    """Everything that would block a launch, each with its remedy."""
+    access = access_of(agent, model)
+    found = access.unset, _absent_program(lab, agent), access.unusable, _absent_sandbox(agent)
+    return list(filter(None, found))
+
+
+def _absent_program(lab: Lab, agent: Agent) -> str | None:
+    problem = unrunnable(agent.where, agent.command or agent.kind.program, lab.root, env=agent.env)
+    if agent.command or not problem:
+        return problem
+    return (
+        f"{agent.name} is not on PATH. Install it (npm install -g {agent.kind.package}), or say "
+        f"where it is in lab.yaml: `agents: {{{agent.name}: {{command: [PATH]}}}}`."
+    )
+
+
+def _absent_sandbox(agent: Agent) -> str | None:
+    if agent.sandbox != "required" or not unavailable():
+        return None
+    return (
+        f"lab.yaml says `sandbox: required`, but {unavailable()}. "
+        "Install bubblewrap and allow it user namespaces, or write `sandbox: auto`."
+    )
+
+
+def _plain_command(lab: Lab, call: Call, access: Access) -> Command:
+    agent, path = call.agent, {"PATH": call.path} if call.path else {}
+    env = child_environment(call.scratch, agent.env, access.env, call.assignment.variables(), path)
+    for other in access.others:
+        if access.login and other.source not in access.login.env:
+            env.pop(other.source, None)
+    words = [word.replace("{model}", call.model or "") for word in agent.command]
+    servers = (Path(word) for argv in call.mcp.values() for word in argv)
+    reach = call.reach._replace(
+        writable=(call.checkout, call.assignment.folder, call.scratch, *call.reach.writable),
+        needed=(lab.root, *servers),
+    )
+    return Command(
+        resolve_argv(words or agent.kind.program, lab.root),
+        call.checkout,
+        env,
+        call.wall,
+        stdout=call.logs / STDOUT,
+        stderr=call.logs / STDERR,
+        stdin=call.prompt,
+        secrets=access.secrets,
+        scratch=call.scratch,
+        reach=None if agent.sandbox == "off" or unavailable() else reach,
+    )

@@ -1,31 +1,93 @@
-"""What the file of each CLI provides."""
+"""What every kind of agent provides, and what it is given. The kinds are in kinds/."""
 
-import importlib
-from collections.abc import Iterator
-from typing import Protocol, cast
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
-from lab.agents.launch import Invocation, Launch
 from lab.agents.login import Env, Login
 from lab.agents.stream import Stream
+from lab.process.command import Command, Reach
+from lab.store.protocol import Assignment
 
 
-class Adapter(Protocol):
-    PACKAGE: str
-    TESTED: str
-    REPORTS_COST: bool
-    Reader: type[Stream]
+class Kind(Protocol):
+    """How one kind of agent is found, logged in, started and read.
+
+    The defaults are those of a plain command that speaks the phase protocol.
+    """
+
+    # What starts it, unless lab.yaml gives a `command`.
+    program: tuple[str, ...] = ()
+    # A CLI that its user installs: the npm package and the version that was tested.
+    package: str = ""
+    has_model: bool = True
+    reports_cost: bool = True
+    speaks_mcp: bool = True
+    # How the variables start that would configure it. Only lab.yaml may set those.
+    own_settings: tuple[str, ...] = ()
+    # The empty folders that it leaves beside its artifact.
+    litter: tuple[str, ...] = ()
+    # The reader of its events, if it prints any.
+    stream: type[Stream] | None = None
 
     def logins(self, env: Env, model: str | None) -> Iterator[Login]:
         """Every login that it could use for `model`."""
+        return iter(())
 
     def how_to_log_in(self, env: Env, model: str | None) -> str | None:
-        """The remedy for having no login, or None if it is set up to need none."""
+        """The remedy for having no login, or None if it needs none."""
+        return None
 
     def base_urls(self, env: Env, model: str | None) -> tuple[str, ...]:
         """The user's variables that say where its provider is."""
+        return ()
 
-    def invoke(self, launch: Launch) -> Invocation: ...
+    def command(self, call: "Call", plain: Command) -> Command:
+        """`plain` starts its program alone. This adds the arguments and the settings."""
 
 
-def adapter(name: str) -> Adapter:
-    return cast(Adapter, importlib.import_module(f"lab.agents.kinds.{name}"))
+class Agent(NamedTuple):
+    """An agent as lab.yaml has it: a name, a kind, and the user's settings for it."""
+
+    name: str
+    kind: Kind
+    command: tuple[str, ...]
+    credentials: tuple[str, ...]
+    env: dict[str, str]
+    sandbox: str
+    login: str
+    where: str
+
+
+class Call(NamedTuple):
+    """One launch of an agent, for a phase or for an arm.
+
+    `logs` receives `stdout` and `stderr`. `scratch` is made for the launch, and removed after it.
+    `reach` is what a sandbox shows besides the checkout and the artifact's folder. `path` stands
+    in for PATH, and `mcp` maps a server's name to its argv.
+    """
+
+    agent: Agent
+    assignment: Assignment
+    prompt: Path
+    checkout: Path
+    logs: Path
+    wall: float
+    scratch: Path
+    reach: Reach
+    budget_usd: float | None = None
+    path: str | None = None
+    mcp: Mapping[str, tuple[str, ...]] = {}
+
+    @property
+    def model(self) -> str | None:
+        return self.assignment.model
+
+    @property
+    def home(self) -> Path:
+        return self.scratch / "home"
+
+    def granted(self, flag: str) -> list[str]:
+        """`flag` before each folder that it may write outside the checkout."""
+        folders = (self.assignment.folder, *self.reach.writable)
+        return [word for path in folders if path.is_dir() for word in (flag, str(path))]

@@ -5,9 +5,7 @@ import os
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Literal
-
-from attrs import Factory, frozen
+from typing import Any, Literal, NamedTuple
 
 from lab.formats.limits import MIB
 from lab.store.files import read_tail
@@ -16,19 +14,18 @@ Billing = Literal["key", "subscription"]
 Env = Mapping[str, str]
 
 
-@frozen
-class Login:
-    """`source` is the variable or file that it came from. `files` go into the agent's HOME."""
+class Login(NamedTuple):
+    """One way to pay for a model. `source` is its variable or file, and `files` go into HOME."""
 
-    kind: Billing
+    billed_as: Billing
     source: str
     secrets: tuple[str, ...]
-    env: dict[str, str] = Factory(dict)
-    files: dict[str, Any] = Factory(dict)
+    env: Mapping[str, str] = {}
+    files: Mapping[str, Any] = {}
     expired: bool = False
 
     def __str__(self) -> str:
-        return f"{self.source} ({'an API key' if self.kind == 'key' else 'a subscription'})"
+        return f"{self.source} ({'an API key' if self.billed_as == 'key' else 'a subscription'})"
 
 
 def from_variable(

@@ -1,35 +1,79 @@
-"""Following a CLI's logs while it runs: what it has spent, when to end it, and what came of it."""
+"""Following an agent's logs: what it has spent, when to end it, and what came of it."""
 
-import re
 from collections import deque
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
-from attrs import evolve
-
-from lab.agents.call import Run
-from lab.agents.kind import adapter
-from lab.agents.stream import Tail
-from lab.core.cost import Usage, price_of
+from lab.agents.kinds import kind_of
+from lab.agents.stream import Stream, Tail
+from lab.core.cost import Prices, Usage, price_of, total
+from lab.core.ending import Run
+from lab.core.plan import STDERR, STDOUT
 from lab.formats.text import plain
 from lab.formats.wording import brief
-from lab.store.settings import Settings
+from lab.store.files import read_tail
+from lab.store.protocol import UsageLog
 
 GRACE = 5.0
-# How a CLI, or what starts it, refuses its command line or its configuration.
-_REFUSED = (
-    r"error:? (unknown (option|command|feature)|unexpected argument|unrecognized|invalid value"
-    r"|option '|(loading )?config|invalid mcp config|missing optional dependency)"
-    r"|unknown arguments?:|.*env: .*no such file"
-)
-_HELP = "opencode run [message"  # all that it says of a flag that it does not know
+_ACTIONS = 8
+
+
+class Progress(NamedTuple):
+    """A launch so far, for whoever watches it."""
+
+    seconds: float
+    usage: Usage
+    actions: tuple[str, ...]
+
+
+Watch = Callable[[Progress], None]
 
 
 class Monitor:
-    def __init__(self, cli: str, logs: Path) -> None:
-        self.cli = cli
-        self.stream = adapter(cli).Reader()
-        self.out, self.err = Tail(logs / "stdout"), Tail(logs / "stderr")
-        self.actions: deque[str] = deque(maxlen=8)
+    """Follows an agent that prints plain text, which says nothing of its state."""
+
+    def __init__(self, logs: Path) -> None:
+        self.logs = logs
+
+    def catch_up(self, last: bool = False) -> None:
+        """Take in what it has printed since."""
+
+    def tick(self, seconds: float) -> bool:
+        """True once there is no point in waiting for it any longer."""
+        return False
+
+    def actions(self) -> tuple[str, ...]:
+        lines = read_tail(self.logs / STDOUT, 2048).decode(errors="replace").splitlines()
+        return tuple(line for line in lines if line.strip())[-_ACTIONS:]
+
+    def streamed(self, prices: Prices, model: str | None) -> Usage | None:
+        return None
+
+    def spent(self, usage_file: Path, prices: Prices, model: str | None) -> Usage:
+        """By its LAB_USAGE and its events together. Unknown if neither says anything."""
+        parts = UsageLog(usage_file, price_of(prices, model)).spent
+        if streamed := self.streamed(prices, model):
+            parts.append(streamed)
+        return total(parts) if parts else Usage()
+
+    def judged(self, run: Run, login: str) -> Run:
+        """`run`, with what the agent's own events add to the way that it ended."""
+        return run
+
+
+def monitor_of(agent: str, logs: Path) -> Monitor:
+    stream = kind_of(agent).stream
+    return StreamMonitor(agent, stream(), logs) if stream else Monitor(logs)
+
+
+class StreamMonitor(Monitor):
+    """Follows a CLI by its events."""
+
+    def __init__(self, cli: str, stream: Stream, logs: Path) -> None:
+        self.cli, self.stream = cli, stream
+        self.out, self.err = Tail(logs / STDOUT), Tail(logs / STDERR)
+        self.latest: deque[str] = deque(maxlen=_ACTIONS)
         self.refusal: str | None = None
         self.settled_at: float | None = None
         self.retrying_at: float | None = None
@@ -37,16 +81,15 @@ class Monitor:
 
     def catch_up(self, last: bool = False) -> None:
         for line in self.out.lines(last):
-            steps = self.stream.feed(line)
-            self.actions.extend(brief(step.text) for step in steps if step.kind != "output")
+            actions = self.stream.feed(line)
+            self.latest.extend(brief(each.text) for each in actions if each.kind != "output")
         for line in self.err.lines(last):
             text = line.decode(errors="replace")
             self.stream.read_stderr(text)
             if not self.stream.started:
-                self.refusal = self.refusal or _refusal(text)
+                self.refusal = self.refusal or self.stream.refusal_in(brief(plain(text[:500])))
 
     def tick(self, seconds: float) -> bool:
-        """True once there is no point in waiting for it any longer."""
         stream, before = self.stream, self.stream.retrying
         self.catch_up()
         self.settled_at = (self.settled_at or seconds) if stream.settled() else None
@@ -59,13 +102,15 @@ class Monitor:
             self.overdue = self.overdue or seconds - self.retrying_at >= patience
         return self.overdue
 
-    def usage(self, settings: Settings, model: str | None) -> Usage | None:
+    def actions(self) -> tuple[str, ...]:
+        return tuple(self.latest)
+
+    def streamed(self, prices: Prices, model: str | None) -> Usage | None:
         if self.refusal and not self.stream.started:
             return Usage(0, 0, 0, 0)
-        return self.stream.usage(price_of(settings.prices, model, self.stream.model))
+        return self.stream.usage(price_of(prices, model, self.stream.model))
 
     def judged(self, run: Run, login: str) -> Run:
-        """`run`, with what the CLI's own events add to the way that it ended."""
         stream, ending = self.stream, run.ending
         # At the wall Claude Code is told to stop, and reports that as a failed result.
         in_time = self.settled_at is not None and self.settled_at < ending.seconds
@@ -77,29 +122,20 @@ class Monitor:
             trouble = trouble or stream.retrying
         blocked = trouble.explained(self.cli, login) if trouble else None
         if self.refusal and not stream.started and not ending.ok:
-            cli = adapter(self.cli)
             blocked = (
                 f"{self.cli} would not start: {self.refusal.rstrip('.')}. "
-                f"Install the tested version (npm install -g {cli.PACKAGE}@{cli.TESTED}), "
+                f"Install the tested version (npm install -g {kind_of(self.cli).package}), "
                 "and check its entry in lab.yaml."
             )
         if ending.how == "interrupted":
             trouble = blocked = None
         failed = stream.failed if by_itself and not blocked else None
-        return evolve(
-            run,
+        return run._replace(
             ending=ending,
             model=run.model or stream.model,
-            blocked=run.blocked or blocked,
+            blocked=blocked,
             retry_at=trouble.reset if trouble else None,
             failed=failed and brief(failed, 500),
             answer=stream.answer,
             mcp_failed=tuple(sorted(stream.mcp_failed)),
         )
-
-
-def _refusal(line: str) -> str | None:
-    text = brief(plain(line[:500]))
-    if text.startswith(_HELP):
-        return "it printed its help, so it does not know one of the flags"
-    return text if re.match(_REFUSED, text, re.IGNORECASE) else None

@@ -1,4 +1,4 @@
-"""What the three CLIs' event streams have in common, and reading one while it grows."""
+"""What the CLIs' event streams have in common, and reading one while it grows."""
 
 import math
 import os
@@ -16,9 +16,17 @@ from lab.store.files import fault
 Event = dict[str, Any]
 _ARGUMENTS = ("command", "file_path", "filePath", "pattern", "path", "url")
 _CUT = b"[sense-lab: output truncated"
+# How a CLI, or what starts it, refuses its command line or its configuration.
+_REFUSED = (
+    r"error:? (unknown (option|command|feature)|unexpected argument|unrecognized|invalid value"
+    r"|option '|(loading )?config|invalid mcp config|missing optional dependency)"
+    r"|unknown arguments?:|.*env: .*no such file"
+)
 
 
 class Action(NamedTuple):
+    """One thing that an agent said or did."""
+
     kind: Literal["said", "ran", "output", "problem", "note"]
     text: str
 
@@ -55,6 +63,10 @@ class Stream:
     def read_stderr(self, line: str) -> bool:
         """Take in what a CLI reports only there. True for a routine line of its log."""
         return False
+
+    def refusal_in(self, line: str) -> str | None:
+        """What a line of stderr says of why it would not start, if anything."""
+        return line if re.match(_REFUSED, line, re.IGNORECASE) else None
 
     def settled(self) -> bool:
         """Whether all that is left for it to do is to exit."""

@@ -5,7 +5,7 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-from lab.agents.call import Call
+from lab.agents.kind import Call
 from lab.core.redact import Redactor
 from lab.formats.limits import MIB
 from lab.store.files import scrub
@@ -16,7 +16,7 @@ _UNMISTAKABLE = 16
 
 def clear_traces(call: Call, secrets: tuple[str, ...], since: float) -> None:
     """Mask `secrets` in its folder, and in the checkout's files that changed after `since`."""
-    scrub(call.out, secrets)
+    scrub(call.assignment.folder, secrets)
     long = [secret for secret in secrets if len(secret) >= _UNMISTAKABLE]
     walked = os.walk(call.checkout) if long and not call.checkout.is_symlink() else ()
     for path in (Path(parent, name) for parent, _, names in walked for name in names):
@@ -24,10 +24,9 @@ def clear_traces(call: Call, secrets: tuple[str, ...], since: float) -> None:
             found = path.lstat()
             if stat.S_ISREG(found.st_mode) and found.st_ctime >= since and found.st_size < 64 * MIB:
                 _mask(path, long, stat.S_IMODE(found.st_mode))
-    # Interrupted, Codex's own sandbox leaves these behind, empty.
-    for name in (".git", ".codex", ".agents", ".aws") if call.agent == "codex" else ():
+    for name in call.agent.kind.litter:
         with suppress(OSError):
-            (call.out / name).rmdir()
+            (call.assignment.folder / name).rmdir()
 
 
 def _mask(path: Path, secrets: list[str], mode: int) -> None:

@@ -4,12 +4,12 @@ from shlex import join
 import click
 
 from lab.cli.output import emit, say
-from lab.cli.verb import flag, json_flag, lab_flag, verb
-from lab.formats.errors import LabError
-from lab.formats.wording import brief, suggest
+from lab.cli.verb import flag, json_flag, lab_flag, settings_of, verb
+from lab.core.standing import Standing
+from lab.fleet.accept import accept
 from lab.store.files import shown
 from lab.store.lab import Lab
-from lab.store.settings import load_settings
+from lab.views.fleet import fleet_data, ledger_text
 
 
 @verb("sense-lab accept sprint", {0: "the branch is there", 10: "busy: the fleet is running"})
@@ -28,25 +28,14 @@ def command(name: str, branch: str | None, into: Path | None, as_json: bool, lab
 
     Your working tree and current branch are left alone, and nothing is pushed.
     """
-    from lab.fleet.accept import accept
-    from lab.fleet.member import fleet_names, holding_fleet, read_fleet
-    from lab.fleet.report import fleet_row
-    from lab.fleet.table import ledger_text
-
-    settings, known = load_settings(lab), fleet_names(lab)
-    name = name if name in known else Path(name).name.removesuffix(".md")  # its folder or file
-    if name not in known:
-        raise LabError(f'{shown(lab.runs)} has no fleet "{brief(name)}". {suggest(name, known)}')
-    with holding_fleet(lab, name):
-        done = accept(lab, read_fleet(lab, name, settings), into, branch)
-        row = fleet_row(lab, name, read_fleet(lab, name, settings))
+    done, row = accept(lab, settings_of(lab), name, into, branch)
     place = shown(done.repository)
     look = join(("git", "-C", place, "diff", f"{done.pin[:12]}..{done.branch}"))
     if as_json:
         facts = {"branch": done.branch, "commit": done.commit, "into": str(done.repository)}
-        emit(row | facts | {"exit": 0, "next": look})
+        emit(fleet_data(row) | facts | {"exit": 0, "next": look})
         return
-    left = [ticket["id"] for ticket in row["tickets"] if ticket["standing"] != "finished"]
+    left = [ticket.id for ticket in row.tickets if ticket.standing != Standing.FINISHED]
     without = f" It is without {', '.join(left)}." if left else ""
     say(f"{ledger_text(row)}\n\n{place} now has {done.branch}, at {done.commit[:12]}.{without}")
     say(f"To review it: {look}")

@@ -1,9 +1,16 @@
+from lab.bench.arms.subject import REPO_MAP, absent_programs
+from lab.bench.phases import BENCH_PHASES
+from lab.bench.settings import read_subject
 from lab.cli.output import emit, say
-from lab.cli.verb import flag, json_flag, lab_flag, verb
+from lab.cli.verb import READERS, flag, json_flag, lab_flag, verb
+from lab.fleet.phases import TICKET_PHASES
 from lab.formats.codes import Exit
 from lab.formats.wording import counted
 from lab.store.lab import Lab
 from lab.store.plansets import stored_form
+from lab.turn.checkup import check_lab, check_settings, findings
+
+_COMMANDS = {"bench-phase": BENCH_PHASES, "ticket-phase": TICKET_PHASES}
 
 
 @verb("sense-lab check\nsense-lab check -agent claude", {0: "no problem", 1: "there are problems"})
@@ -17,12 +24,13 @@ def command(plans: str | None, agent: str | None, as_json: bool, lab: Lab) -> in
     Checks lab.yaml, the plan sets, the run trees, the agent's program, credential and sandbox, and
     the subject. Launches no agent.
     """
-    from lab.turn.checkup import check_lab
-
     lab.require_folder()
-    findings = check_lab(lab, stored_form(lab, plans) if plans else None, agent)
-    passed = [finding.text for finding in findings if finding.ok]
-    problems = [finding.text for finding in findings if not finding.ok]
+    settings, found = check_settings(lab, *READERS)
+    found += check_lab(lab, settings, _COMMANDS, stored_form(lab, plans) if plans else None, agent)
+    subject = read_subject(settings.keys) or REPO_MAP
+    found += findings(absent_programs(lab, subject), f"subject {subject.name}")
+    passed = [finding.text for finding in dict.fromkeys(found) if finding.ok]
+    problems = [finding.text for finding in dict.fromkeys(found) if not finding.ok]
     if as_json:
         emit({"ok": not problems, "problems": problems, "passed": passed})
     else:

@@ -9,6 +9,7 @@ import click
 
 from lab.cli.output import emit, note, say
 from lab.cli.verb import HELP, Helpful, flag, refuse_unknown_flags
+from lab.core.standing import Standing
 from lab.formats.codes import Exit
 from lab.formats.errors import LabError
 from lab.formats.wording import listed, suggest
@@ -19,8 +20,8 @@ VERBS = (
     *("repo", "pay", "resume", "status", "why", "logs", "audit", "page"),
     *("init", "check", "graph", "rehearse", "score", "verify", "fleet", "accept", "completion"),
 )
-# What the shipped plans run.
-PHASE_VERBS = ("bench-phase", "ticket-phase")
+# What the crank starts: the shipped plans' commands, and the default agent.
+PHASE_VERBS = ("bench-phase", "ticket-phase", "offline-agent")
 _MOST_PROBLEMS = 10
 _REMEDIES = {
     errno.ENOSPC: "Free some disk space",
@@ -97,5 +98,5 @@ def run(args: list[str]) -> int:
         failure = LabError(f"{place}{error.strerror or error}. {remedy}, then try again.")
     note(listed(failure.problems, _MOST_PROBLEMS, "\n"))
     if "-json" in args or "--json" in args:
-        emit({"standing": failure.code.word, "exit": failure.code, "because": str(failure)})
+        emit({"standing": Standing.of(failure), "exit": failure.code, "because": str(failure)})
     return failure.code

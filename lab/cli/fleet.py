@@ -1,19 +1,19 @@
 import sys
-from contextlib import suppress
-from typing import TYPE_CHECKING
 
 import click
 
 from lab.cli.output import emit, note, say
-from lab.cli.verb import flag, json_flag, lab_flag, verb
-from lab.formats.codes import Exit
-from lab.process import signals
+from lab.cli.turns import Printer
+from lab.cli.verb import AGENT_HELP, flag, json_flag, lab_flag, settings_of, verb
+from lab.core.standing import Standing
+from lab.fleet.intake import take_in
+from lab.fleet.night import run_fleet
+from lab.fleet.preview import outlook, preview_row, preview_text
 from lab.store.lab import Lab
-from lab.turn.invocation import invoke
-
-if TYPE_CHECKING:
-    from lab.fleet.intake import Intake
-    from lab.fleet.report import Row
+from lab.turn.invocation import as_flags, invoke
+from lab.turn.many import Pace
+from lab.views.fleet import FleetRow, fleet_data, ledger_text, standing_text
+from lab.views.position import exit_status
 
 EXAMPLE = """\
 sense-lab fleet sprint -repo ~/src/demo -agent claude -show
@@ -38,7 +38,7 @@ EXITS = {
 @flag("jobs", metavar="N", type=click.IntRange(1), help="How many phases at once. Default: 1.")
 @flag("on", metavar="ADDRESS", help="Run on this Dask scheduler, tcp://HOST:PORT.")
 @flag("wait", help="When blocked, sleep and try again for 8 hours, not for 7 seconds.")
-@flag("agent", metavar="NAME", help="claude, codex, opencode, or one from lab.yaml. Remembered.")
+@flag("agent", metavar="NAME", help=f"{AGENT_HELP} Remembered.")
 @flag("model", metavar="NAME", help="The model for every phase. Remembered.")
 @flag("id", "name", metavar="NAME", help="The fleet's name. Default: that of DIR.")
 @json_flag
@@ -61,78 +61,23 @@ def command(
 
     The same command goes on after any stop, and repeats nothing that is finished.
     """
-    from lab.fleet.intake import take_in
-    from lab.fleet.preview import preview_row, preview_text
-
-    intake = take_in(lab, tickets, repo, name, agent, model)
+    intake = take_in(lab, settings_of(lab), tickets, repo, name, agent, model)
     public = repo and (repo if intake.source.path else intake.source.public)
-    flags = {
-        "-repo": public,
-        "-id": name,
-        "-agent": agent,
-        "-model": model,
-        "-jobs": jobs,
-        "-on": on,
-    }
-    given = [str(word) for key, value in flags.items() if value for word in (key, value)]
-    again = invoke(lab, "fleet", tickets, *given, *["-wait"] * wait)
-    _note_oddities(intake)
-    if preview:
-        row = preview_row(intake, Exit.READY, again)
-        return _end(row, preview_text(intake, row), as_json)
-    if intake.pending and not yes:
-        row = preview_row(intake, Exit.WAITING, again)
-        if not (sys.stdin and sys.stdin.isatty()):
-            return _end(row, preview_text(intake, row), as_json)
-        if not _agrees(preview_text(intake, row)):
-            return _end(row, "", as_json)
+    given = as_flags(repo=public, id=name, agent=agent, model=model, jobs=jobs, on=on, wait=wait)
+    again = invoke(lab, "fleet", tickets, *given)
+    for oddity in intake.oddities():
+        note(oddity)
+    if preview or (intake.pending and not yes):
+        row = preview_row(intake, Standing.READY if preview else Standing.WAITING, again)
+        ahead = outlook(intake)
+        plan = preview_text(intake, ahead)
+        asks = not preview and sys.stdin and sys.stdin.isatty()
+        if not (asks and _agrees(plan)):
+            return _end(row, "" if asks else plan, as_json, **ahead._asdict())
     how = "with -yes" if yes else "on a terminal"
-    return _run(intake, how, jobs, on, wait, again, as_json)
-
-
-def _run(
-    intake: "Intake",
-    how: str,
-    jobs: int | None,
-    on: str | None,
-    wait: bool,
-    again: str,
-    as_json: bool,
-) -> int:
-    from lab.cli.everything import at_once, patiently, reporter
-    from lab.fleet.consent import settle
-    from lab.fleet.drive import Driver, briefly, executor
-    from lab.fleet.member import holding_fleet, read_fleet
-    from lab.fleet.report import fleet_row
-    from lab.fleet.table import ledger_text
-
-    lab, name, settings = intake.lab, intake.name, intake.settings
-    told = reporter(as_json, lambda text: note(text.partition("\n")[0]))
-    with executor(lab, on, note) as turns, holding_fleet(lab, name):
-        # Another command may have come first. It is still the text that was shown that counts.
-        current = intake._replace(members=read_fleet(lab, name, settings))
-        for id in settle(current, intake.pending, how):
-            note(f"{id} has left the folder, so it is withdrawn. Its record stays.")
-        states = [member.state for member in read_fleet(lab, name, settings).values()]
-        driver = Driver(states, settings, patiently if wait else briefly, told, note)
-        with suppress(signals.Interrupted):
-            driver.run(turns, at_once(jobs, on))
-    row = fleet_row(lab, name, read_fleet(lab, name, settings), driver.given_up, again)
-    if number := signals.received():
-        said = "nothing is charged, and the same command goes on."
-        row |= {"standing": "interrupted", "exit": 128 + number, "because": said, "next": again}
+    printer = Printer(lab, as_json, in_passing=True)
+    row = run_fleet(intake, how, Pace(jobs, on, wait), printer, again)
     return _end(row, ledger_text(row), as_json)
-
-
-def _note_oddities(intake: "Intake") -> None:
-    for id, ticket in intake.tickets.items():
-        if id in intake.pending and ticket.notes:
-            note("\n".join(ticket.notes))
-        if intake.is_edited(id) and intake.members[id].merged:
-            note(
-                f"{ticket.file}: it was merged as it read before, so this edit changes nothing. "
-                "Put the change in a new ticket."
-            )
 
 
 def _agrees(plan: str) -> bool:
@@ -140,11 +85,9 @@ def _agrees(plan: str) -> bool:
     return sys.stdin.buffer.readline().strip().lower() in (b"y", b"yes")
 
 
-def _end(row: "Row", text: str, as_json: bool) -> int:
-    from lab.fleet.table import standing_text
-
+def _end(row: FleetRow, text: str, as_json: bool, **more: object) -> int:
     if as_json:
-        emit(row)
+        emit(fleet_data(row) | more)
     else:
         say(f"{text}\n\n{standing_text(row)}".lstrip())
-    return int(row["exit"])
+    return exit_status(row.standing)

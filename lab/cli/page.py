@@ -4,18 +4,15 @@ from pathlib import Path
 import click
 
 from lab.cli.output import emit, say
-from lab.cli.verb import flag, json_flag, lab_flag, verb
-from lab.formats.codes import Exit
-from lab.formats.errors import LabError
-from lab.store.admission import FILE
-from lab.store.files import fault, replace, shown
-from lab.store.lab import INTERNAL, Lab
-from lab.store.ledger import ATTEMPTS
-from lab.store.settings import load_settings
+from lab.cli.verb import flag, json_flag, lab_flag, settings_of, verb
+from lab.fleet.report import fleet_rows
+from lab.store.files import shown
+from lab.store.lab import Lab
 from lab.store.state import read_states
+from lab.views.page.render import render
+from lab.views.page.target import write_page
 
 DEFAULT = "sense-lab.html"
-_MARK = b'<meta name="generator" content="sense-lab">'
 
 
 @verb("sense-lab page\nsense-lab page -out report.html")
@@ -38,46 +35,13 @@ def command(out: str | None, as_json: bool, lab: Lab) -> None:
     lab.require_folder()
     if out == "-":
         return say(_page(lab).decode())
-    target = _target(lab, Path(os.path.expanduser(out)) if out else lab.root / DEFAULT)
-    page = _page(lab)
-    try:
-        replace(target, page)
-    except OSError as error:
-        raise LabError(
-            f"{shown(target)}: {error.strerror}. Mend that, or choose another file with -out."
-        ) from None
+    typed = Path(os.path.expanduser(out)) if out else lab.root / DEFAULT
+    target, size = write_page(lab, typed, lambda: _page(lab))
     if as_json:
-        return emit({"page": str(target), "bytes": len(page)})
+        return emit({"page": str(target), "bytes": size})
     return say(f"Wrote {shown(target)}. Open it in a browser.")
 
 
-def _target(lab: Lab, typed: Path) -> Path:
-    target = Path(os.path.realpath(typed))
-    if why := _objection(lab, target):
-        raise LabError(f"{shown(typed)}: {why}. Choose another file with -out.", code=Exit.USAGE)
-    return target
-
-
-def _objection(lab: Lab, target: Path) -> str | None:
-    own = (lab.runs, lab.root / INTERNAL, *map(lab.tree, lab.repos()))
-    if any(target.is_relative_to(os.path.realpath(folder)) for folder in own):
-        return "that is among the lab's records, where nothing else may be written"
-    for tree in (folder for folder in target.parents if folder.parent.name == lab.runs.name):
-        if os.path.exists(tree / FILE) or os.path.exists(tree / ATTEMPTS):
-            return "that is in another lab's run tree"
-    if (found := fault(target)) in ("absent", "empty"):
-        return None
-    if found:
-        return f"that is {found}"
-    if target.suffix.lower() in (".html", ".htm"):
-        return None
-    with target.open("rb") as file:
-        return None if _MARK in file.read(1024) else "that file is no page, and would be lost"
-
-
 def _page(lab: Lab) -> bytes:
-    from lab.fleet.report import fleet_rows
-    from lab.views.page.render import render
-
-    entries = list(read_states(lab, load_settings(lab)))
-    return render(lab, entries, fleet_rows(lab))
+    entries = list(read_states(lab, settings_of(lab)))
+    return render(lab, entries, fleet_rows(lab, entries))

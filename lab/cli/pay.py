@@ -1,46 +1,41 @@
 import click
 
-from lab.cli.turns import EXITS, errors_as_rows, progress, show, turn_crank
-from lab.cli.verb import flag, json_flag, lab_flag, repo_argument, verb
-from lab.crank import Crank, Turn
-from lab.formats.codes import Exit
+from lab.cli.turns import EXITS, Printer, progress
+from lab.cli.verb import flag, json_flag, lab_flag, repo_argument, settings_of, verb
+from lab.core.standing import Standing
+from lab.crank import Crank
 from lab.store import lock
 from lab.store.lab import Lab
-from lab.store.ledger import append_decision
-from lab.turn.spawner import Processes, now
+from lab.store.state import state_of
+from lab.turn.decisions import consent
+from lab.turn.launcher import Launcher
+from lab.turn.one import turn_one
+from lab.turn.preview import preview
+from lab.views.position import exit_status
 
 
 @verb("sense-lab pay -until demo", EXITS)
 @repo_argument()
 @flag("until", help="Go on through phases of either kind, to the end of this cycle.")
-@flag("show", "preview", help="Say what would be launched, and write nothing.")
+@flag("show", help="Say what would be launched, and write nothing.")
 @flag("wait", help="With -until: when blocked, sleep and try again, for 8 hours at most.")
 @json_flag
 @lab_flag
-def command(repo: str, until: bool, preview: bool, wait: bool, as_json: bool, lab: Lab) -> int:
+def command(repo: str, until: bool, show: bool, wait: bool, as_json: bool, lab: Lab) -> int:
     """Run the by_hand phase that is owed.
 
     Typing this is the consent. With nothing by hand owed, it acts as `repo -show`.
     """
     if wait and not until:
         raise click.UsageError("-wait goes with -until.")
-    crank = Crank(lab, Processes(progress), consent=True)
-    with errors_as_rows(lab, repo, as_json):
-        state = crank.read(repo)
-        if state.running and not preview:
+    crank, printer = Crank(lab, Launcher(progress), consent=True), Printer(lab, as_json)
+    with printer.errors_of(repo):
+        state = state_of(lab, repo, settings_of(lab))
+        if state.running and not show:
             raise lock.busy(repo)
-        if preview or state.position.standing != Exit.WAITING:
-            return show(crank.preview(state), as_json)
-        with crank.holding(repo) as state:
-            if state.position.standing != Exit.WAITING:
-                return show(crank.preview(state), as_json)
-            cycle, job = state.position.cycle, crank.job(state)
-            why = f"pay{' -until' if until else ''}, from {job.plan.phase}"
-            consent = {"kind": "consent", "why": why, "cycle": cycle, "time": now()}
-            append_decision(lab, repo, state.history, consent)
-
-            def goes_on(turn: Turn) -> bool:
-                owed = turn.code in (Exit.ADVANCED, Exit.WAITING)
-                return until and owed and turn.state.position.cycle == cycle
-
-            return turn_crank(crank, repo, as_json, goes_on, wait)
+        if not show and state.position.standing == Standing.WAITING:
+            with crank.holding(repo) as state:
+                if state.position.standing == Standing.WAITING:  # still, now that it is held
+                    covers = consent(crank, state, until)
+                    return exit_status(turn_one(crank, state, printer, wait, covers))
+        return printer.show(state, preview(state))

@@ -6,8 +6,8 @@ from lab.cli.output import emit, say
 from lab.cli.verb import flag, json_flag, lab_flag, verb
 from lab.core.position import account
 from lab.core.script import parse_script
+from lab.core.standing import Standing
 from lab.formats import limits
-from lab.formats.codes import Exit
 from lab.process.environment import scratch
 from lab.store.files import read_bytes
 from lab.store.lab import Lab
@@ -38,10 +38,11 @@ def command(script: str, plans: str, as_json: bool, lab: Lab) -> None:
     with scratch() as private:
         for turn in rehearsal.rehearse(Lab(private), str(folder), cues):
             if as_json:
-                emit(position_row(turn.state, turn.code) | {"next": None})
+                emit(position_row(turn.state, turn.standing) | {"next": None})
             elif turn.attempt:
-                say(f"exit {turn.code:<3} cycle {turn.attempt.during}: {account(turn.attempt)}")
+                code, cycle = turn.standing.exit, turn.attempt.during
+                say(f"exit {code:<3} cycle {cycle}: {account(turn.attempt)}")
     if turn and not as_json:
         position = turn.state.position
-        word = "ready" if turn.code == Exit.ADVANCED else turn.code.word
+        word = "ready" if turn.standing == Standing.ADVANCED else turn.standing
         say(f"It ends {word} (cycle {position.cycle} of {position.ceiling}): {position.because}")

@@ -1,20 +1,16 @@
-from contextlib import ExitStack
-
 import click
 
-from lab.cli.output import note
-from lab.cli.turns import EXITS, errors_as_rows, progress, show, turn_crank
-from lab.cli.verb import flag, json_flag, lab_flag, repo_argument, verb
+from lab.agents.settings import agent_named
+from lab.cli.turns import EXITS, Printer, progress
+from lab.cli.verb import AGENT_HELP, flag, json_flag, lab_flag, repo_argument, settings_of, verb
 from lab.crank import Crank
-from lab.formats.codes import Exit
-from lab.store import lock
 from lab.store.files import shown
 from lab.store.lab import Lab
-from lab.store.settings import load_settings
 from lab.store.state import State
-from lab.turn import admit
-from lab.turn.invocation import invoke
-from lab.turn.spawner import Processes
+from lab.turn.invocation import as_flags, invoke
+from lab.turn.preview import preview
+from lab.turn.request import Request, request
+from lab.views.position import exit_status
 
 EXAMPLE = """\
 while sense-lab repo ~/src/demo; do :; done
@@ -25,11 +21,11 @@ sense-lab repo -all -until -jobs 4"""
 @verb(EXAMPLE, EXITS)
 @repo_argument("NAME", required=False)
 @flag("until", help="Go on until it stops by itself.")
-@flag("show", "preview", help="Say what would be admitted or launched, and write nothing.")
+@flag("show", help="Say what would be admitted or launched, and write nothing.")
 @flag("wait", help="With -until: when blocked, sleep and try again, for 8 hours at most.")
 @flag("id", "chosen_id", metavar="ID", help="Default: the last part of the path, less .git.")
 @flag("plans", metavar="SET", help="A plan set's name or folder. Default: repo.")
-@flag("agent", metavar="NAME", help="offline, claude, codex, opencode, or one from lab.yaml.")
+@flag("agent", metavar="NAME", help=AGENT_HELP)
 @flag("model", metavar="NAME", help="The model for every phase.")
 @flag("all", "everything", help="With -until: every ready repository in the lab.")
 @flag("jobs", metavar="N", type=click.IntRange(1), help="With -all: how many at once.")
@@ -39,7 +35,7 @@ sense-lab repo -all -until -jobs 4"""
 def command(
     repo: str | None,
     until: bool,
-    preview: bool,
+    show: bool,
     wait: bool,
     chosen_id: str | None,
     plans: str | None,
@@ -58,51 +54,52 @@ def command(
     """
     if wait and not until:
         raise click.UsageError("-wait goes with -until.")
+    printer = Printer(lab, as_json)
     if everything:
-        if repo or chosen_id or plans or agent or model or preview or not until:
+        if repo or chosen_id or plans or agent or model or show or not until:
             raise click.UsageError("write it as `repo -all -until`, with no NAME and no -show.")
-        from lab.cli.everything import crank_all
-
-        return crank_all(lab, jobs, on, wait, as_json)
+        return _turn_all(printer, jobs, on, wait)
     if jobs or on:
         raise click.UsageError("-jobs and -on go with -all.")
     if not repo:
         raise click.UsageError("name a repository: a path, a URL, owner/name or an id.")
 
-    asked = admit.request(lab, repo, chosen_id, plans, agent, model)
-    crank = Crank(lab, Processes(progress), agent=agent, model=model)
-    with errors_as_rows(lab, asked.repo, as_json), ExitStack() as held:
-        state = asked.state(lab, load_settings(lab)) if asked.source else crank.read(asked.repo)
-        if agent:
-            state.settings.agent(agent)
-        if asked.source:
-            turn = crank.preview(state)
-            if preview:
-                flags = {"-id": chosen_id, "-plans": plans, "-agent": agent, "-model": model}
-                given = [word for name, value in flags.items() if value for word in (name, value)]
-                name = repo if asked.source.path else asked.source.public
-                again = invoke(lab, "repo", "-until", name, *given)
-                return show(turn, as_json, shown(asked.source.public), again)
-            pin = held.enter_context(admit.admitting(lab, asked)).commit or ""
-            note(f"Admitted {shown(asked.source.public)} as {asked.repo}, pinned at {pin[:12]}.")
-            if asked.source.path and not asked.source.is_plain_folder:
-                note("What is not committed there is not part of it.")
-        elif preview:
-            return show(crank.preview(state), as_json)
-        else:
-            _note_stand_ins(state, agent, model)
-            if crank.may_run(state):
-                held.enter_context(lock.hold(lab, asked.repo))
-        return turn_crank(
-            crank, asked.repo, as_json, lambda turn: until and turn.code == Exit.ADVANCED, wait
-        )
+    asked = request(lab, repo, chosen_id, plans, agent, model)
+    with printer.errors_of(asked.repo):
+        state, source = asked.state(lab, settings_of(lab)), asked.source
+        agent_named(state.settings, agent)
+        job = preview(state, agent, model) if show or source else None
+        if not show:
+            return _turn_one(printer, asked, state, agent, model, until, wait)
+        if not source:
+            return printer.show(state, job)
+        flags = as_flags(id=chosen_id, plans=plans, agent=agent, model=model)
+        step = invoke(lab, "repo", "-until", repo if source.path else source.public, *flags)
+        return printer.show(state, job, shown(source.public), step)
 
 
-def _note_stand_ins(state: State, agent: str | None, model: str | None) -> None:
-    for key, value, chosen in (
-        ("agent", agent, state.chosen("agent")),
-        ("model", model, state.chosen("model")),
-    ):
-        if value and value != chosen:
-            keep = invoke(state.lab, "resume", state.repo, f"-{key}", value, "-why", "...")
-            note(f"-{key} {value} holds for this command only. To keep it: {keep}")
+# These two import what launches only now, because the start-up of `-show` is timed.
+
+
+def _turn_all(printer: Printer, jobs: int | None, on: str | None, wait: bool) -> int:
+    from lab.fleet.order import startable
+    from lab.turn.many import Pace, turn_all
+
+    lab = printer.lab
+    return turn_all(lab, settings_of(lab), printer, startable, Pace(jobs, on, wait))
+
+
+def _turn_one(
+    printer: Printer,
+    asked: Request,
+    state: State,
+    agent: str | None,
+    model: str | None,
+    until: bool,
+    wait: bool,
+) -> int:
+    from lab.turn.launcher import Launcher
+    from lab.turn.one import turn_requested
+
+    crank = Crank(state.lab, Launcher(progress), agent=agent, model=model)
+    return exit_status(turn_requested(crank, asked, state, printer, until, wait))

@@ -1,15 +1,11 @@
 import click
 
-from lab.cli.output import emit, note, say
-from lab.cli.turns import errors_as_rows
-from lab.cli.verb import flag, json_flag, lab_flag, repo_argument, verb
-from lab.core.resume import reopen
-from lab.crank import Crank, Turn
-from lab.process import signals
+from lab.cli.output import note
+from lab.cli.turns import Printer
+from lab.cli.verb import flag, json_flag, lab_flag, repo_argument, settings_of, verb
+from lab.crank import Turn
 from lab.store.lab import Lab
-from lab.store.ledger import append_decision
-from lab.turn.spawner import Processes, now
-from lab.views.position import position_row, turn_text
+from lab.turn.decisions import chosen, holding, resume
 
 EXAMPLE = """\
 sense-lab resume demo -why "the agent's login was stale"
@@ -44,20 +40,12 @@ def command(
     """
     if not why.strip():
         raise click.UsageError("-why needs a reason: it goes into the ledger.")
-    crank = Crank(lab, Processes())
-    with errors_as_rows(lab, repo, as_json):
-        lab.require(repo)
-        with crank.holding(repo) as state, signals.deferred():
-            if agent:
-                state.settings.agent(agent)
-            opened = reopen(state.plans, state.history, state.position, cycles, back_to)
-            chosen = {key: value for key, value in (("agent", agent), ("model", model)) if value}
-            decision = {"kind": "resume", "why": why, **opened, **chosen, "time": now()}
-            append_decision(lab, repo, state.history, decision)
-            state = crank.read(repo)
-    if not (opened["opens"] or chosen or cycles):
+    printer = Printer(lab, as_json)
+    with printer.errors_of(repo):
+        settings_of(lab)
+        with holding(lab, repo) as state:
+            has_effect = resume(state, why, cycles, back_to, chosen(agent, model))
+            state = state.again()
+    if not has_effect:
         note(f"{repo} had not stopped, so only your reason is recorded. -from PHASE goes back.")
-    if as_json:
-        emit(position_row(state, state.position.standing))
-    else:
-        say(turn_text(Turn(state.position.standing, state)))
+    printer.turn(Turn(state.position.standing, state))

@@ -1,12 +1,10 @@
 import os
 import sys
 import time
-from collections.abc import Iterable
 
 from lab.cli.output import emit, reader_left, say
-from lab.cli.verb import flag, json_flag, lab_flag, verb
+from lab.cli.verb import flag, json_flag, lab_flag, settings_of, verb
 from lab.store.lab import Lab
-from lab.store.settings import load_settings
 from lab.store.state import read_states
 from lab.views.board import Entry, board, status_rows
 
@@ -27,22 +25,22 @@ def command(watch: bool, as_json: bool, lab: Lab) -> None:
     if watch:
         _watch(lab, as_json)
     elif as_json:
-        emit(*status_rows(lab, read_states(lab, load_settings(lab))))
+        emit(*status_rows(lab, read_states(lab, settings_of(lab))))
     else:
-        say(_board(lab, read_states(lab, load_settings(lab))))
+        say(_board(lab, list(read_states(lab, settings_of(lab)))))
 
 
-def _board(lab: Lab, entries: Iterable[Entry]) -> str:
-    from lab.fleet.report import fleet_rows
+def _board(lab: Lab, entries: list[Entry]) -> str:
+    from lab.fleet.report import fleet_rows  # only now: -json is timed, and needs no fleet
 
-    width = os.get_terminal_size().columns or 80 if os.isatty(1) else 80
-    return board(lab, entries, width, fleet_rows(lab))
+    width = (os.get_terminal_size().columns or 80) if os.isatty(1) else 80
+    return board(lab, entries, width, fleet_rows(lab, entries))
 
 
 def _watch(lab: Lab, as_json: bool) -> None:
     before = None
     while not reader_left():
-        entries = list(read_states(lab, load_settings(lab)))
+        entries = list(read_states(lab, settings_of(lab)))
         rows = status_rows(lab, entries)
         if as_json and rows != before:
             emit(*rows)

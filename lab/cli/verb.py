@@ -5,12 +5,21 @@ from typing import Any, TypeVar
 
 import click
 
+from lab.agents.kinds import BUILT_IN_AGENTS
+from lab.agents.settings import read_agents
+from lab.bench.settings import read_subject
 from lab.cli.output import say
+from lab.formats.duration import parse_duration
 from lab.formats.errors import LabError
 from lab.formats.wording import nearest
+from lab.gates.settings import read_checks
 from lab.store.lab import Lab, open_lab
+from lab.store.settings import Settings, load_settings
 
 F = TypeVar("F", bound=Callable[..., Any])
+# Who reads the keys of lab.yaml that are not the store's own.
+READERS = (read_agents, read_subject, read_checks)
+AGENT_HELP = f"{', '.join(BUILT_IN_AGENTS)}, or one from lab.yaml."
 HELP = {"help_option_names": ["-h", "-help", "--help"]}
 
 
@@ -119,3 +128,15 @@ def repo_argument(metavar: str = "ID", required: bool = True) -> Callable[[F], F
             return []
 
     return click.argument("repo", metavar=metavar, required=required, shell_complete=ids)
+
+
+def as_seconds(_ctx: click.Context, _param: click.Parameter, text: str | None) -> float:
+    try:
+        return 0 if text is None else parse_duration(text)
+    except ValueError as error:
+        raise click.BadParameter(f'"{text}" {error}') from None
+
+
+def settings_of(lab: Lab) -> Settings:
+    """lab.yaml, checked whole before a verb acts on any of it."""
+    return load_settings(lab, *READERS)

@@ -3,31 +3,24 @@
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from lab.cli.output import emit, note, say
-from lab.cli.verb import flag, json_flag, verb
-from lab.formats.duration import parse_duration
+from lab.cli.verb import as_seconds, flag, json_flag, verb
 from lab.gates.options import Options
+from lab.gates.render import render
+from lab.gates.ticket.gate import Gate
+from lab.gates.ticket.reader import read_ticket
+from lab.gates.verify import verify
 from lab.store.lab import open_lab
-
-if TYPE_CHECKING:
-    from lab.gates.ticket.gate import Gate
 
 _PATH = click.Path(path_type=Path)
 _REVIEWS = click.Choice(("approve", "reject"), case_sensitive=False)
 
 
-def _seconds(_ctx: click.Context, _param: click.Parameter, text: str | None) -> float:
-    try:
-        return 0 if text is None else parse_duration(text)
-    except ValueError as error:
-        raise click.BadParameter(f'"{text}" {error}') from None
-
-
-def _starting(gate: "Gate") -> None:
+def _starting(gate: Gate) -> None:
     if sys.stderr and sys.stderr.isatty():
         note(f"Running {gate.id} [{gate.tier}:{gate.check}]")
 
@@ -54,7 +47,10 @@ def _starting(gate: "Gate") -> None:
     "reviewer", metavar="approve|reject", type=_REVIEWS, help="Can block a pass; never makes one."
 )
 @flag(
-    "wall", metavar="TIME", callback=_seconds, help="For each gate. Default: the header's, or 10m."
+    "wall",
+    metavar="TIME",
+    callback=as_seconds,
+    help="For each gate. Default: the header's, or 10m.",
 )
 @flag(
     "log", metavar="FILE", type=_PATH, help="Append each gate's whole output here, as JSON Lines."
@@ -63,10 +59,6 @@ def _starting(gate: "Gate") -> None:
 @json_flag
 def command(ticket: Path, lab: str | None, as_json: bool, **flags: Any) -> int:
     """Run a ticket's gates and its oath against the work."""
-    from lab.gates.render import render
-    from lab.gates.ticket.reader import read_ticket
-    from lab.gates.verify import verify
-
     root = open_lab(lab or os.environ.get("LAB_DIR")).root
     report = verify(read_ticket(ticket), Options(lab=root, sole_author=True, **flags), _starting)
     if as_json:

@@ -117,12 +117,6 @@ def _sum(counts: tuple[int | None, ...]) -> int | None:
     return None if counts.count(None) == len(counts) else sum(filter(None, counts))
 
 
-def reported(rows: Iterable[Mapping[str, Any]], price: Price | None) -> list[Usage]:
-    """The spend in the lines of LAB_USAGE."""
-    keys = {"cost_usd", "input_tokens", "output_tokens"}
-    return [usage_of(row).priced(price) for row in rows if not keys.isdisjoint(row)]
-
-
 def dollars(cost: float | None) -> str:
     if cost is None:
         return "unknown"

@@ -1,8 +1,9 @@
-"""How a supervised process ended."""
+"""How a process ended, and what came of a launch."""
 
 import signal
 from typing import Literal, NamedTuple
 
+from lab.core.cost import FREE, Usage
 from lab.formats.duration import format_duration
 
 How = Literal["exited", "signalled", "stalled", "unstartable", "interrupted", "dismissed"]
@@ -37,3 +38,27 @@ class Ending(NamedTuple):
             name = signal.strsignal(number) if number < signal.NSIG else "unknown"
             return f"died by signal {number} ({name})"
         return f"was {self.how}"
+
+
+class Run(NamedTuple):
+    """What came of one launch, of an agent or of a command.
+
+    `blocked` is why the work could not be tried, with the remedy, and `retry_at` a Unix time.
+    `failed` is an agent's own word that it broke off, whatever its exit status. `answer` is its
+    final message, or None for an agent that prints plain text.
+    """
+
+    ending: Ending
+    usage: Usage = Usage()
+    model: str | None = None
+    blocked: str | None = None
+    retry_at: float | None = None
+    failed: str | None = None
+    answer: str | None = None
+    sandboxed: bool = False
+    secrets: tuple[str, ...] = ()
+    mcp_failed: tuple[str, ...] = ()
+
+
+def never_started(why: str) -> Run:
+    return Run(Ending("unstartable"), FREE, blocked=why)

@@ -34,10 +34,10 @@ class Graph(NamedTuple):
         """The phases that `phase` leads straight to, within one cycle."""
         return [target for target in self.routes[phase].values() if target in self.routes]
 
-    def reachable(self, *origins: str) -> list[str]:
+    def reachable(self, *origins: str, avoiding: str | None = None) -> list[str]:
         """`origins` and all that they lead to within one cycle, each before what follows it."""
         finished: list[str] = []
-        seen: set[str] = set()
+        seen = {avoiding}
         stack = [(origin, False) for origin in origins]
         while stack:
             phase, expanded = stack.pop()

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from lab.core.ending import Ending
+from lab.core.ending import Ending, Run
 from lab.core.plan import Plan
 from lab.core.record import BLOCKED, INTERRUPTED, MISSING, STALLED, UNUSABLE
 from lab.core.verdict import UnreadableError, read_verdict
@@ -22,6 +22,7 @@ class Left(NamedTuple):
     verdict_fault: str | None = None
     artifact_fault: str | None = None
     last_words: str = ""
+    disk_full: bool = False
 
 
 class Judgment(NamedTuple):
@@ -34,41 +35,55 @@ class Judgment(NamedTuple):
     commit: str | None = None
 
 
-def judge(plan: Plan, repo: str, cycle: int, ending: Ending, left: Left) -> Judgment:
-    def refuse(outcome: str, reason: str) -> Judgment:
-        return Judgment(outcome=outcome, table=f"{plan.phase} {reason}")
-
-    said = f": {left.last_words}" if left.last_words else "."
-    ended = ending.told(plan.wall)
+def judge(plan: Plan, repo: str, cycle: int, run: Run, left: Left) -> Judgment:
+    ending = run.ending
     if ending.how == "interrupted":
-        return refuse(INTERRUPTED, f"{ended}.")
+        return _refusal(plan, INTERRUPTED, "was interrupted.")
+    if run.blocked:
+        return _refusal(plan, BLOCKED, f"could not be tried: {run.blocked}")
     if ending.how == "unstartable":
-        return refuse(BLOCKED, f"{ended}. Check the command.")
-    if ending.how == "stalled":
-        return refuse(STALLED, f"{ended}.")
-    if ending.how == "signalled":
-        return refuse(MISSING, f"{ended}{said}")
-
-    status = ending.status if ending.how == "exited" else 0
-    if status and left.verdict_fault in ("absent", "empty"):
-        judgment = refuse(BLOCKED if plan.run else MISSING, f"{ended} and no verdict{said}")
-    elif left.verdict_fault:
-        judgment = refuse(UNUSABLE, f"left no verdict: verdict.json is {left.verdict_fault}.")
-    else:
-        try:
-            judgment = _accept(read_verdict(left.verdict), plan, repo, cycle)
-        except UnreadableError as error:
-            judgment = refuse(UNUSABLE, f"left a verdict that {error}.")
-    if judgment.verdict and left.artifact_fault:
-        reason = (
-            f"said {judgment.verdict}, but its artifact {plan.writes} is {left.artifact_fault}."
-        )
-        judgment = refuse(MISSING, reason)
-    if judgment.verdict is None and status == TRY_LATER:
-        return refuse(BLOCKED, f"could not be tried{said}")
-    if judgment.verdict is None and ending.detail:  # the disk failed it, not the other way round
-        return refuse(BLOCKED, f"could not be tried: {ending.detail}. Free some disk space.")
+        return _refusal(plan, BLOCKED, f"{ending.told(plan.wall)}. Check the command.")
+    if run.failed and ending.how in ("exited", "dismissed"):
+        return _refusal(plan, MISSING, f"broke off: {run.failed}")
+    judgment = _of_what_is_left(plan, repo, cycle, ending, left)
+    if judgment.verdict:
+        return judgment
+    if ending.how == "exited" and ending.status == TRY_LATER:
+        return _refusal(plan, BLOCKED, f"could not be tried{_quoting(left)}")
+    unlogged = ending.detail and ending.how in ("exited", "dismissed")
+    if unlogged or left.disk_full:  # the disk failed it, not the other way round
+        why = ending.detail or "the disk is full"
+        return _refusal(plan, BLOCKED, f"could not be tried: {why}. Free some disk space.")
     return judgment
+
+
+def _of_what_is_left(plan: Plan, repo: str, cycle: int, ending: Ending, left: Left) -> Judgment:
+    ended = ending.told(plan.wall)
+    if ending.how == "stalled":
+        return _refusal(plan, STALLED, f"{ended}.")
+    if ending.how == "signalled":
+        return _refusal(plan, MISSING, f"{ended}{_quoting(left)}")
+    if ending.how == "exited" and ending.status and left.verdict_fault in ("absent", "empty"):
+        outcome = BLOCKED if plan.run else MISSING
+        return _refusal(plan, outcome, f"{ended} and no verdict{_quoting(left)}")
+    if left.verdict_fault:
+        return _refusal(plan, UNUSABLE, f"left no verdict: verdict.json is {left.verdict_fault}.")
+    try:
+        judgment = _accept(read_verdict(left.verdict), plan, repo, cycle)
+    except UnreadableError as error:
+        return _refusal(plan, UNUSABLE, f"left a verdict that {error}.")
+    if left.artifact_fault:
+        fact = f"its artifact {plan.writes} is {left.artifact_fault}"
+        return _refusal(plan, MISSING, f"said {judgment.verdict}, but {fact}.")
+    return judgment
+
+
+def _refusal(plan: Plan, outcome: str, reason: str) -> Judgment:
+    return Judgment(outcome=outcome, table=f"{plan.phase} {reason}")
+
+
+def _quoting(left: Left) -> str:
+    return f": {left.last_words}" if left.last_words else "."
 
 
 def _accept(document: dict[str, Any], plan: Plan, repo: str, cycle: int) -> Judgment:

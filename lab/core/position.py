@@ -11,7 +11,7 @@ from lab.core.history import History
 from lab.core.plan import AGAIN, AUTO, FINISH, PARK, REDO
 from lab.core.planset import PlanSet
 from lab.core.record import BLOCKED, REFUSALS, UNCHARGED, Attempt, Decision
-from lab.formats.codes import Exit
+from lab.core.standing import Standing
 from lab.formats.errors import LabError
 from lab.formats.wording import brief, counted
 
@@ -27,7 +27,7 @@ class Position(NamedTuple):
     `gist` is `because` for a reader who already sees that phase. `cause` is the kind of park.
     """
 
-    standing: Exit
+    standing: Standing
     cycle: int
     ceiling: int
     awaiting: str | None
@@ -38,9 +38,14 @@ class Position(NamedTuple):
     spent: Usage = Usage()
 
     @property
+    def owes(self) -> bool:
+        """Whether a phase is to run next, by itself or by hand."""
+        return self.standing in (Standing.READY, Standing.WAITING)
+
+    @property
     def stopped(self) -> bool:
         """Whether it stands until a person's `resume`."""
-        return self.standing in (Exit.PARKED, Exit.UNUSABLE, Exit.MISSING, Exit.STALLED)
+        return not self.owes and self.standing != Standing.FINISHED
 
 
 def locate(
@@ -55,14 +60,13 @@ def locate(
     # The budget at the last launch counts too, so that this park also stands until `resume`.
     budgets = [budget, last.budget_usd if isinstance(last, Attempt) else None]
     limit = min((amount for amount in budgets if amount is not None), default=None)
-    owed = position.standing in (Exit.READY, Exit.WAITING)
-    if owed and limit is not None and (spent.cost_usd or 0) >= limit:
+    if position.owes and limit is not None and (spent.cost_usd or 0) >= limit:
         because = (
             f"the budget of {dollars(limit)} is spent ({dollars(spent.cost_usd or 0)}). "
             "Raise budget_usd in lab.yaml, then resume."
         )
         position = position._replace(
-            standing=Exit.PARKED, because=because, gist=because, cause="budget"
+            standing=Standing.PARKED, because=because, gist=because, cause="budget"
         )
     rejections = tuple(filter(plans.is_rejection, history.attempts))
     return position._replace(rejections=rejections, spent=spent)
@@ -107,7 +111,7 @@ class _Router:
         if target := self.plans.route(last):
             return self.follow(cycle, last.phase, target, told)
         if last.outcome in REFUSALS:
-            standing = Exit[last.outcome.upper()]
+            standing = Standing(last.outcome)
             return Position(standing, cycle, self.ceiling, last.phase, told, _deed(last))
         raise LabError(
             f'{last.file}: the graph has no route for "{brief(last.result, 60)}" from '
@@ -124,7 +128,7 @@ class _Router:
     def follow(self, cycle: int, origin: str, target: str, told: str) -> Position:
         while True:
             if target == FINISH:
-                return Position(Exit.FINISHED, cycle, self.ceiling, None, told, told)
+                return Position(Standing.FINISHED, cycle, self.ceiling, None, told, told)
             if target in (AGAIN, PARK) and cycle >= self.ceiling:
                 closing = self.graph.at_ceiling
                 if target == AGAIN and closing not in (None, origin):
@@ -163,17 +167,19 @@ class _Router:
         if used < self.graph.tries:
             return self.owe(cycle, phase, told)
         gist = f"has had its {counted(used, 'try', 'tries')} in cycle {cycle}. {told}"
-        return Position(Exit.PARKED, cycle, self.ceiling, phase, f"{phase} {gist}", gist, "tries")
+        return Position(
+            Standing.PARKED, cycle, self.ceiling, phase, f"{phase} {gist}", gist, "tries"
+        )
 
     def owe(self, cycle: int, phase: str, told: str) -> Position:
         if phase in self.graph.by_hand:
-            standing, because = Exit.WAITING, f"{phase} is a person's to start. {told}"
+            standing, because = Standing.WAITING, f"{phase} is a person's to start. {told}"
         else:
-            standing, because = Exit.READY, f"{phase} is next. {told}"
+            standing, because = Standing.READY, f"{phase} is next. {told}"
         return Position(standing, cycle, self.ceiling, phase, because.strip(), told.strip())
 
     def park(self, cycle: int, cause: ParkCause, because: str) -> Position:
-        return Position(Exit.PARKED, cycle, self.ceiling, None, because, because, cause)
+        return Position(Standing.PARKED, cycle, self.ceiling, None, because, because, cause)
 
     def redos(self, cycle: int) -> int:
         return sum(self.plans.route(attempt) == REDO for attempt in self.since_resume(cycle))

@@ -5,19 +5,21 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from lab.crank import Crank
 from lab.fleet.branch import Branch, branch_for
-from lab.fleet.member import ACCEPT, Member
+from lab.fleet.member import ACCEPT, Member, fleet_names, holding_fleet, read_fleet
+from lab.fleet.report import fleet_row
 from lab.formats.codes import Exit
 from lab.formats.errors import LabError
+from lab.formats.wording import brief, suggest
 from lab.git.checkout import checkout_of
 from lab.git.command import Git
 from lab.git.source import Source, stored_source
 from lab.process import signals
 from lab.store.files import remove, shown
 from lab.store.lab import Lab
-from lab.store.ledger import append_decision
-from lab.turn.spawner import Processes, now
+from lab.store.settings import Settings
+from lab.turn.decisions import decide, holding
+from lab.views.fleet import FleetRow
 
 
 class Accepted(NamedTuple):
@@ -27,10 +29,21 @@ class Accepted(NamedTuple):
     pin: str
 
 
-def accept(lab: Lab, fleet: Mapping[str, Member], into: Path | None, name: str | None) -> Accepted:
-    """Hold the fleet's lock."""
+def accept(
+    lab: Lab, settings: Settings, typed: str, into: Path | None, name: str | None
+) -> tuple[Accepted, FleetRow]:
+    known = fleet_names(lab)
+    fleet = typed if typed in known else Path(typed).name.removesuffix(".md")  # its folder or file
+    if fleet not in known:
+        raise LabError(f'{shown(lab.runs)} has no fleet "{brief(fleet)}". {suggest(fleet, known)}')
+    with holding_fleet(lab, fleet):
+        accepted = _accept(lab, read_fleet(lab, fleet, settings), into, name)
+        return accepted, fleet_row(lab, fleet, read_fleet(lab, fleet, settings))
+
+
+def _accept(lab: Lab, fleet: Mapping[str, Member], into: Path | None, name: str | None) -> Accepted:
     first = next(iter(fleet.values()))
-    branch, crank = branch_for(first), Crank(lab, Processes())
+    branch = branch_for(first)
     merges = branch.merges(fleet)
     if not merges:
         raise LabError(f"no ticket of {first.fleet} is merged, so there is nothing to accept.")
@@ -43,16 +56,15 @@ def accept(lab: Lab, fleet: Mapping[str, Member], into: Path | None, name: str |
     accepted = Accepted(repository, name or branch.name, merges[-1].commit, branch.pin)
     with ExitStack() as held, signals.deferred():
         repos = (member.state.repo for member in fleet.values() if member.merged)
-        states = [held.enter_context(crank.holding(repo)) for repo in repos]
+        states = [held.enter_context(holding(lab, repo)) for repo in repos]
         _deliver(branch, accepted, {merge.commit for merge in merges})
         for state in states:
             last = Member(state).decided(ACCEPT)
             facts = {"commit": accepted.commit, "branch": accepted.branch}
             if not (last and facts.items() <= last.data.items()):
                 why = f"as {accepted.branch} at {accepted.commit[:12]}."
-                decision = {"kind": ACCEPT, "why": why, **facts, "time": now()}
-                append_decision(lab, state.repo, state.history, decision)
-            checkout = checkout_of(lab, state.repo, state.admission)
+                decide(state, ACCEPT, why, **facts)
+            checkout = checkout_of(state)
             remove(checkout.folder)
             remove(checkout.index)
     return accepted

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lab.fleet.member import Member, branch_of
 from lab.formats.errors import LabError
-from lab.git.checkout import clone_of
+from lab.git.checkout import checkout_of
 from lab.git.command import Git
 from lab.process import signals
 from lab.store.files import remove, shown
@@ -110,7 +110,7 @@ class Branch(NamedTuple):
 
 def branch_for(member: Member) -> Branch:
     state = member.state
-    clone = clone_of(state.lab, state.repo, state.admission)
+    clone = checkout_of(state).clone
     if not clone.is_dir():
         raise LabError(
             f"{shown(clone)} is gone, and with it the commits of {member.fleet}. Restore it from "

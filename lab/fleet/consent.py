@@ -7,22 +7,23 @@ from typing import Any
 
 from lab.core.record import CONSENT
 from lab.core.resume import reopen
-from lab.crank import Crank
+from lab.core.standing import Standing
 from lab.fleet.branch import branch_for
 from lab.fleet.intake import Intake
 from lab.fleet.member import PLANS, WITHDRAW, Terms, branch_of, home_of
-from lab.formats.codes import Exit
 from lab.git.clone import make_clone
 from lab.git.command import Git
 from lab.git.worktree import CACHES
 from lab.process import signals
 from lab.store import lock
-from lab.store.admission import Admission, write_admission
-from lab.store.files import digest, names_in, publish, remove
-from lab.store.ledger import STAGING, append_decision
+from lab.store.admission import Admission
+from lab.store.files import digest, publish
+from lab.store.ledger import STAGING
 from lab.store.state import State
 from lab.store.trespass.tree import keep_spare
-from lab.turn.spawner import Processes, now
+from lab.turn.admit import admit
+from lab.turn.decisions import chosen, decide, holding
+from lab.turn.request import Request
 
 _FIRST_TEXT = "ticket.md"
 # What installing and testing leave behind is no change, also where a project does not ignore it.
@@ -38,7 +39,7 @@ def settle(intake: Intake, agreed: Collection[str], how: str) -> list[str]:
     `agreed` are the tickets that a person has just consented to. One that has left the folder
     unmerged is withdrawn, and runs no more. Returns those.
     """
-    lab, members, crank = intake.lab, intake.members, Crank(intake.lab, Processes())
+    lab, members = intake.lab, intake.members
     branch = branch_for(next(iter(members.values()))) if members else None
     pin = branch.pin if branch else _make_clone(intake)
     # The branch has moved for these, so it is too late to edit or withdraw them.
@@ -48,15 +49,16 @@ def settle(intake: Intake, agreed: Collection[str], how: str) -> list[str]:
         with lock.hold(lab, repo), signals.deferred():
             if id not in members:
                 _admit(intake, id, pin)
-            with crank.holding(repo) as state:
-                append_decision(lab, repo, state.history, _terms(intake, id, state, how))
+            with holding(lab, repo) as state:
+                decide(
+                    state, CONSENT, f"{how} ({intake.pending[id]}).", **_terms(intake, id, state)
+                )
         signals.check()
     live = (id for id, member in members.items() if not (member.merged or member.withdrawn))
     gone = [id for id in live if id not in intake.tickets and id not in landed]
     for id in gone:
-        with crank.holding(members[id].state.repo) as state:
-            decision = {"kind": WITHDRAW, "why": "Its file has left the folder.", "time": now()}
-            append_decision(lab, state.repo, state.history, decision)
+        with holding(lab, members[id].state.repo) as state:
+            decide(state, WITHDRAW, "Its file has left the folder.")
     return gone
 
 
@@ -75,9 +77,6 @@ def _make_clone(intake: Intake) -> str:
 
 def _admit(intake: Intake, id: str, pin: str) -> None:
     lab, repo = intake.lab, f"{intake.name}.{id}"
-    for name in names_in(lab.internal(repo)):  # of a tree that a person has since removed
-        if name not in ("crank.lock", "warden.lock"):
-            remove(lab.internal(repo) / name)
     admission = Admission(
         intake.source.stored(lab),
         pin,
@@ -88,23 +87,19 @@ def _admit(intake: Intake, id: str, pin: str) -> None:
         _FIRST_TEXT,
         {"fleet": intake.name},
     )
-    write_admission(lab, repo, admission, {_FIRST_TEXT: intake.tickets[id].text.encode()})
+    admit(lab, Request(repo, None, admission), {_FIRST_TEXT: intake.tickets[id].text.encode()})
 
 
-def _terms(intake: Intake, id: str, state: State, how: str) -> dict[str, Any]:
+def _terms(intake: Intake, id: str, state: State) -> dict[str, Any]:
     ticket = intake.tickets[id]
     text = ticket.text.encode()
     folders = intake.lab.stored(intake.path), intake.lab.stored(_follow_ups(intake))
-    chosen = {key: value for key in ("agent", "model") if (value := getattr(intake, key))}
     return {
-        "kind": CONSENT,
-        "why": f"{how} ({intake.pending[id]}).",
         **(_afresh(state) if intake.is_edited(id) and state.history.attempts else {}),
-        **chosen,
+        **chosen(intake.agent, intake.model),
         "brief": _keep_text(state, text),
         "brief_sha256": sha256(text).hexdigest(),
         **Terms(ticket.title, ticket.after, ticket.files, ticket.tests, *folders)._asdict(),
-        "time": now(),
     }
 
 
@@ -112,7 +107,7 @@ def _afresh(state: State) -> dict[str, Any]:
     """New words need new tests, and get a whole ceiling of attempts."""
     graph, position = state.plans.graph, state.position
     opened = reopen(state.plans, state.history, position, None, None)
-    cycle = opened["cycle"] if position.standing == Exit.PARKED else position.cycle
+    cycle = opened["cycle"] if position.standing == Standing.PARKED else position.cycle
     more = max(0, cycle + graph.ceiling - 1 - position.ceiling)
     return {"cycle": cycle, "opens": graph.first, "cycles": more}
 

@@ -14,6 +14,8 @@ from lab.formats import limits
 from lab.formats.errors import LabError
 from lab.formats.text import plain
 from lab.formats.wording import brief
+from lab.gates.ticket.gate import has_marker
+from lab.gates.ticket.reader import read_ticket
 from lab.store.files import publish, read_tail
 
 _MOST, _BODY_CHARS = 50, 20_000
@@ -50,9 +52,6 @@ def _worded(item: object) -> tuple[str, str]:
 
 
 def _ticket(member: Member, title: str, body: str) -> bytes:
-    from lab.gates.ticket.gate import has_marker
-    from lab.gates.ticket.reader import read_ticket
-
     parts = [f"# {title}", body, f"Proposed in a review of {member.state.repo}."]
     if not any(map(has_marker, body.splitlines())):
         parent = read_ticket(member.text_file())

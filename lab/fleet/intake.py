@@ -7,25 +7,32 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from lab.agents.kind import Agent
+from lab.agents.kinds import BUILT_IN_AGENTS, kind_of
+from lab.agents.settings import agent_named
 from lab.core.planset import PlanSet
 from lab.fleet.member import PLANS, Member, read_fleet
 from lab.fleet.order import waves
+from lab.fleet.phases import TICKET_PHASES
 from lab.formats.codes import Exit
 from lab.formats.errors import LabError
 from lab.formats.wording import suggest
 from lab.gates.options import check_ticket
+from lab.gates.settings import read_checks
 from lab.gates.ticket.reader import Ticket, read_ticket
 from lab.git.clone import inspect
 from lab.git.source import Source, find_source, stored_source
 from lab.store.admission import read_admission
 from lab.store.files import names_in, shown
+from lab.store.job import agent_for
 from lab.store.lab import Lab, id_fault
 from lab.store.plansets import load_plans, set_folder
-from lab.store.settings import OFFLINE, Settings, load_settings
+from lab.store.settings import Settings
+from lab.turn.needs import unmet
 
 
 class Intake(NamedTuple):
-    """`tickets` are those in `path`, and `members` those that the lab already has."""
+    """A fleet as it is asked for. `tickets` are those in `path`, `members` those that it has."""
 
     lab: Lab
     settings: Settings
@@ -68,26 +75,42 @@ class Intake(NamedTuple):
                 return str(chosen)
         return None
 
+    def agent_of(self, id: str) -> Agent:
+        return agent_named(self.settings, self.choice(id, "agent"))
+
+    def oddities(self) -> Iterator[str]:
+        """What a person should hear of before consenting."""
+        for id in self.pending:
+            yield from self.tickets[id].notes
+        for id, ticket in self.tickets.items():
+            if self.is_edited(id) and self.members[id].merged:
+                yield (
+                    f"{ticket.file}: it was merged as it read before, so this edit changes "
+                    "nothing. Put the change in a new ticket."
+                )
+
     def _change(self, id: str) -> str | None:
         member = self.members.get(id)
         if member is None or not member.consented:
             return "new"
         if self.is_edited(id):
             return "edited"
-        agents = {
-            self.settings.agent(a).name
-            for a in (self.choice(id, "agent"), member.state.chosen("agent"))
-        }
-        if len(agents) > 1 or self.choice(id, "model") != member.state.chosen("model"):
+        used = member.state.chosen("model"), agent_for(member.state)
+        if (self.choice(id, "model"), self.agent_of(id).name) != used:
             return "another agent or model"
         return None
 
 
 def take_in(
-    lab: Lab, typed: str, repo: str | None, name: str | None, agent: str | None, model: str | None
+    lab: Lab,
+    settings: Settings,
+    typed: str,
+    repo: str | None,
+    name: str | None,
+    agent: str | None,
+    model: str | None,
 ) -> Intake:
     path = Path(os.path.abspath(os.path.expanduser(typed)))
-    settings = load_settings(lab)
     tickets = _read_tickets(path, settings)
     name = name if name is not None else path.name if path.is_dir() else next(iter(tickets))
     if wrong := id_fault(name):
@@ -97,11 +120,14 @@ def take_in(
         raise LabError(*problems)
     plans, source = load_plans(set_folder(lab, PLANS)), _source(lab, name, repo, members)
     intake = Intake(lab, settings, plans, name, path, source, agent, model, tickets, members)
-    for id in intake.unmerged:
-        if settings.agent(intake.choice(id, "agent")).name == OFFLINE:
+    if problems := list(unmet(plans, {"ticket-phase": TICKET_PHASES}, in_full=False)):
+        raise LabError(*problems)
+    for agent_used in map(intake.agent_of, intake.unmerged):
+        if not agent_used.kind.has_model:
+            others = ", ".join(name for name in BUILT_IN_AGENTS if kind_of(name).has_model)
             raise LabError(
-                "the offline agent cannot write code, so it cannot work on tickets. Pass -agent "
-                "with claude, codex, opencode or one from lab.yaml, or set `agent:` there."
+                f"the {agent_used.name} agent cannot write code, so it cannot work on tickets. "
+                f"Pass -agent with {others} or one from lab.yaml, or set `agent:` there."
             )
     return intake
 
@@ -117,7 +143,7 @@ def _read_tickets(path: Path, settings: Settings) -> dict[str, Ticket]:
     problems: list[str] = []
     for file in files or [path]:
         try:
-            check_ticket(ticket := read_ticket(file), settings.checks)
+            check_ticket(ticket := read_ticket(file), settings.section(read_checks))
         except LabError as error:
             problems += error.problems
             continue

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from lab.core.planset import PlanSet
 from lab.core.record import CONSENT, Attempt, Decision
+from lab.core.standing import Standing
 from lab.formats.codes import Exit
 from lab.formats.errors import LabError
 from lab.store import lock
@@ -48,7 +49,7 @@ class Member:
 
     @property
     def merged(self) -> bool:
-        return self.state.position.standing == Exit.FINISHED
+        return self.state.position.standing == Standing.FINISHED
 
     @property
     def accepted(self) -> bool:
@@ -59,7 +60,7 @@ class Member:
     @property
     def under_way(self) -> bool:
         begun = any(attempt.verdict for attempt in self.state.history.attempts)
-        return begun and self.consented and self.state.position.standing == Exit.READY
+        return begun and self.consented and self.state.position.standing == Standing.READY
 
     @property
     def benign(self) -> list[str]:

@@ -1,12 +1,12 @@
 """What may run when: the waves, what holds a ticket back, and whose turn is next."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 
-from lab.fleet.member import Member, fleets_of, is_ticket
+from lab.core.standing import Standing
+from lab.fleet.member import Member, fleets_of
 from lab.fleet.scope import overlap
-from lab.formats.codes import Exit
 from lab.store.state import State
 
 # One merges while the next gets ready. More would only use up their walls at the lock.
@@ -44,20 +44,19 @@ def held_by(
 
 
 def startable(
-    states: Iterable[State], running: Collection[str], aside: Collection[str]
-) -> Iterator[str]:
-    """The repositories that may take a turn, those furthest along first.
+    free: list[State], states: Collection[State], running: Collection[str]
+) -> Iterator[State]:
+    """The driver's schedule: those of `free` that may take a turn, the furthest along first.
 
-    The caller adds each that it starts to `running` before it asks for the next.
+    The driver adds each that it starts to `running` before it asks for the next.
     """
-    ordered = sorted(states, key=lambda state: -len(state.history.attempts))
-    fleets = fleets_of(ordered)
-    for state in ordered:
-        owed = state.position.standing == Exit.READY or state.inflight
-        if not owed or state.repo in running or state.repo in aside:
-            continue
-        if not is_ticket(state) or _may_turn(Member(state), fleets[Member(state).fleet], running):
-            yield state.repo
+    fleets = fleets_of(states)
+    members = {m.state.repo: m for fleet in fleets.values() for m in fleet.values()}
+    for state in sorted(free, key=lambda state: -len(state.history.attempts)):
+        member = members.get(state.repo)
+        is_owed = state.position.standing == Standing.READY or state.inflight
+        if is_owed and (member is None or _may_turn(member, fleets[member.fleet], running)):
+            yield state
 
 
 def _may_turn(member: Member, fleet: Mapping[str, Member], running: Collection[str]) -> bool:

@@ -1,27 +1,27 @@
-"""Where a fleet stands, and what each ticket took: the data of `fleet -json`."""
+"""Reading a fleet's row, and each ticket's, from their ledgers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
-from lab.core.cost import Usage, total
 from lab.core.record import BLOCKED, Attempt
-from lab.fleet.member import Member, branch_of, fleet_names, read_fleet
+from lab.core.standing import Standing
+from lab.crank import Turn
+from lab.fleet.member import Member, branch_of, fleet_names, fleets_of
 from lab.fleet.order import held_by, waves
-from lab.formats.codes import Exit
+from lab.fleet.review import reviewers
 from lab.formats.errors import LabError
 from lab.formats.wording import counted
 from lab.store.files import names_in, shown
 from lab.store.lab import Lab
-from lab.store.settings import load_settings
+from lab.store.state import State
 from lab.turn.invocation import invoke
-from lab.turn.worker import Ended
+from lab.views.board import Entry
+from lab.views.fleet import FleetRow, TicketRow
 from lab.views.position import because, next_command
 
-Row = dict[str, Any]
-# A fleet's code is its tickets' lowest, except that it has not stopped while one can go on.
-_URGENCY = {Exit.BUSY: 2, Exit.READY: 3}
+# A fleet's exit code is its tickets' lowest, except that it has not stopped while one can go on.
+_URGENCY = {Standing.BUSY: 2, Standing.READY: 3}
 _WORDS = {
     ("specify", "UNDERSPECIFIED"): "underspecified",
     ("implement", "UNDERSPECIFIED"): "underspecified",
@@ -38,14 +38,17 @@ _WORDS = {
 }
 
 
-def fleet_rows(lab: Lab) -> list[Row]:
-    """One for each fleet in the lab. Writes nothing."""
-    settings, rows = load_settings(lab), []
-    for name in fleet_names(lab):
-        try:
-            rows.append(fleet_row(lab, name, read_fleet(lab, name, settings)))
-        except (LabError, OSError) as error:
-            rows.append(summary(name, Exit.ERROR, str(error), invoke(lab, "check"), [], []))
+def fleet_rows(lab: Lab, entries: Sequence[Entry]) -> list[FleetRow]:
+    """One for each fleet among the lab's `entries`."""
+    fleets = fleets_of(state for _, state in entries if isinstance(state, State))
+    errors = {repo: error for repo, error in entries if isinstance(error, LabError)}
+    rows = []
+    for name in fleet_names(lab) if errors else sorted(fleets):
+        if broken := [str(errors[repo]) for repo in errors if repo.startswith(f"{name}.")]:
+            step = invoke(lab, "check")
+            rows.append(FleetRow(name, Standing.ERROR, broken[0], step, branch_of(name)))
+        else:
+            rows.append(fleet_row(lab, name, fleets.get(name, {})))
     return rows
 
 
@@ -53,100 +56,62 @@ def fleet_row(
     lab: Lab,
     name: str,
     fleet: Mapping[str, Member],
-    given_up: Mapping[str, Ended] | None = None,
+    given_up: Mapping[str, Turn] | None = None,
     again: str | None = None,
-) -> Row:
+) -> FleetRow:
     """`given_up` is what a run has just found. `again` is the command that ran it."""
-    listed = {id: member for id, member in fleet.items() if not member.withdrawn}
-    order = waves({id: member.terms.needs for id, member in listed.items()})
-    tickets = [
-        ticket_row(listed[id], fleet, (given_up or {}).get(listed[id].state.repo))
-        for wave in order
-        for id in wave
-    ]
+    live = {id: member for id, member in fleet.items() if not member.withdrawn}
+    order = waves({id: member.terms.needs for id, member in live.items()})
+    members = [live[id] for wave in order for id in wave]
+    tickets = [ticket_row(m, fleet, (given_up or {}).get(m.state.repo)) for m in members]
     folder = next(filter(None, (member.terms.folder for member in fleet.values())), name)
     named = () if Path(folder).name.removesuffix(".md") == name else ("-id", name)
     again = again or invoke(lab, "fleet", shown(lab.root / folder), *named)
-    merged = f"{sum(m.merged for m in listed.values())} of {counted(len(listed), 'ticket')} merged"
-    stopped = [row for row in tickets if row["exit"] not in (Exit.FINISHED, Exit.WAITING)]
+    merged = f"{sum(m.merged for m in live.values())} of {counted(len(live), 'ticket')} merged"
+    stopped = [row for row in tickets if row.standing not in (Standing.FINISHED, Standing.WAITING)]
+    standing = Standing.WAITING
     if stopped:
-        first = min(stopped, key=lambda row: _URGENCY.get(row["exit"]) or row["exit"])
-        code, step = Exit(first["exit"]), first["resume"] or again
-        said = f"{merged}. " + " ".join(f"{row['id']} is {row['standing']}." for row in stopped)
-    elif not all(member.merged for member in listed.values()):
-        code, said, step = Exit.WAITING, f"{merged}, and the rest need consent.", f"{again} -yes"
-    elif not all(member.accepted for member in listed.values()):
-        code, said = Exit.WAITING, f"{merged} into {branch_of(name)}, which is yours to accept."
+        first = min(stopped, key=lambda row: _URGENCY.get(row.standing) or row.standing.exit)
+        standing, step = first.standing, first.resume or again
+        said = f"{merged}. " + " ".join(f"{row.id} is {row.standing}." for row in stopped)
+    elif not all(member.merged for member in live.values()):
+        said, step = f"{merged}, and the rest need consent.", f"{again} -yes"
+    elif not all(member.accepted for member in live.values()):
+        said = f"{merged} into {branch_of(name)}, which is yours to accept."
         step = invoke(lab, "accept", name)
     else:
-        code, said, step = Exit.FINISHED, f"{merged}, and accepted.", invoke(lab, "status")
-    row = summary(name, code, said, step, order, tickets)
-    return row | {"follow_ups": sorted({f for m in fleet.values() for f in _follow_ups(m)})}
+        standing, said, step = Standing.FINISHED, f"{merged}, and accepted.", invoke(lab, "status")
+    follow_ups = sorted({path for member in fleet.values() for path in _follow_ups(member)})
+    return FleetRow(name, standing, said, step, branch_of(name), order, tickets, follow_ups)
 
 
-def summary(
-    name: str, code: Exit, said: str, step: str, order: list[list[str]], tickets: list[Row]
-) -> Row:
-    spent = total(Usage(row["cost_usd"], partial=row["cost_partial"]) for row in tickets)
-    return {
-        "fleet": name,
-        "standing": code.word,
-        "exit": int(code),
-        "next": step,
-        "waves": order,
-        "tickets": tickets,
-        "because": said,
-        "branch": branch_of(name),
-        "cost_usd": spent.cost_usd,
-        "cost_partial": spent.partial,
-        "follow_ups": [],
-    }
-
-
-def unstarted_row(fleet: str, id: str, code: Exit = Exit.READY, said: str = "") -> Row:
-    return {
-        "id": id,
-        "standing": code.word,
-        "attempts": 0,
-        "uncharged": 0,
-        "commit": None,
-        "because": said,
-        "exit": int(code),
-        "repo": f"{fleet}.{id}",
-        "happened": "not started",
-        "verdict": None,
-        "cost_usd": 0.0,
-        "cost_partial": False,
-        "benign": [],
-        "report": None,
-        "resume": None,
-    }
-
-
-def ticket_row(member: Member, fleet: Mapping[str, Member], ended: Ended | None = None) -> Row:
+def ticket_row(member: Member, fleet: Mapping[str, Member], turn: Turn | None = None) -> TicketRow:
     state = member.state
-    plans, attempts, spent = state.plans, state.history.attempts, state.position.spent
-    code = ended.code if ended else state.standing
-    said = (ended and ended.error) or because(state, code)
-    if code == Exit.READY and (reason := held_by(member, fleet)):
-        code, said = Exit.WAITING, f"it is held back: {reason}."
+    plans, attempts, last = state.plans, state.history.attempts, state.history.last
+    standing = turn.standing if turn else state.standing
+    said = (turn and turn.error) or because(state, standing)
+    if standing == Standing.READY and (reason := held_by(member, fleet)):
+        standing, said = Standing.WAITING, f"it is held back: {reason}."
     judged = next((a for a in reversed(attempts) if _judgment(member, a)), None)
-    is_escalated = code == Exit.PARKED and attempts and attempts[-1].phase == plans.graph.at_ceiling
-    report = attempts[-1].artifact if is_escalated else None
-    return unstarted_row(member.fleet, member.id, code, said) | {
-        "attempts": len(
+    is_escalated = standing == Standing.PARKED and last and last.phase == plans.graph.at_ceiling
+    report = last.artifact if last and is_escalated else None
+    return TicketRow(
+        member.id,
+        state.repo,
+        standing,
+        said,
+        attempts=len(
             {a.during for a in attempts if a.phase == "implement" and plans.is_charged(a)}
         ),
-        "uncharged": sum(not plans.is_charged(a) or a.verdict == "RESPECIFY" for a in attempts),
-        "commit": judged and judged.commit,
-        "happened": happened(member) or ("no rejection" if attempts else "not started"),
-        "verdict": judged and _judgment(member, judged),
-        "cost_usd": spent.cost_usd,
-        "cost_partial": spent.partial,
-        "benign": member.benign,
-        "report": report and shown(state.tree / report),
-        "resume": next_command(state) if state.position.stopped else None,
-    }
+        uncharged=sum(not plans.is_charged(a) or a.verdict == "RESPECIFY" for a in attempts),
+        happened=happened(member) or ("no rejection" if attempts else "not started"),
+        verdict=_judgment(member, judged) if judged else None,
+        commit=judged.commit if judged else None,
+        spent=state.position.spent,
+        benign=member.benign,
+        report=report and shown(state.tree / report),
+        resume=next_command(state) if state.position.stopped else None,
+    )
 
 
 def happened(member: Member) -> str:
@@ -164,6 +129,7 @@ def _judgment(member: Member, attempt: Attempt) -> str | None:
 def _events(member: Member) -> Iterator[str]:
     models: list[str | None] = []
     latest: dict[str, str | None] = {}
+    panel = reviewers(member.state.plans)
     for attempt in member.state.history.attempts:
         phase, verdict = attempt.phase, attempt.verdict
         latest[phase] = verdict
@@ -175,7 +141,7 @@ def _events(member: Member) -> Iterator[str]:
         elif (phase, verdict) == ("decide", "PASS"):
             yield f"PASS on {models[-1]}" if len(set(models)) > 1 else "PASS"
         elif phase == "decide":
-            failed = [name for name in ("adversary", "review") if latest.get(name) == "FAIL"]
+            failed = [name for name in panel if latest.pop(name, None) == "FAIL"]
             yield f"{failed[0] if len(failed) == 1 else 'reviewers'} FAIL"
         elif words := _WORDS.get((phase, attempt.result)):
             yield words

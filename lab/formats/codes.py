@@ -4,7 +4,6 @@ from enum import IntEnum
 
 
 class Exit(IntEnum):
-    ADVANCED = 0
     ERROR = 1
     USAGE = 2
     FINISHED = 3
@@ -21,10 +20,6 @@ class Exit(IntEnum):
     REJECTED = 14
     SUSPECT = 15
     INTERRUPTED = 130
-
-    @property
-    def word(self) -> str:
-        return self.name.lower()
 
 
 # EX_TEMPFAIL: how an agent or a command says that the work could not be tried.

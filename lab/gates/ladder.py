@@ -14,11 +14,11 @@ from lab.gates.log import Log
 from lab.gates.oath.runner import run_oath
 from lab.gates.replay import Replay
 from lab.gates.report import Outcome
+from lab.gates.settings import NamedCheck
 from lab.gates.site import Site
 from lab.gates.ticket.gate import Gate
 from lab.gates.ticket.reader import Ticket
 from lab.git.worktree import WorkingTree
-from lab.store.settings import NamedCheck
 
 OATH, FROZEN = "oath", "frozen"
 

@@ -10,6 +10,7 @@ from attrs import frozen
 from lab.formats.duration import format_duration
 from lab.formats.errors import LabError
 from lab.formats.wording import brief, suggest
+from lab.gates.settings import NamedCheck, read_checks
 from lab.gates.site import Site, interpreter
 from lab.gates.ticket.gate import BUILT_IN
 from lab.gates.ticket.reader import Ticket
@@ -17,7 +18,7 @@ from lab.git.worktree import WorkingTree, open_working_tree
 from lab.process.environment import scratch
 from lab.store.files import shown
 from lab.store.lab import Lab
-from lab.store.settings import NamedCheck, load_settings
+from lab.store.settings import load_settings
 
 DEFAULT_WALL = 600.0
 
@@ -59,7 +60,7 @@ class Options:
         """The folder of the lab.yaml that counts, and its checks."""
         has_own = self.lab and Lab(self.lab).settings_file.exists()
         root = (self.lab if self.lab and has_own else self.folder).absolute()
-        return root, load_settings(Lab(root)).checks
+        return root, load_settings(Lab(root)).section(read_checks)
 
 
 def check_ticket(ticket: Ticket, checks: dict[str, NamedCheck], has_steps: bool = False) -> None:

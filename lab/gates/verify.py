@@ -20,8 +20,6 @@ from lab.gates.ticket.reader import Ticket
 from lab.git.worktree import WorkingTree
 from lab.store.files import shown
 
-__all__ = ["Options", "Report", "check_ticket", "verify"]
-
 
 def verify(
     ticket: Ticket, options: Options, starting: Callable[[Gate], None] = lambda _: None

@@ -18,6 +18,7 @@ from lab.git.objects import SUBMODULE, Blob, read_tree
 from lab.store.admission import Admission
 from lab.store.files import copy, names_in, remove, unlock
 from lab.store.lab import Lab
+from lab.store.state import State
 
 # Files are checked out and committed byte for byte, whatever .gitattributes asks for.
 _ATTRIBUTES = "* -text -filter -ident -working-tree-encoding\n"
@@ -42,10 +43,10 @@ def clone_of(lab: Lab, repo: str, admission: Admission) -> Path:
     return lab.internal(admission.clone or repo) / "repo.git"
 
 
-def checkout_of(lab: Lab, repo: str, admission: Admission) -> Checkout:
-    return Checkout(
-        clone_of(lab, repo, admission), lab.checkout(repo), lab.internal(repo) / "index"
-    )
+def checkout_of(state: State) -> Checkout:
+    lab, repo = state.lab, state.repo
+    clone = clone_of(lab, repo, state.admission)
+    return Checkout(clone, lab.checkout(repo), lab.internal(repo) / "index")
 
 
 def make_inert(git_dir: Path) -> None:

@@ -1,6 +1,7 @@
 """The environment that every launched process gets, and how its argv is found."""
 
 import os
+import shutil
 import site
 import sys
 import tempfile
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from lab.store.files import remove
 
+SCRATCH_PREFIX = "sense-lab-"
 _PASSED = {
     *("PATH", "LANG", "LANGUAGE", "TZ"),
     *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
@@ -24,7 +26,7 @@ _TOOLCHAINS = ("JAVA_HOME", "GOROOT", "GOMODCACHE", "RUSTUP_HOME", "DOTNET_ROOT"
 
 def new_scratch() -> Path:
     """A path in the temporary folder that nothing has yet."""
-    return Path(tempfile.gettempdir()).resolve() / f"sense-lab-{os.urandom(8).hex()}"
+    return Path(tempfile.gettempdir()).resolve() / f"{SCRATCH_PREFIX}{os.urandom(8).hex()}"
 
 
 @contextmanager
@@ -88,3 +90,12 @@ def resolve_argv(argv: Sequence[str], *folders: Path) -> tuple[str, ...]:
     if program == "sense-lab":
         return *own_argv(), *arguments
     return located(program) if "/" in program else program, *map(located, arguments)
+
+
+def unrunnable(
+    where: str, argv: Sequence[str], *folders: Path, env: Mapping[str, str] = os.environ
+) -> str | None:
+    """The problem with a command that `where` sets, if its program cannot be started."""
+    if not argv or shutil.which(resolve_argv(argv, *folders)[0], path=env.get("PATH")):
+        return None
+    return f"{where}: {argv[0]} is not found, or not executable. Install it, or mend the path."

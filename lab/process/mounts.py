@@ -9,6 +9,7 @@ from typing import Literal
 
 import lab
 from lab.process.command import Command, Reach
+from lab.process.environment import SCRATCH_PREFIX
 from lab.process.private import private_places
 from lab.store.files import names_in
 
@@ -29,7 +30,7 @@ def mounts(command: Command, reach: Reach) -> list[tuple[Path, Mode]]:
     modes: dict[Path, Mode] = {}
     # In a temporary folder or among secrets, only an entry that holds something needed is shown.
     for path in holders:
-        if path.parent in (*temporary, *secrets) and not path.name.startswith("sense-lab-"):
+        if path.parent in (*temporary, *secrets) and not path.name.startswith(SCRATCH_PREFIX):
             modes[path] = "read"
     modes |= dict.fromkeys(_real(map(Path, ("/etc/resolv.conf", "/etc/hosts"))), "read")
     modes |= dict.fromkeys(temporary, "blank")

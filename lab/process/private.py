@@ -6,8 +6,7 @@ import pwd
 import tempfile
 from contextlib import suppress
 
-# A `run:` phase has a HOME and a TMPDIR of its own, so it is told the user's for its arms.
-VARIABLE = "LAB_PRIVATE"
+_VARIABLE = "LAB_PRIVATE"
 _TEMPORARY = ("/tmp", "/var/tmp", "/run", "/run/user", "/run/secrets")
 # These stay hidden even where a program is installed beside or inside them.
 _IN_HOME = (
@@ -35,7 +34,7 @@ def private_places() -> dict[str, list[str]]:
         "temporary": [*_TEMPORARY, f"/run/user/{os.getuid()}", tempfile.gettempdir()],
         "secrets": [*named, *(f"{home}/{name}" for home in homes for name in _IN_HOME)],
     }
-    inherited = json.loads(os.environ.get(VARIABLE) or "{}")
+    inherited = json.loads(os.environ.get(_VARIABLE) or "{}")
     return {
         kind: sorted(
             {os.path.realpath(p) for p in (*paths, *inherited.get(kind, ())) if os.path.exists(p)}
@@ -43,3 +42,8 @@ def private_places() -> dict[str, list[str]]:
         )
         for kind, paths in places.items()
     }
+
+
+def handed_down() -> dict[str, str]:
+    """A `run:` phase has a HOME and a TMPDIR of its own, so it is told the user's for its arms."""
+    return {_VARIABLE: json.dumps(private_places())}

@@ -11,14 +11,12 @@ from lab.store.files import fault, read_tail
 _WORDS = 600
 
 
-def left_in(folder: Path, artifact: str, failed: bool) -> Left:
-    verdict_fault = fault(folder / VERDICT)
+def left_in(folder: Path, artifact: str) -> Left:
     # One byte more than the limit is enough to be refused for it.
     verdict = read_tail(folder / VERDICT, limits.VERDICT_BYTES + 1)
-    words = (
-        last_words(folder / STDERR) or _unless_events(last_words(folder / STDOUT)) if failed else ""
-    )
-    return Left(verdict, verdict_fault, fault(folder / artifact), words)
+    words = last_words(folder / STDERR) or _unless_events(last_words(folder / STDOUT))
+    faults = fault(folder / VERDICT), fault(folder / artifact)
+    return Left(verdict, *faults, words, _is_disk_full(folder))
 
 
 def last_words(log: Path) -> str:
@@ -38,6 +36,6 @@ def _unless_events(words: str) -> str:
     return "" if words.endswith("}") and '"type"' in words else words
 
 
-def is_disk_full(folder: Path) -> bool:
+def _is_disk_full(folder: Path) -> bool:
     space = os.statvfs(folder)
     return space.f_blocks > 0 and space.f_bavail * space.f_frsize < 64 * 1024

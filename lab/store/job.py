@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lab.core.cost import unenforceable
-from lab.core.plan import USAGE, VERDICT, Plan
+from lab.core.plan import Plan
 from lab.core.prompt import Facts, compose
 from lab.core.record import attempt_file
 from lab.formats import limits
@@ -16,11 +16,12 @@ from lab.formats.wording import counted, nearest
 from lab.store.files import digest, names_in, read_bytes, shown
 from lab.store.ledger import spares
 from lab.store.plansets import phase_names
+from lab.store.protocol import Assignment, assign
 from lab.store.state import State
 
 
 class Job(NamedTuple):
-    """`cycle` is what its verdict and record say: 1 for a `once` phase. `number` is its try."""
+    """The launch that is owed. `number` is its try, and `cycle` is 1 for a `once` phase."""
 
     state: State
     plan: Plan
@@ -45,20 +46,16 @@ class Job(NamedTuple):
     def checkout(self) -> Path:
         return self.state.lab.checkout(self.state.repo)
 
-    def variables(self) -> dict[str, str]:
-        folder = self.folder
-        return {
-            "LAB_REPO": self.state.repo,
-            "LAB_PHASE": self.plan.phase,
-            "LAB_CYCLE": str(self.cycle),
-            "LAB_MODEL": self.model or "",
-            "LAB_ARTIFACT": f"{folder}/{self.plan.writes}",
-            "LAB_VERDICT": f"{folder}/{VERDICT}",
-            "LAB_USAGE": f"{folder}/{USAGE}",
-        }
+    @property
+    def assignment(self) -> Assignment:
+        state, plan = self.state, self.plan
+        given = assign(state.repo, plan.phase, self.cycle, self.folder / plan.writes, self.model)
+        if not plan.run:
+            return given
+        return given._replace(dir=state.lab.root, agent=self.agent, budget_usd=self.budget_left)
 
     def prompt(self) -> str:
-        state, variables = self.state, self.variables()
+        state, given = self.state, self.assignment
         found = {name: state.find(name) for name in self.plan.reads}
         facts = Facts(
             repo=state.repo,
@@ -68,8 +65,8 @@ class Job(NamedTuple):
             tree=str(state.tree),
             checkout=str(self.checkout),
             reads={name: str(path) if path else None for name, path in found.items()},
-            artifact=variables["LAB_ARTIFACT"],
-            verdict=variables["LAB_VERDICT"],
+            artifact=str(given.artifact),
+            verdict=str(given.verdict),
             brief=_brief(state),
         )
         return compose(state.plans, self.plan, state.history, facts)
@@ -108,7 +105,6 @@ def next_job(state: State, agent: str | None = None, model: str | None = None) -
     position, settings = state.position, state.settings
     plan = state.plans.plans[position.awaiting or ""]
     cycle = 1 if plan.phase in state.plans.graph.once else position.cycle
-    agent = settings.agent(agent or agent_for(state)).name
     _refuse_misspelt_phases(state)
     model, model_why = model_for(state, plan.phase, model)
     budget = settings.budget_usd
@@ -119,7 +115,7 @@ def next_job(state: State, agent: str | None = None, model: str | None = None) -
         plan,
         cycle,
         _next_try(state, cycle, plan.phase),
-        agent,
+        agent or agent_for(state),
         model,
         model_why,
         state.commit,

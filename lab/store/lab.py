@@ -39,11 +39,11 @@ class Lab(NamedTuple):
         return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)
 
     def make_internal(self, repo: str) -> Path:
-        work = self.internal(repo)
-        if not work.is_dir():
-            work.mkdir(parents=True, exist_ok=True)
-            (work.parent / ".gitignore").write_text("*\n")
-        return work
+        folder = self.internal(repo)
+        if not folder.is_dir():
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder.parent / ".gitignore").write_text("*\n")
+        return folder
 
     def repos(self) -> list[str]:
         return sorted(name for name in names_in(self.runs) if self.has(name))

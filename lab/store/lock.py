@@ -18,6 +18,7 @@ from lab.formats.codes import Exit
 from lab.formats.errors import LabError
 from lab.store.lab import INTERNAL, Lab
 
+FILES = _CRANK, _WARDEN = "crank.lock", "warden.lock"
 _PATIENCE, _NAP = 10.0, 0.02
 
 # Closing any descriptor of a file drops this process's record lock on it, so one that is held
@@ -39,7 +40,7 @@ def stamp() -> None:
 
 def stamp_of(lab: Lab, repo: str) -> int:
     try:
-        return (lab.internal(repo) / "warden.lock").stat().st_mtime_ns
+        return (lab.internal(repo) / _WARDEN).stat().st_mtime_ns
     except OSError:
         return 0
 
@@ -76,8 +77,8 @@ def hold(lab: Lab, repo: str) -> Iterator[bool]:
     if _holders.setdefault(path, threading.get_ident()) != threading.get_ident():
         raise busy(repo)
     try:
-        work = lab.make_internal(repo)
-        with _opened(Path(path)) as crank, _opened(work / "warden.lock") as warden:
+        folder = lab.make_internal(repo)
+        with _opened(Path(path)) as crank, _opened(folder / _WARDEN) as warden:
             if not _take(crank, path) or not outwait(lambda: flocked(warden), _PATIENCE):
                 raise busy(repo)
             _inherited.add(warden)
@@ -90,7 +91,7 @@ def hold(lab: Lab, repo: str) -> Iterator[bool]:
 
 
 def _crank_lock(lab: Lab, repo: str) -> str:
-    return f"{lab.root}/{INTERNAL}/{repo}/crank.lock"
+    return f"{lab.root}/{INTERNAL}/{repo}/{_CRANK}"
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from lab.core.history import History
 from lab.core.plan import PROMPT
 from lab.core.planset import PlanSet
 from lab.core.position import Position, locate
-from lab.formats.codes import Exit
+from lab.core.standing import Standing
 from lab.formats.errors import LabError
 from lab.store import ledger
 from lab.store.admission import Admission, read_admission
@@ -40,9 +40,9 @@ class State(NamedTuple):
         return self.lab.tree(self.repo)
 
     @property
-    def standing(self) -> Exit:
+    def standing(self) -> Standing:
         """The position's, unless another crank holds the repository."""
-        return Exit.BUSY if self.running else self.position.standing
+        return Standing.BUSY if self.running else self.position.standing
 
     @property
     def commit(self) -> str | None:
@@ -54,6 +54,13 @@ class State(NamedTuple):
         """What a person last decided, else what was given at admission."""
         choices = (getattr(each, key) for each in (*self.history.decisions[::-1], self.admission))
         return next(filter(None, choices), None)
+
+    @property
+    def lack_of_source(self) -> str:
+        return (
+            f"{self.repo} was kept by hand, so the lab has no clone to launch a phase in. "
+            f"Give it a source: sense-lab repo PATH -id {self.repo}"
+        )
 
     def again(self) -> "State":
         return read_state(self.lab, self.repo, self.settings)
@@ -105,6 +112,12 @@ def read_state(
     return State(
         lab, repo, admission, plans, settings, history, position, launch, is_held(lab, repo)
     )
+
+
+def state_of(lab: Lab, repo: str, settings: Settings) -> State:
+    """As `read_state`, for a name that a person typed."""
+    lab.require(repo)
+    return read_state(lab, repo, settings)
 
 
 def read_states(lab: Lab, settings: Settings) -> Iterator[tuple[str, State | LabError]]:

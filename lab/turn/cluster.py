@@ -16,19 +16,24 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from lab.core.standing import Standing
+from lab.crank import Turn
 from lab.formats.codes import Exit
 from lab.formats.errors import LabError
 from lab.formats.wording import brief
 from lab.process.environment import own_argv
 from lab.store.lab import Lab
 from lab.store.lock import is_held, outwait
-from lab.turn.worker import Ended, heard
+from lab.store.state import State
+from lab.turn.worker import heard
 
 _CONNECT, _LOOK = 10, 0.2
 _LET_GO = 15  # how long a turn that was told to stop may keep its lock
 
 
 class Cluster:
+    width: int | None = None  # its workers' threads set the limit
+
     def __init__(self, lab: Lab, address: str, tell: Callable[[str], None]) -> None:
         try:
             self.dask: Any = import_module("distributed")
@@ -44,26 +49,27 @@ class Cluster:
                 "Start one with `dask scheduler`, and write its address as tcp://HOST:PORT."
             ) from None
         self.lab, self.address = lab, address
-        self.futures: dict[str, Any] = {}
+        self.turns: dict[Any, State] = {}
         if not self.client.nthreads():
             tell(f"{address} has no worker yet. Waiting for one: dask worker {address}")
 
-    def start(self, repo: str) -> None:
+    def start(self, state: State) -> None:
         self._require_connected()
-        self.futures[repo] = self.client.submit(turn_task, str(self.lab.root), repo, pure=False)
+        future = self.client.submit(turn_task, str(self.lab.root), state.repo, pure=False)
+        self.turns[future] = state
 
-    def wait(self, seconds: float) -> list[Ended]:
+    def wait(self, seconds: float) -> list[Turn]:
         deadline = time.monotonic() + seconds
-        while not (done := [repo for repo, future in self.futures.items() if future.done()]):
+        while not (done := [future for future in self.turns if future.done()]):
             self._require_connected()
             if time.monotonic() >= deadline:
                 break
             time.sleep(0.02)
-        return [self._collect(repo) for repo in done]
+        return list(map(self._collect, done))
 
     def close(self) -> None:
         self.client.close()  # the scheduler then cancels this client's tasks
-        _await_release(self.lab, *self.futures)
+        _await_release(self.lab, *(state.repo for state in self.turns.values()))
 
     def _require_connected(self) -> None:
         if self.client.status != "running":
@@ -72,19 +78,18 @@ class Cluster:
                 code=Exit.BLOCKED,
             )
 
-    def _collect(self, repo: str) -> Ended:
-        future = self.futures.pop(repo)
+    def _collect(self, future: Any) -> Turn:
+        state, answer = self.turns.pop(future), b""
         if future.status == "error" and not isinstance(future.exception(), self.dask.KilledWorker):
-            return Ended(
-                repo,
-                Exit.BLOCKED,
-                f"a worker could not run {repo}: {brief(str(future.exception()), 400)}. Each needs "
-                f"this version of sense-lab, and the lab at {self.lab.root}.",
+            error = (
+                f"a worker could not run {state.repo}: {brief(str(future.exception()), 400)}. Each "
+                f"needs this version of sense-lab, and the lab at {self.lab.root}."
             )
+            return Turn(Standing.BLOCKED, state, error=error)
         with suppress(self.dask.KilledWorker, self.dask.CancelledError, OSError):
             # A result that was lost with its worker is never waited for: the ledger has it.
-            return heard(repo, future.result(timeout=_CONNECT))
-        return heard(repo, b"")
+            answer = future.result(timeout=_CONNECT)
+        return heard(state, answer)
 
 
 def turn_task(root: str, repo: str) -> bytes:

@@ -1,37 +1,37 @@
 """Turns on this machine, each in a fork."""
 
-import importlib
 import os
 import selectors
 import socket
 import traceback
 from contextlib import suppress
 
-from lab.store.lab import Lab
-from lab.turn.worker import Ended, heard, serve_turn
+from lab.crank import Turn
+from lab.store.state import State
+from lab.turn.worker import heard, serve_turn
 
 
-class Local:
-    def __init__(self, lab: Lab) -> None:
-        self.lab = lab
-        self.children: dict[socket.socket, tuple[str, int]] = {}
-        importlib.import_module("lab.turn.launcher")  # once here, not once in every fork
+class Forks:
+    width: int | None = 1
 
-    def start(self, repo: str) -> None:
+    def __init__(self) -> None:
+        self.children: dict[socket.socket, tuple[State, int]] = {}
+
+    def start(self, state: State) -> None:
         ours, theirs = socket.socketpair()
         if (pid := os.fork()) == 0:
             try:
                 for end in (ours, *self.children):
                     end.close()
-                serve_turn(self.lab, repo, theirs.fileno())
+                serve_turn(state.lab, state.repo, theirs.fileno())
             except Exception:
                 traceback.print_exc()
             finally:
                 os._exit(0)
         theirs.close()
-        self.children[ours] = repo, pid
+        self.children[ours] = state, pid
 
-    def wait(self, seconds: float) -> list[Ended]:
+    def wait(self, seconds: float) -> list[Turn]:
         with selectors.PollSelector() as selector:
             for end in self.children:
                 selector.register(end, selectors.EVENT_READ)
@@ -45,9 +45,9 @@ class Local:
         for end in list(self.children):
             self._collect(end)
 
-    def _collect(self, end: socket.socket) -> Ended:
-        repo, pid = self.children.pop(end)
-        with end, end.makefile("rb") as answer:
-            ended = heard(repo, answer.read())
+    def _collect(self, end: socket.socket) -> Turn:
+        state, pid = self.children.pop(end)
+        with end, end.makefile("rb") as file:
+            answer = file.read()
         os.waitpid(pid, 0)
-        return ended
+        return heard(state, answer)

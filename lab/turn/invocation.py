@@ -16,6 +16,15 @@ def invoke(lab: Lab, *words: str) -> str:
     return f"{program} {typed}{lab_flag}"
 
 
+def as_flags(**values: object) -> list[str]:
+    """The words that give those of these flags that have a value."""
+    words = []
+    for name, value in values.items():
+        if value:
+            words += [f"-{name}"] if value is True else [f"-{name}", str(value)]
+    return words
+
+
 @cache
 def _surroundings(lab: Lab) -> tuple[str, str]:
     here = os.path.realpath(".") == str(lab.root)

@@ -1,136 +1,168 @@
-"""Launching one phase: a clean checkout, then the agent or the plan's command."""
+"""Launching a job for real: a clean checkout, then the agent or the plan's command."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from datetime import UTC, datetime
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
-from lab.agents.access import Access, stage
-from lab.agents.call import Call, Progress, Watch
-from lab.agents.run import arm_actions, read_spend, run_agent
-from lab.core.cost import FREE, Usage, price_of, quantity, reported, total
-from lab.core.ending import Ending
+from lab.agents.access import access_of
+from lab.agents.call import call_agent
+from lab.agents.kind import Call
+from lab.agents.monitor import Progress, Watch, monitor_of
+from lab.agents.settings import agent_named, read_agents
+from lab.core.cost import FREE, Usage, price_of, total
+from lab.core.ending import Ending, Run, never_started
 from lab.core.plan import PROMPT, SETUP_LOG, STDERR, STDOUT, USAGE
-from lab.crank import Result
-from lab.formats import limits
+from lab.formats.codes import TRY_LATER
 from lab.formats.errors import LabError
-from lab.formats.text import json_lines
+from lab.formats.wording import brief
 from lab.git.checkout import checkout_of, commit_changes, keep_reachable
+from lab.git.clone import make_clone
+from lab.git.source import stored_source
 from lab.process import signals
-from lab.process.command import Command
-from lab.process.environment import child_environment, new_scratch, resolve_argv, scratch
+from lab.process.command import Command, Reach
+from lab.process.environment import (
+    SCRATCH_PREFIX,
+    child_environment,
+    new_scratch,
+    resolve_argv,
+    scratch,
+)
+from lab.process.private import handed_down
 from lab.process.supervisor import supervise
-from lab.store.files import read_tail, remove, scrub
+from lab.store.files import remove, scrub
 from lab.store.inflight import InFlight
-from lab.store.job import Job
+from lab.store.job import Job, agent_for
 from lab.store.plansets import set_folder
+from lab.store.protocol import UsageLog
 from lab.store.state import State
+from lab.turn.preview import require_fit
 from lab.turn.setup import prepare
 
-
-def launch(job: Job, private: str, watch: Watch | None) -> Result:
-    try:
-        failure = _prepare(job)
-    except LabError as error:
-        failure = f"its checkout could not be made: {error}"
-    if failure or signals.received():
-        return Result(Ending("interrupted" if signals.received() else "unstartable"), FREE, failure)
-    result = (_run_command if job.plan.run else _run_agent)(job, Path(private), watch)
-    return result._replace(usage=FREE) if result.ending.how == "unstartable" else result
+View = Callable[[Job], AbstractContextManager[Watch | None]]
+_REASON_WIDTH = 1000
 
 
-def keep_edits(job: Job, named: str | None) -> str:
-    state = job.state
-    checkout = checkout_of(state.lab, state.repo, state.admission)
-    if named:
-        commit = checkout.git("rev-parse", "--verify", "--end-of-options", f"{named}^{{commit}}")
-    else:
-        subject = f"{state.repo}: {job.plan.phase}, cycle {state.position.cycle}"
-        commit = commit_changes(checkout, job.commit or "", subject)
-    if commit != job.commit:
-        name = f"{job.cycle}-{job.plan.phase}-{job.number}"
-        keep_reachable(checkout.clone, state.repo, name, commit)
-    return commit
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
-def salvage(state: State, launch: InFlight) -> Result:
-    private = Path(launch.scratch)
-    if not (private.name.startswith("sense-lab-") and private.parent.is_dir()):
-        private = new_scratch()  # its own was on another machine
-    remove(private)
-    attempt = launch.attempt
-    folder, agent, model = state.tree / attempt.folder, attempt.agent, attempt.model
-    secrets = _secrets(state, agent, model, private) if agent in state.settings.agents else ()
-    scrub(folder, secrets)
-    if agent in state.settings.agents and not attempt.by_command:
-        usage = read_spend(state.settings, agent, model, folder / USAGE, folder)
-    else:
-        usage = _command_spend(state, _rows(folder), model, free=agent is None)
-    return Result(Ending("interrupted"), usage, secrets=secrets)
+class Launcher:
+    """The spawner that the crank is handed. `view` is entered for the length of each launch."""
+
+    def __init__(self, view: View = lambda _job: nullcontext()) -> None:
+        self.view = view
+
+    def now(self) -> str:
+        return now()
+
+    def scratch(self) -> str:
+        return str(new_scratch())
+
+    def check(self, job: Job) -> None:
+        if not job.state.admission.source:
+            raise LabError(job.state.lack_of_source)
+        require_fit(job)
+
+    def launch(self, job: Job, scratch: str) -> Run:
+        with self.view(job) as watch:
+            failure = _prepare(job)
+            if signals.received():
+                return Run(Ending("interrupted"), FREE)
+            if failure:
+                return never_started(failure)
+            run = (_run_command if job.plan.run else _run_agent)(job, Path(scratch), watch)
+        return run._replace(usage=FREE) if run.ending.how == "unstartable" else run
+
+    def keep_edits(self, job: Job, named: str | None) -> str:
+        state, checkout = job.state, checkout_of(job.state)
+        if named:
+            commit = checkout.git(
+                "rev-parse", "--verify", "--end-of-options", f"{named}^{{commit}}"
+            )
+        else:
+            subject = f"{state.repo}: {job.plan.phase}, cycle {state.position.cycle}"
+            commit = commit_changes(checkout, job.commit or "", subject)
+        if commit != job.commit:
+            name = f"{job.cycle}-{job.plan.phase}-{job.number}"
+            keep_reachable(checkout.clone, state.repo, name, commit)
+        return commit
+
+    def salvage(self, state: State, inflight: InFlight) -> Run:
+        if Path(inflight.scratch).name.startswith(SCRATCH_PREFIX):
+            remove(inflight.scratch)
+        cut, prices = inflight.attempt, state.settings.prices
+        folder = state.tree / cut.folder
+        agent = state.settings.section(read_agents).get(cut.agent or agent_for(state))
+        secrets = access_of(agent, cut.model).secrets if agent else ()
+        scrub(folder, secrets)
+        if cut.by_command:
+            usage = _spent(UsageLog(folder / USAGE, price_of(prices, cut.model)), bool(cut.agent))
+        else:
+            monitor = monitor_of(cut.agent or "", folder)
+            monitor.catch_up(last=True)
+            usage = monitor.spent(folder / USAGE, prices, cut.model)
+        return Run(Ending("interrupted"), usage, secrets=secrets)
 
 
 def _prepare(job: Job) -> str | None:
-    state = job.state
-    checkout = checkout_of(state.lab, state.repo, state.admission)
-    if not checkout.clone.is_dir():  # only runs/ was copied, or someone cleaned up
-        from lab.git.clone import make_clone
-        from lab.git.source import stored_source
-
-        try:
+    """Make the checkout, or say what stood in the way."""
+    state, checkout = job.state, checkout_of(job.state)
+    try:
+        if not checkout.clone.is_dir():  # only runs/ was copied, or someone cleaned up
             source = stored_source(state.lab, state.admission.source or "")
             make_clone(state.lab, source, checkout.clone, job.commit)
-        except signals.Interrupted:
-            return None
-    return prepare(
-        state.lab, checkout, job.commit or "HEAD", state.settings.setup, job.folder / SETUP_LOG
-    )
+        return prepare(state, job.commit or "HEAD", job.folder / SETUP_LOG)
+    except signals.Interrupted:
+        return None
+    except LabError as error:
+        return f"its checkout could not be made: {error}"
 
 
-def _run_agent(job: Job, private: Path, watch: Watch | None) -> Result:
-    state, folder = job.state, job.folder
+def _run_agent(job: Job, private: Path, watch: Watch | None) -> Run:
+    state = job.state
     call = Call(
-        agent=job.agent,
-        model=job.model,
-        prompt=folder / PROMPT,
+        agent_named(state.settings, job.agent),
+        job.assignment,
+        prompt=job.folder / PROMPT,
         checkout=job.checkout,
-        out=folder,
-        logs=folder,
+        logs=job.folder,
         wall=job.plan.wall,
-        variables=job.variables(),
-        budget_usd=job.budget_left,
-        readable=(state.tree, checkout_of(state.lab, state.repo, state.admission).clone),
         scratch=private,
+        reach=Reach(readable=(state.tree, checkout_of(state).clone)),
+        budget_usd=job.budget_left,
     )
-    run = run_agent(state.lab, state.settings, call, watch)
-    evidence = {
-        "model": job.model or run.model,
-        "sandboxed": run.sandboxed,
-        "retry_at": run.retry_at,
-    }
-    return Result(run.ending, run.usage, run.blocked, run.failed, run.secrets, evidence)
+    return call_agent(state.lab, state.settings.prices, call, watch)
 
 
-def _run_command(job: Job, private: Path, watch: Watch | None) -> Result:
+def _run_command(job: Job, private: Path, watch: Watch | None) -> Run:
     state, plan, folder = job.state, job.plan, job.folder
-    lab = state.lab
+    agent = agent_named(state.settings, job.agent)
+    # One that gets no credentials may still print some that an agent wrote into the checkout.
+    access = access_of(agent, job.model)
+    if plan.credentials and access.blocked:
+        return never_started(access.blocked)
+    read_log = partial(UsageLog, folder / USAGE, price_of(state.settings.prices, job.model))
+    follow = cache(lambda logs: monitor_of(agent.name, folder / logs))
 
-    def spent() -> Usage:
-        return _command_spend(state, _rows(folder), job.model, free=not plan.credentials)
+    def tick(seconds: float) -> None:
+        log, actions = read_log(), []
+        if log.logs:
+            follow(log.logs).catch_up()
+            actions = [f"{Path(log.logs).name}: {each}" for each in follow(log.logs).actions()]
+        if watch:
+            watch(Progress(seconds, _spent(log, plan.credentials), tuple(actions)))
 
     with scratch(private):
+        granted = {}
         if plan.credentials:
-            access = stage(state.settings.agent(job.agent), job.model, private / "home")
-        else:  # it may still print a credential that an agent wrote into the checkout
-            access = Access(secrets=_secrets(state, job.agent, job.model, private / "login"))
-        if access.blocked:
-            return Result(Ending("unstartable"), blocked=access.blocked)
-        env = child_environment(private) | access.env | job.variables()
-        env |= {"LAB_DIR": str(lab.root), "LAB_AGENT": job.agent}
-        if job.budget_left is not None:
-            env["LAB_BUDGET_USD"] = f"{job.budget_left:.9f}".rstrip("0").rstrip(".")
-        argv = resolve_argv(plan.run, lab.root, set_folder(lab, state.admission.plans))
+            access.stage(private / "home")
+            granted = access.env | ({} if agent.sandbox == "off" else handed_down())
         command = Command(
-            argv,
+            resolve_argv(plan.run, state.lab.root, set_folder(state.lab, state.admission.plans)),
             job.checkout,
-            env,
+            child_environment(private, granted, job.assignment.variables()),
             plan.wall,
             stdout=folder / STDOUT,
             stderr=folder / STDERR,
@@ -138,35 +170,19 @@ def _run_command(job: Job, private: Path, watch: Watch | None) -> Result:
             secrets=access.secrets,
             scratch=private,
         )
-        actions = arm_actions(job.agent, folder)
-        ending = supervise(
-            command, watch and (lambda used: watch(Progress(used, spent(), actions())))
-        )
+        ending = supervise(command, tick if watch else None)
     scrub(folder, access.secrets)
-    rows = _rows(folder)
-    confined = [row["sandboxed"] is True for row in rows if "sandboxed" in row]
-    evidence = {
-        "sandboxed": bool(confined) and all(confined),
-        "retry_at": max(
-            filter(None, (quantity(row.get("retry_at")) for row in rows)), default=None
-        ),
-    }
-    return Result(ending, spent(), secrets=access.secrets, evidence=evidence)
+    log = read_log()
+    return Run(
+        ending,
+        _spent(log, plan.credentials),
+        blocked=brief(log.blocked or "", _REASON_WIDTH) if ending.status == TRY_LATER else None,
+        retry_at=log.retry_at,
+        sandboxed=log.sandboxed,
+        secrets=access.secrets,
+    )
 
 
-def _secrets(state: State, agent: str, model: str | None, place: Path) -> tuple[str, ...]:
-    """`place` is the launch's own scratch folder, or in it, so a kill leaves no login behind."""
-    with scratch(place) as private:
-        return stage(state.settings.agent(agent), model, private / "home").secrets
-
-
-def _rows(folder: Path) -> list[dict[str, Any]]:
-    return json_lines(read_tail(folder / USAGE, limits.USAGE_BYTES))
-
-
-def _command_spend(
-    state: State, rows: list[dict[str, Any]], model: str | None, free: bool
-) -> Usage:
-    """A command that had no credentials and reported nothing has spent nothing."""
-    parts = reported(rows, price_of(state.settings.prices, model))
-    return total(parts) if parts or free else Usage()
+def _spent(log: UsageLog, had_credentials: bool) -> Usage:
+    """A command that reports nothing has spent nothing, unless it could have."""
+    return Usage() if had_credentials and not log.spent else total(log.spent)

@@ -1,26 +1,26 @@
 """Playing a script through the real crank, with a spawner that starts no process."""
 
-import json
 from collections import deque
 from collections.abc import Iterable, Iterator
 
 from lab.core.cost import FREE
-from lab.core.ending import Ending
-from lab.core.plan import AUTO, VERDICT, Plan
+from lab.core.ending import Ending, Run
+from lab.core.plan import AUTO, Plan
 from lab.core.record import BLOCKED, INTERRUPTED, MISSING, RESUME, STALLED, UNUSABLE
 from lab.core.resume import reopen
 from lab.core.script import OUTCOMES, Cue
-from lab.crank import Crank, Result, Turn
-from lab.formats.codes import TRY_LATER, Exit
+from lab.crank import Crank, Turn
+from lab.formats.codes import TRY_LATER
 from lab.formats.errors import LabError
 from lab.formats.text import folded
 from lab.store.admission import Admission, write_admission
 from lab.store.inflight import InFlight
 from lab.store.job import Job
 from lab.store.lab import Lab
-from lab.store.ledger import append_decision
+from lab.store.protocol import Verdict
 from lab.store.state import State
-from lab.turn.spawner import now
+from lab.turn.decisions import decide
+from lab.turn.launcher import now
 
 REPO = "rehearsal"
 _ENDINGS = {
@@ -47,23 +47,21 @@ class Actor:
     def check(self, job: Job) -> None:
         """Any job can be acted."""
 
-    def launch(self, job: Job, scratch: str) -> Result:
+    def launch(self, job: Job, scratch: str) -> Run:
         cue = self.cue
         if cue.result == MISSING and job.plan.run:  # a command that merely fails is blocked
-            return Result(Ending("signalled", -9), FREE)
+            return Run(Ending("signalled", -9), FREE)
         if cue.result in _ENDINGS:
-            return Result(_ENDINGS[cue.result], FREE)
-        identity = {"phase": job.plan.phase, "repo": job.state.repo, "cycle": job.cycle}
-        said = {"verdict": cue.result, "table": cue.table, "anchor": cue.anchor}
-        (job.folder / job.plan.writes).write_text("rehearsed\n")
-        (job.folder / VERDICT).write_text(json.dumps(identity | said))
-        return Result(Ending("exited", 0), FREE)
+            return Run(_ENDINGS[cue.result], FREE)
+        job.assignment.artifact.write_text("rehearsed\n")
+        job.assignment.answer(Verdict(cue.result, cue.table, cue.anchor))
+        return Run(Ending("exited", 0), FREE)
 
     def keep_edits(self, job: Job, named: str | None) -> str:
         return job.commit or ""
 
-    def salvage(self, state: State, launch: InFlight) -> Result:
-        return Result(_ENDINGS[INTERRUPTED], FREE)
+    def salvage(self, state: State, inflight: InFlight) -> Run:
+        return Run(_ENDINGS[INTERRUPTED], FREE)
 
 
 def rehearse(lab: Lab, plans: str, script: Iterable[Cue]) -> Iterator[Turn]:
@@ -76,12 +74,12 @@ def rehearse(lab: Lab, plans: str, script: Iterable[Cue]) -> Iterator[Turn]:
         position = state.position
         if cue.result == RESUME:
             opened = reopen(state.plans, state.history, position, None, None)
-            append_decision(lab, REPO, state.history, {"why": cues.popleft().table, **opened})
+            decide(state, RESUME, cues.popleft().table, **opened)
             continue
-        if position.standing not in (Exit.READY, Exit.WAITING):
+        if not position.owes:
             raise LabError(
                 f"{cue.where}: this step is never reached: the rehearsal is "
-                f"{position.standing.word}. Remove it, or put `- resume` before it."
+                f"{position.standing}. Remove it, or put `- resume` before it."
             )
         plan = state.plans.plans[position.awaiting or ""]
         if _is_left_out(plan, cue):

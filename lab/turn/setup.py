@@ -5,13 +5,14 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from lab.git.checkout import Checkout, reset
+from lab.git.checkout import checkout_of, reset
 from lab.process.command import Command
 from lab.process.environment import child_environment, resolve_argv, scratch
 from lab.process.supervisor import supervise
 from lab.store.evidence import with_last_words
 from lab.store.files import remove, replace
 from lab.store.lab import Lab
+from lab.store.state import State
 
 WALL = 30 * 60
 
@@ -27,10 +28,9 @@ def run_setup(lab: Lab, argv: Sequence[str], folder: Path, log: Path) -> str | N
     return f"setup ({' '.join(argv)}) {how}. Mend it in lab.yaml; its log is {log}."
 
 
-def prepare(
-    lab: Lab, checkout: Checkout, commit: str, argv: Sequence[str], log: Path
-) -> str | None:
+def prepare(state: State, commit: str, log: Path) -> str | None:
     """Reset the checkout, sparing what setup left in ignored paths. Returns why setup failed."""
+    checkout, argv = checkout_of(state), state.settings.setup
     note = checkout.index.with_name(f"{checkout.index.name}.setup")
     # The folder's path counts, because a virtual environment does not survive a move.
     recipe = [str(checkout.folder), *argv]
@@ -39,7 +39,7 @@ def prepare(
     if left is not None and _all_there(checkout.folder, left):
         return None
     remove(note)
-    if failure := run_setup(lab, argv, checkout.folder, log):
+    if failure := run_setup(state.lab, argv, checkout.folder, log):
         return failure
     ignored = checkout.untracked("--ignored", "--exclude-standard", "--directory")
     left = [path.rstrip("/") for path in ignored]

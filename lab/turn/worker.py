@@ -11,55 +11,54 @@ import signal
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
-from lab.crank import Crank
-from lab.formats.codes import Exit
+from lab.core.standing import Standing
+from lab.crank import Crank, Turn
 from lab.formats.errors import LabError
 from lab.process import signals
 from lab.store.lab import Lab
-from lab.turn.spawner import Processes
+from lab.store.state import State
+from lab.turn.driver import failed_turn
+from lab.turn.launcher import Launcher
 
 _SAID = 20_000
 
 
-class Ended(NamedTuple):
-    """`error` is set if the turn could not be taken. `recorded` says that it left a record."""
-
-    repo: str
-    code: Exit
-    error: str | None = None
-    recorded: bool = False
-
-
-def heard(repo: str, answer: bytes) -> Ended:
+def heard(before: State, answer: bytes) -> Turn:
+    """The turn that a worker's `answer` tells of, with the state after it."""
     try:
-        code, error, recorded = json.loads(answer)
-    except ValueError:
-        return Ended(repo, Exit.INTERRUPTED, f"the process that ran {repo} was lost.")
-    return Ended(repo, Exit(code), error, recorded)
+        state = before.again()
+    except LabError as error:
+        return failed_turn(before, error)
+    if not answer.endswith(b"\n"):
+        return Turn(
+            Standing.INTERRUPTED, state, error=f"the process that ran {state.repo} was lost."
+        )
+    standing, problem, recorded = json.loads(answer)
+    return Turn(Standing(standing), state, state.history.last if recorded else None, problem)
 
 
 def serve_turn(lab: Lab, repo: str, socket: int) -> None:
     with signals.deferred():
         _stop_when_closed(socket)
-        ended = _take(lab, repo)
+        answer = _take(lab, repo)
         signal.signal(signal.SIGIO, signal.SIG_IGN)
         with suppress(OSError):
-            os.write(socket, json.dumps(ended[1:]).encode())
+            os.write(socket, json.dumps(answer).encode() + b"\n")
 
 
-def _take(lab: Lab, repo: str) -> Ended:
+def _take(lab: Lab, repo: str) -> tuple[Standing, str | None, bool]:
+    """The standing, why the turn could not be taken, and whether it left a record."""
     try:
         signals.check()
-        turn = Crank(lab, Processes()).advance(repo)
+        turn = Crank(lab, Launcher()).advance(repo)
     except signals.Interrupted:
-        return Ended(repo, Exit.INTERRUPTED, f"{repo} was interrupted.")
+        return Standing.INTERRUPTED, f"{repo} was interrupted.", False
     except LabError as error:
-        return Ended(repo, error.code, str(error)[:_SAID])
+        return Standing.of(error), str(error)[:_SAID], False
     except OSError as error:
-        return Ended(repo, Exit.ERROR, f"{repo}: {error}. Mend that, then try again.")
-    return Ended(repo, turn.code, recorded=turn.attempt is not None)
+        return Standing.ERROR, f"{repo}: {error}. Mend that, then try again.", False
+    return turn.standing, None, turn.attempt is not None
 
 
 def _stop_when_closed(socket: int) -> None:

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from textwrap import wrap
 from typing import Any, NamedTuple
 
 from lab.core.cost import Usage, total
 from lab.core.record import BLOCKED
-from lab.formats.codes import Exit
+from lab.core.standing import Standing
 from lab.formats.errors import LabError
 from lab.formats.text import plain
 from lab.formats.wording import aligned, brief, counted, width_of
 from lab.store.lab import Lab
 from lab.store.state import State
 from lab.turn.invocation import invoke
+from lab.views.fleet import FleetRow
 from lab.views.position import because, error_row, next_command, position_row
 
 Entry = tuple[str, State | LabError]
@@ -38,10 +40,9 @@ def word_for(state: State | LabError) -> str:
         return "error"
     if state.running:
         return "running"
-    attempts = state.history.attempts
-    if state.position.standing == Exit.READY and attempts and attempts[-1].outcome == BLOCKED:
-        return "blocked"
-    return state.position.standing.word
+    standing, last = state.position.standing, state.history.last
+    is_blocked = standing == Standing.READY and last and last.outcome == BLOCKED
+    return Standing.BLOCKED if is_blocked else standing
 
 
 def by_urgency(entries: Iterable[Entry]) -> list[Entry]:
@@ -102,9 +103,9 @@ def _reason(state: State) -> str:
 
 
 def board(
-    lab: Lab, entries: Iterable[Entry], width: int = 80, fleets: Iterable[dict[str, Any]] = ()
+    lab: Lab, entries: Iterable[Entry], width: int = 80, fleets: Iterable[FleetRow] = ()
 ) -> str:
-    """`fleets` are rows of `fleet -json`: one may need a person though none of its tickets does."""
+    """One of `fleets` may need a person though none of its tickets does."""
     ordered = by_urgency(entries)
     if not ordered:
         return f"This lab has no repository yet. Admit one: {invoke(lab, 'repo', 'PATH')}"
@@ -138,23 +139,17 @@ def _to_type(needy: list[Entry], width: int) -> Iterator[str]:
             yield from _continued(next_command(state), width)
 
 
-def _fleets(fleets: Iterable[dict[str, Any]], width: int) -> Iterator[str]:
-    for fleet in (fleet for fleet in fleets if fleet["exit"] != Exit.FINISHED):
+def _fleets(fleets: Iterable[FleetRow], width: int) -> Iterator[str]:
+    for fleet in (fleet for fleet in fleets if fleet.standing != Standing.FINISHED):
         yield ""
-        yield from _wrapped(
-            f"Fleet {fleet['fleet']} is {fleet['standing']}: {fleet['because']}", width
-        )
-        for ticket in fleet["tickets"]:
-            for why in ticket["benign"]:
-                yield from _wrapped(
-                    f"BENIGN edit to frozen files in {ticket['id']}: {brief(why)}", width
-                )
-        yield from _continued(fleet["next"], width)
+        yield from _wrapped(f"Fleet {fleet.fleet} is {fleet.standing}: {fleet.because}", width)
+        for ticket in fleet.tickets:
+            for why in map(brief, ticket.benign):
+                yield from _wrapped(f"BENIGN edit to frozen files in {ticket.id}: {why}", width)
+        yield from _continued(fleet.next, width)
 
 
 def _wrapped(text: str, width: int) -> list[str]:
-    from textwrap import wrap
-
     return wrap(plain(text), width, subsequent_indent="  ", break_on_hyphens=False)
 
 

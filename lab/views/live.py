@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from lab.agents.call import Progress, Watch
+from lab.agents.monitor import Progress, Watch
 from lab.formats.duration import format_duration
 from lab.formats.text import plain
 from lab.formats.wording import brief

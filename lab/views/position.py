@@ -1,21 +1,37 @@
 """A position as one line of JSON, or in words, always with the command that goes on."""
 
+from collections.abc import Iterator
 from typing import Any
 
+from lab.agents.access import billing
+from lab.agents.settings import agent_named
 from lab.core.plan import STDERR, STDOUT
 from lab.core.position import account
 from lab.core.record import BLOCKED, REFUSALS, UNCHARGED
+from lab.core.standing import Standing
 from lab.crank import Turn
 from lab.formats.codes import Exit
 from lab.formats.duration import format_duration
 from lab.formats.errors import LabError
+from lab.process import signals
 from lab.store.files import fault, shown
 from lab.store.job import Job
 from lab.store.lab import Lab
 from lab.store.state import State
 from lab.turn.invocation import invoke
 
-_INVITATIONS = {Exit.FINISHED: "The whole story", Exit.PARKED: "To go on", Exit.WAITING: "Next"}
+_INVITATIONS = {
+    Standing.FINISHED: "The whole story",
+    Standing.PARKED: "To go on",
+    Standing.WAITING: "Next",
+    Standing.READY: "To go on",
+}
+
+
+def exit_status(standing: Standing) -> int:
+    """An interruption exits as a shell would, by the signal that caused it."""
+    number = signals.received() if standing == Standing.INTERRUPTED else None
+    return 128 + number if number else standing.exit
 
 
 def next_command(state: State) -> str:
@@ -24,34 +40,33 @@ def next_command(state: State) -> str:
         return invoke(lab, "logs", repo, "-follow")
     if position.stopped:
         return invoke(lab, "resume", repo, "-why", "...")
-    if position.standing == Exit.FINISHED:
+    if position.standing == Standing.FINISHED:
         return invoke(lab, "why", repo)
-    return invoke(lab, "pay" if position.standing == Exit.WAITING else "repo", "-until", repo)
+    return invoke(lab, "pay" if position.standing == Standing.WAITING else "repo", "-until", repo)
 
 
-def because(state: State, code: Exit) -> str:
+def because(state: State, standing: Standing) -> str:
     if state.running:
         doing = f"{state.inflight.attempt.phase} is running" if state.inflight else "it is running"
         return f"{doing} under another crank."
     last = state.history.last
-    if last and last.outcome == code.word and last.outcome in UNCHARGED:
+    if last and last.outcome == standing and last.outcome in UNCHARGED:
         return f"{account(last)} Nothing is charged."
     if state.inflight:
         return f"{state.position.because} The last crank was killed; the next turn records that."
     return state.position.because
 
 
-def position_row(state: State, code: Exit, status: int | None = None) -> dict[str, Any]:
-    """`status` is the exit status where it is not `code`: that of another signal."""
+def position_row(state: State, standing: Standing) -> dict[str, Any]:
     position = state.position
     row = {
         "repo": state.repo,
-        "standing": code.word,
-        "exit": status or int(code),
+        "standing": standing,
+        "exit": exit_status(standing),
         "cycle": position.cycle,
         "ceiling": position.ceiling,
         "awaiting": position.awaiting,
-        "because": because(state, code),
+        "because": because(state, standing),
         "next": next_command(state),
         "rejections": [
             {"cycle": a.during, "phase": a.phase, "verdict": a.result, "table": a.table}
@@ -70,7 +85,7 @@ def error_row(lab: Lab, repo: str, error: LabError) -> dict[str, Any]:
     verb = ("logs", repo, "-follow") if error.code == Exit.BUSY else ("check",)
     return {
         "repo": repo,
-        "standing": error.code.word,
+        "standing": Standing.of(error),
         "exit": int(error.code),
         **dict.fromkeys(("cycle", "ceiling", "awaiting")),
         "because": str(error),
@@ -80,8 +95,6 @@ def error_row(lab: Lab, repo: str, error: LabError) -> dict[str, Any]:
 
 
 def launch_row(job: Job) -> dict[str, Any]:
-    from lab.agents.readiness import billing
-
     plan = job.plan
     return {
         "phase": plan.phase,
@@ -89,8 +102,26 @@ def launch_row(job: Job) -> dict[str, Any]:
         "agent": job.agent,
         "model": job.model,
         "wall": format_duration(plan.wall),
-        "billing": billing(job.state.settings, job.agent, job.model),
+        "billing": _billing(job),
     }
+
+
+def _billing(job: Job) -> str | None:
+    return billing(agent_named(job.state.settings, job.agent), job.model)
+
+
+def launch_lines(job: Job) -> Iterator[str]:
+    """For `-show`."""
+    state = job.state
+    who = "`pay` would" if state.position.standing == Standing.WAITING else "Would"
+    yield f"{who} launch {job.plan.phase}: {launch_text(job)}."
+    if not job.plan.uses_agent:
+        model = f", model {job.model}" if job.model else ""
+        yield f"Later phases go to agent {job.agent}{model}."
+    if billed := _billing(job):
+        yield f"Billed to: {billed}"
+    if not state.admission.source:
+        yield state.lack_of_source
 
 
 def launch_text(job: Job) -> str:
@@ -102,31 +133,32 @@ def launch_text(job: Job) -> str:
     return ", ".join((*who, f"wall {format_duration(plan.wall)}"))
 
 
-def turn_text(turn: Turn, next_step: str | None = None) -> str:
-    state, code = turn.state, turn.code
+def headline(turn: Turn) -> str:
+    state, standing = turn.state, turn.standing
     position = state.position
     where = f"cycle {position.cycle} of {position.ceiling}"
-    if code == Exit.ADVANCED and turn.attempt:
-        return (
-            f"{state.repo} advanced ({where}): {account(turn.attempt)} {position.awaiting} is next."
-        )
-    lines = [f"{state.repo} is {code.word} ({where}): {because(state, code)}"]
-    lines += _evidence(state)
-    invitation = _INVITATIONS.get(code, "To go on" if code == Exit.READY else "To try it again")
-    return "\n".join((*lines, f"{invitation}: {next_step or next_command(state)}"))
+    if standing == Standing.ADVANCED and turn.attempt:
+        told = account(turn.attempt)
+        return f"{state.repo} advanced ({where}): {told} {position.awaiting} is next."
+    return f"{state.repo} is {standing} ({where}): {because(state, standing)}"
+
+
+def turn_text(turn: Turn, step: str = "") -> str:
+    if turn.standing == Standing.ADVANCED:
+        return headline(turn)
+    invitation = _INVITATIONS.get(turn.standing, "To try it again")
+    last = f"{invitation}: {step or next_command(turn.state)}"
+    return "\n".join((headline(turn), *_evidence(turn.state), last))
 
 
 def _evidence(state: State) -> list[str]:
     last = state.history.last
-    if last is None or (state.position.standing == Exit.READY and last.outcome != BLOCKED):
+    if last is None or (state.position.standing == Standing.READY and last.outcome != BLOCKED):
         return []
     if last.outcome in (*REFUSALS, BLOCKED):
         folder = state.tree / last.folder
-        logs = [shown(folder / name) for name in (STDOUT, STDERR) if not fault(folder / name)]
-        return [
-            f"Its log is {' and '.join(logs)}."
-            if logs
-            else f"It printed nothing; see {shown(folder)}."
-        ]
+        if logs := [shown(folder / name) for name in (STDOUT, STDERR) if not fault(folder / name)]:
+            return [f"Its log is {' and '.join(logs)}."]
+        return [f"It printed nothing; see {shown(folder)}."]
     artifact = last.artifact and state.tree / last.artifact
     return [f"See {shown(artifact)}."] if artifact and not fault(artifact) else []

@@ -5,10 +5,6 @@ import socket
 
 import pytest
 
-from lab.agents.call import Call
-from lab.agents.run import run_agent
-from lab.store.lab import Lab
-from lab.store.settings import Agent, Settings
 from tests.agents.rig import DELIVER, attempt, fake, make_lab, needs_sandbox, replay
 from tests.world import write
 
@@ -53,20 +49,6 @@ def test_it_reads_no_credential_no_other_launch_and_no_socket(world):
         listener.bind("agent")
         assert world.cli(*custom(world, body), env=env).code == 3
     assert (attempt(world) / "stdout").read_text().split() == ["public"] * 3
-
-
-@needs_sandbox
-def test_where_the_run_tree_is_hidden_so_is_the_page_that_retells_it(world, monkeypatch):
-    monkeypatch.setattr("os.environ", world.env)
-    files = {"runs/demo/scenario.yaml": "gold\n", "sense-lab.html": "gold\n", "notes": "public\n"}
-    write(world.lab, files)
-    write(world.root, {"arm/prompt": ""})
-    lab, arm = Lab(world.lab), world.root / "arm"
-    agent = Agent("mine", ("cat", *(str(world.lab / name) for name in files)), sandbox="required")
-    variables = {"LAB_USAGE": str(arm / "usage")}
-    call = Call("mine", None, arm / "prompt", arm, arm, arm, 60, variables, hidden=(lab.runs,))
-    assert run_agent(lab, Settings({"mine": agent}), call).sandboxed
-    assert (arm / "stdout").read_text() == "public\n"
 
 
 @needs_sandbox

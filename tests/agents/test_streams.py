@@ -5,24 +5,20 @@ import time
 from datetime import datetime
 
 import pytest
-from attrs import evolve
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lab.agents.call import Run
-from lab.agents.kind import adapter
-from lab.agents.monitor import GRACE, Monitor
-from lab.agents.run import read_spend
+from lab.agents.kinds import kind_of
+from lab.agents.monitor import GRACE, monitor_of
 from lab.core.cost import Price, Usage
-from lab.core.ending import Ending
-from lab.store.settings import Settings
+from lab.core.ending import Ending, Run
 from tests.agents.rig import CLIS, STREAMS
 from tests.world import ROOT, write
 
 each_cli = pytest.mark.parametrize("cli", CLIS)
 EXITED, STALLED = Ending("exited", 0), Ending("stalled", -15)
-UNPRICED = Settings({})
-PRICED = Settings({}, prices={"default": Price(2, 10, 1)})
+UNPRICED = {}
+PRICED = {"default": Price(2, 10, 1)}
 
 
 def recorded(cli, name):
@@ -35,12 +31,12 @@ def events(*rows):
 
 @pytest.fixture
 def read(tmp_path):
-    def reading(cli, logs, ending=EXITED, settings=UNPRICED):
+    def reading(cli, logs, ending=EXITED, prices=UNPRICED):
         write(tmp_path, logs)
-        monitor = Monitor(cli, tmp_path)
+        monitor = monitor_of(cli, tmp_path)
         monitor.catch_up(last=True)
-        usage = read_spend(settings, cli, None, tmp_path / "usage.jsonl", tmp_path)
-        return evolve(monitor.judged(Run(ending), "THE_KEY"), usage=usage)
+        usage = monitor.spent(tmp_path / "usage.jsonl", prices, None)
+        return monitor.judged(Run(ending, usage), "THE_KEY")
 
     return reading
 
@@ -60,8 +56,8 @@ def test_a_finished_run_gives_its_answer_model_tokens_and_cost(read, cli, model,
 
 
 def test_prices_fill_in_a_cost_that_is_not_reported_and_replace_none_that_is(read):
-    assert read("codex", recorded("codex", "done"), settings=PRICED).usage.cost_usd == 0.0042
-    assert read("opencode", recorded("opencode", "done"), settings=PRICED).usage.cost_usd == 0.00534
+    assert read("codex", recorded("codex", "done"), prices=PRICED).usage.cost_usd == 0.0042
+    assert read("opencode", recorded("opencode", "done"), prices=PRICED).usage.cost_usd == 0.00534
 
 
 @each_cli
@@ -77,7 +73,7 @@ def test_a_refusal_is_blocked_with_its_remedy_and_is_free(read, cli, name, words
 
 @each_cli
 def test_a_request_that_the_provider_rejects_is_a_failure_and_is_paid_for(read, cli):
-    run = read(cli, recorded(cli, "400"), settings=PRICED)
+    run = read(cli, recorded(cli, "400"), prices=PRICED)
     assert run.blocked is None and "bad request" in run.failed
     assert run.usage.input_tokens == 1000 and run.usage.cost_usd > 0
 
@@ -172,13 +168,13 @@ def test_a_cli_is_ended_after_its_result_or_in_a_long_wait(tmp_path, cli, name, 
     if (cli, name) == ("claude", "silent"):
         logs["stdout"] = "".join(logs["stdout"].splitlines(keepends=True)[:3])
     write(tmp_path, logs)
-    monitor = Monitor(cli, tmp_path)
+    monitor = monitor_of(cli, tmp_path)
     assert [monitor.tick(seconds) for seconds in (1, 1.2, 600)] == [False, False, ended]
 
 
 def test_a_result_just_before_the_wall_counts(tmp_path):
     write(tmp_path, recorded("codex", "done"))
-    monitor = Monitor("codex", tmp_path)
+    monitor = monitor_of("codex", tmp_path)
     assert not monitor.tick(60 - GRACE / 2)
     stalled = Run(Ending("stalled", -15, 60))
     assert monitor.judged(stalled, "").ending.how == "dismissed"
@@ -190,7 +186,7 @@ def test_opencode_is_not_ended_while_it_asks_the_model_again(tmp_path):
     logs = recorded("opencode", "done")
     request = next(line for line in logs["stderr"].splitlines() if "message=stream " in line)
     write(tmp_path, logs | {"stderr": f"{logs['stderr']}{request}\n"})
-    monitor = Monitor("opencode", tmp_path)
+    monitor = monitor_of("opencode", tmp_path)
     assert not monitor.tick(1) and not monitor.tick(600)
 
 
@@ -208,7 +204,7 @@ def test_opencode_is_not_ended_while_it_asks_the_model_again(tmp_path):
 def test_a_version_that_refuses_a_flag_or_a_setting_is_blocked_and_is_free(read, cli, said):
     run = read(cli, {"stderr": said}, Ending("exited", 1))
     pins = json.loads((ROOT / "tests/agents/package.json").read_text())["dependencies"]
-    package = adapter(cli).PACKAGE
+    package = kind_of(cli).package.rpartition("@")[0]
     assert f"npm install -g {package}@{pins[package]})" in run.blocked
     assert run.usage.cost_usd == 0
     assert read(cli, recorded(cli, "done") | {"stderr": said}, Ending("exited", 1)).blocked is None
@@ -252,7 +248,7 @@ TOOL = {"type": "tool_use", "part": {"tool": "bash"}}
 )
 def test_an_end_is_told_from_a_silence_in_a_sparse_stream(tmp_path, cli, rows, ended):
     write(tmp_path, events(*rows))
-    monitor = Monitor(cli, tmp_path)
+    monitor = monitor_of(cli, tmp_path)
     assert [monitor.tick(seconds) for seconds in (1, 600)] == [False, ended]
 
 
@@ -274,7 +270,7 @@ def test_an_event_of_another_shape_never_raises(cli, name, data):
     for _ in range(5):
         node, key = data.draw(st.sampled_from(places(rows)))
         node[key] = data.draw(VALUES)
-    stream = adapter(cli).Reader()
+    stream = kind_of(cli).stream()
     steps = [step for row in rows for step in stream.feed(json.dumps(row).encode())]
     assert all(isinstance(step.text, str) for step in steps)
     assert ((stream.usage(None) or Usage()).cost_usd or 0) >= 0

@@ -3,15 +3,21 @@
 import io
 import json
 import sys
+from contextlib import nullcontext
 
 import pytest
 
-from lab.agents.call import Progress
-from lab.agents.run import arm_actions
+from lab.agents.monitor import Progress
 from lab.core.cost import Usage
+from lab.crank import Crank
+from lab.store.lab import Lab
+from lab.turn.admit import admitting
+from lab.turn.launcher import Launcher
+from lab.turn.request import request
 from lab.views.live import live
 from lab.views.logs import Transcript
 from tests.agents.rig import CLIS, DELIVER, STREAMS, fake, make_lab, replay
+from tests.toy import Toy
 from tests.world import wait_for, write
 
 
@@ -80,12 +86,23 @@ def test_another_agents_json_is_shown_as_it_is(tmp_path):
     assert list(Transcript(tmp_path).lines(last=True)) == lines
 
 
-def test_a_phase_with_arms_shows_the_actions_of_the_newest(tmp_path):
-    latest = arm_actions("codex", tmp_path)
-    assert latest() == ()
-    for arm in ("tool", "baseline"):
-        write(tmp_path, {f"arms/{arm}/stdout": (STREAMS / "codex/done.stdout").read_text()})
-        assert latest()[-1] == f"{arm}: All done."
+def test_a_command_is_shown_with_the_actions_of_the_latest_launch_that_it_names(world, monkeypatch):
+    monkeypatch.setattr("os.environ", world.env)
+    script = "".join(
+        f"mkdir $OUT/{name}; echo at work > $OUT/{name}/stdout\n"
+        f"""echo '{{"logs": "{name}"}}' >> $LAB_USAGE\n"""
+        f"until [ -e '{world.root}/{name}: at work' ]; do sleep 0.05; done\n"
+        for name in ("tool", "baseline")
+    )
+    toy = Toy(world, f"{script}behave", draft="run: [./agent.sh]", wall="20s")
+    lab = Lab(toy.lab)
+
+    def watch(progress):
+        write(world.root, dict.fromkeys(progress.actions, ""))
+
+    with admitting(lab, request(lab, str(toy.source), plans="toy")):
+        turn = Crank(lab, Launcher(lambda _: nullcontext(watch))).advance("demo")
+    assert turn.attempt.result == "DONE"
 
 
 def test_a_custom_agents_output_is_shown_as_it_is(tmp_path):

@@ -132,7 +132,7 @@ def test_a_subject_that_cannot_run_blocks_before_any_money_is_spent(world):
     rig = Rig(world, SUBJECT | {"command": ["./bin/absent"]})
     done = rig.minibench()
     assert (done.code, rig.launched, rig.last["cost_usd"]) == (11, [], 0)
-    assert "./bin/absent, is not an executable file" in done.json["because"]
+    assert "./bin/absent is not found, or not executable" in done.json["because"]
     rig.configure(subject=SUBJECT | {"setup": ["sh", "-c", "echo no index; exit 2"]})
     assert 'setup exited with status 2 ("no index")' in rig.turn().json["because"]
     assert rig.launched == ["baseline"]
@@ -155,7 +155,7 @@ def test_an_arm_whose_tokens_have_no_price_stops_a_budgeted_phase(world):
     rig = Rig(world, baseline=[cites(1, shell=[tokens])])
     rig.configure(budget_usd=5)
     done = rig.minibench()
-    assert "budget cannot be enforced" in done.text
+    assert "budget_usd cannot be enforced" in done.text
     assert (rig.launched, rig.last["cost_usd"]) == (["baseline"], None)
 
 
@@ -166,8 +166,9 @@ def test_a_sandboxed_arm_has_the_subject_but_cannot_read_the_gold(world, subject
     rig = Rig(world, subject)
     rig.up_to_minibench()
     draft = rig.tree / "1/author/scenario.draft.yaml"
-    agent = f"#!/bin/sh\ncat '{draft}'\n{name} refs load_core && echo used\necho {GOLD[0]}\n"
-    write(world.lab, {"agent": agent})
+    agent = f"#!/bin/sh\ncat '{draft}' '{world.lab}/sense-lab.html'\n"
+    agent += f"{name} refs load_core && echo used\necho {GOLD[0]}\n"
+    write(world.lab, {"agent": agent, "sense-lab.html": "\n".join(GOLD)})
     rig.configure(agents={"mine": {"command": ["./agent"], "sandbox": "required"}})
     assert rig.turn().code == 0
     results = [rig.result(arm) for arm in ("baseline", "tool")]

@@ -4,7 +4,9 @@ import re
 
 import pytest
 
-from lab.store.settings import parse_settings
+from lab.bench.settings import read_subject
+from lab.cli.verb import settings_of
+from lab.store.lab import Lab
 from tests.toy import Toy, contents
 from tests.world import ROOT, write
 
@@ -22,9 +24,9 @@ def test_init_writes_a_lab_that_checks_and_never_overwrites(world):
 def test_every_commented_setting_of_init_is_valid(world):
     world.cli("init")
     text = (world.lab / "lab.yaml").read_text()
-    settings, problems = parse_settings(re.sub(r"(?m)^# (?= *[\w-]+:)", "", text).encode(), "x")
-    assert problems == ()
-    assert (settings.budget_usd, settings.subject.name) == (40, "my-tool")
+    write(world.lab, {"lab.yaml": re.sub(r"(?m)^# (?= *[\w-]+:)", "", text)})
+    settings = settings_of(Lab(world.lab))
+    assert (settings.budget_usd, settings.section(read_subject).name) == (40, "my-tool")
 
 
 def test_check_reports_every_problem_at_once_and_launches_nothing(world):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from lab.core.ending import Ending
+from lab.core.ending import Ending, Run
 from lab.core.guard import Left, judge
 from tests.sets import REPO_SET
 
@@ -16,7 +16,7 @@ NOTHING = Left(verdict_fault="absent", artifact_fault="absent")
 def judged(document):
     data = json.dumps(GOOD | document) if isinstance(document, dict) else document
     return judge(
-        AUTHOR, "demo", 2, CLEAN_EXIT, Left(data.encode() if isinstance(data, str) else data)
+        AUTHOR, "demo", 2, Run(CLEAN_EXIT), Left(data.encode() if isinstance(data, str) else data)
     )
 
 
@@ -86,5 +86,5 @@ def test_a_verdict_that_is_not_this_attempts_or_is_ambiguous_is_unusable(documen
     ],
 )
 def test_the_outcome_follows_from_the_process_and_what_it_left(plan, ending, left, expected):
-    judgment = judge(plan, "demo", 2, ending, left)
+    judgment = judge(plan, "demo", 2, Run(ending), left)
     assert (judgment.verdict or judgment.outcome) == expected

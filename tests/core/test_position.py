@@ -2,7 +2,7 @@ import pytest
 
 from lab.core.position import locate
 from lab.core.prompt import Facts, compose
-from lab.formats.codes import Exit
+from lab.core.standing import Standing
 from lab.formats.errors import LabError
 from tests.sets import REPO_SET, attempt, history, plan_set
 from tests.toy import GRAPH, plan, plan_files
@@ -10,7 +10,7 @@ from tests.toy import GRAPH, plan, plan_files
 
 def where(*attempts, plans=REPO_SET, present=()):
     position = locate(plans, history(*attempts, plans=plans), lambda _, phase: phase in present)
-    return position.standing.word, position.cycle, position.awaiting
+    return position.standing, position.cycle, position.awaiting
 
 
 def stepped(*results):
@@ -115,8 +115,8 @@ def test_a_budget_parks_only_what_is_still_owed():
     def standing(phase, result):
         return locate(REPO_SET, history(attempt(1, phase, result, cost_usd=2)), budget=2).standing
 
-    assert standing("validate", "PAY") == Exit.PARKED
-    assert standing("board", "AUTO") == Exit.FINISHED
+    assert standing("validate", "PAY") == Standing.PARKED
+    assert standing("board", "AUTO") == Standing.FINISHED
 
 
 @pytest.mark.parametrize("link", [{"prev": "attempts/1-index-1.json"}, {"prev_sha256": "0" * 64}])

@@ -1,23 +1,23 @@
 """The readers return a value or a clean refusal for any bytes."""
 
 import json
-from contextlib import suppress
+import re
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from lab.core.ending import Ending
+from lab.core.cost import quantity
+from lab.core.ending import Ending, Run
 from lab.core.graph import parse_graph
 from lab.core.guard import Left, judge
 from lab.core.plan import parse_plan
 from lab.core.planset import assemble
-from lab.core.record import Attempt
+from lab.core.record import REFUSALS, UNCHARGED, Attempt
 from lab.core.redact import Redactor
 from lab.core.script import parse_script
 from lab.formats.errors import LabError
 from lab.formats.text import plain
-from lab.store.settings import parse_settings
-from tests.sets import REPO_SET
+from tests.sets import REPO_SET, problems_in
 from tests.toy import plan_files
 
 SYNTAX = [
@@ -52,11 +52,11 @@ def any_bytes(text):
 
 
 def refusal_of(read):
+    """The problems that `read` returns or raises."""
     try:
-        read()
+        return read() or ()
     except LabError as error:
         return error.problems
-    return ()
 
 
 @settings(max_examples=400)
@@ -75,15 +75,25 @@ def test_a_plan_set_is_read_or_refused_with_a_place(data, victim):
 
 @settings(max_examples=300)
 @given(any_bytes(SETTINGS))
-def test_settings_and_scripts_are_read_or_refused_with_a_place(data):
-    for read in (parse_settings, parse_script):
-        assert all(p.startswith("file:") for p in refusal_of(lambda read=read: read(data, "file")))
+@example(b"agents: {a: {}}\nchecks: {c: {tier: T9}}\nsubject: 3\nmodle: m")
+def test_settings_are_read_or_refused_with_a_place(data):
+    problems = refusal_of(lambda: problems_in(data, "file"))
+    assert all(re.match(r"file:\d+: ", problem) for problem in problems)
+
+
+@settings(max_examples=200)
+@given(any_bytes("- DRAFT\n- {verdict: PASS, table: why}\n- resume\n"))
+def test_a_script_is_read_or_refused_with_a_place(data):
+    cues = []
+    problems = refusal_of(lambda: cues.extend(parse_script(data, "file")))
+    assert cues or problems
+    assert all(re.match(r"file:\d+: ", problem) for problem in problems)
 
 
 @settings(max_examples=400)
 @given(any_bytes(VERDICT))
 def test_a_verdict_is_declared_or_unusable(data):
-    judgment = judge(REPO_SET.plans["author"], "demo", 1, Ending("exited", 0), Left(data))
+    judgment = judge(REPO_SET.plans["author"], "demo", 1, Run(Ending("exited", 0)), Left(data))
     assert (judgment.verdict, judgment.outcome) in (("DRAFT", None), (None, "unusable"))
 
 
@@ -93,10 +103,23 @@ def test_a_verdict_is_declared_or_unusable(data):
 )
 def test_a_record_with_any_value_in_it_is_read_or_refused(key, value):
     raw = json.dumps(json.loads(VERDICT) | {key: value}).encode()
-    with suppress(LabError):
-        record = Attempt("file", raw)
-        assert (type(record.cycle), type(record.result)) == (int, str)
-        assert record.cycle > 0
+    records = []
+    problems = refusal_of(lambda: records.append(Attempt("file", raw)))
+    is_whole = type(value) is int and value >= 1
+    is_name = type(value) is str and value != ""
+    is_sum = type(value) in (int, float) and 0 <= value < 1e15
+    fits = {
+        "cycle": is_whole,
+        "try": is_whole,
+        "step": value is None or (type(value) is int and value >= 0),
+        "phase": is_name and "/" not in value,
+        "verdict": is_name,
+        "outcome": not value or value in ("refused", *REFUSALS, *UNCHARGED),
+        "cost_usd": value is None or is_sum or (is_name and quantity(value) is not None),
+        "format": is_whole and value == 1,
+    }
+    assert bool(records) == fits[key]
+    assert all(problem.startswith("file: ") and key in problem for problem in problems)
 
 
 @given(

@@ -6,6 +6,10 @@ Ticket x is done when x.txt exists. Its gate is a shell script, because that sta
 import json
 import sys
 
+from lab.fleet.consent import settle
+from lab.fleet.intake import take_in
+from lab.store.lab import Lab
+from lab.store.settings import load_settings
 from tests.world import wait_for, write
 
 AGENT = """\
@@ -74,11 +78,8 @@ class Fleet:
 
     def consent(self):
         """Record consent, and turn nothing."""
-        from lab.fleet.consent import settle
-        from lab.fleet.intake import take_in
-        from lab.store.lab import Lab
-
-        intake = take_in(Lab(self.world.lab), str(self.folder), str(self.source), None, None, None)
+        lab = Lab(self.world.lab)
+        intake = take_in(lab, load_settings(lab), str(self.folder), str(self.source), *[None] * 3)
         settle(intake, intake.pending, "in a test")
 
     def turn_to(self, name, *phases):

@@ -166,7 +166,7 @@ def test_a_gate_that_cannot_run_is_tried_a_few_times_and_never_charged(world):
     fleet = Fleet(world, {})
     tool = world.root / "tool"
     write(fleet.folder, {"a.md": ticket("a", "tests: existing", f"[T2:run] `{tool}`")})
-    hasty = "import lab.cli.main as m, lab.fleet.drive as d; d.PAUSES = (0,); m.main()"
+    hasty = "import lab.cli.main as m, lab.turn.driver as d; d.BRIEFLY = d.Patience(1, 0); m.main()"
     done = world.run(sys.executable, "-c", hasty, *fleet.words, "-yes")
     assert (done.code, counts(done)) == (11, {"a": ("blocked", 1, 2)})
 

@@ -1,6 +1,9 @@
 from examples.fleet.demo import build
 from lab.fleet.report import fleet_rows
 from lab.store.lab import Lab
+from lab.store.settings import load_settings
+from lab.store.state import read_states
+from lab.views.fleet import fleet_data
 from tests.fleet.rig import rows
 
 
@@ -30,8 +33,9 @@ def test_the_example_gives_its_ledger_in_three_waves(world):
     judged = (world.lab / "runs/sprint.delete/1/adjudicate/prompt").read_text()
     assert '+"""Helpers for the tests of delete."""' in judged
     assert "To see this diff: git " in judged
-    (read,) = fleet_rows(Lab(world.lab))
-    assert read["tickets"] == done.json["tickets"]
+    lab = Lab(world.lab)
+    (read,) = fleet_rows(lab, list(read_states(lab, load_settings(lab))))
+    assert fleet_data(read)["tickets"] == done.json["tickets"]
 
     accepted = world.cli("accept", "sprint")
     assert accepted.code == 0, accepted

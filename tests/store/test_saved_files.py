@@ -2,11 +2,12 @@
 
 import pytest
 
+from lab.agents.settings import agent_named
+from lab.cli.verb import settings_of
 from lab.formats import limits
 from lab.formats.errors import LabError
 from lab.store.lab import Lab
 from lab.store.plansets import load_plans
-from lab.store.settings import load_settings
 from tests.toy import plan_files
 from tests.world import write
 
@@ -28,9 +29,9 @@ LAUGHS = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(
 
 def meaning(folder, files):
     write(folder, files)
-    plans, settings = load_plans(folder), load_settings(Lab(folder))
+    plans, settings = load_plans(folder), settings_of(Lab(folder))
     values = [v._replace(sha256="", places={}) for v in (plans.graph, *plans.plans.values())]
-    agent = settings.agent(None)._replace(where="")
+    agent = agent_named(settings, None)._replace(where="")
     return values, agent, settings.model, settings.budget_usd
 
 
@@ -61,7 +62,7 @@ def test_a_file_as_people_save_it_means_the_same(tmp_path, save):
 
 def test_scalars_stay_as_typed(tmp_path):
     _, agent, model, _ = meaning(tmp_path, FILES)
-    assert (model, agent.env) == ("4.10", (("ANSWER", "NO"),))
+    assert (model, agent.env) == ("4.10", {"ANSWER": "NO"})
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,21 @@
-"""One file for each kind of agent."""
+"""The table of agent kinds. A new kind is one file here, and one row."""
+
+from lab.agents.kind import Kind
+from lab.agents.kinds.claude import Claude
+from lab.agents.kinds.codex import Codex
+from lab.agents.kinds.custom import Custom
+from lab.agents.kinds.offline import Offline
+from lab.agents.kinds.opencode import Opencode
+
+KINDS: dict[str, Kind] = {
+    "claude": Claude(),
+    "codex": Codex(),
+    "opencode": Opencode(),
+    "offline": Offline(),
+    "custom": Custom(),
+}
+BUILT_IN_AGENTS = [name for name, kind in KINDS.items() if kind.program]
+
+
+def kind_of(agent: str | None) -> Kind:
+    return KINDS.get(agent or "", KINDS["custom"])

@@ -4,15 +4,13 @@ import json
 import time
 from collections.abc import Iterator
 
-from lab.agents.launch import Invocation, Launch
+from lab.agents.kind import Call, Kind
 from lab.agents.login import Env, Login, from_variable, has_passed, saved, text_at
 from lab.agents.stream import Action, Event, Stream, count, spend, text_of, tool_action
 from lab.agents.trouble import Cause, Trouble, cause_of, moment
 from lab.core.cost import Usage
+from lab.process.command import Command
 
-PACKAGE = "@anthropic-ai/claude-code"
-TESTED = "2.1.358"
-REPORTS_COST = True
 _FILE = ".claude/.credentials.json"
 _CAUSES: dict[str, Cause] = {
     "authentication_failed": "login",
@@ -24,69 +22,11 @@ _CAUSES: dict[str, Cause] = {
 }
 
 
-def logins(env: Env, model: str | None) -> Iterator[Login]:
-    yield from from_variable(env, "ANTHROPIC_API_KEY")
-    yield from from_variable(env, "ANTHROPIC_AUTH_TOKEN")
-    yield from from_variable(env, "CLAUDE_CODE_OAUTH_TOKEN", "subscription")
-    source, data = saved(env, "CLAUDE_CONFIG_DIR", ".claude", ".credentials.json")
-    if token := text_at(data, "claudeAiOauth", "accessToken"):
-        kept = ("accessToken", "expiresAt", "scopes", "subscriptionType", "rateLimitTier")
-        copy = {key: value for key, value in data["claudeAiOauth"].items() if key in kept}
-        files = {_FILE: {"claudeAiOauth": copy}}
-        yield Login("subscription", source, (token,), {}, files, has_passed(copy.get("expiresAt")))
-
-
-def how_to_log_in(env: Env, model: str | None) -> str | None:
-    if any(env.get(f"CLAUDE_CODE_USE_{cloud}") for cloud in ("BEDROCK", "VERTEX", "FOUNDRY")):
-        return None
-    return (
-        "Export ANTHROPIC_API_KEY, or log in with `claude`, or run `claude setup-token` "
-        "and export its token as CLAUDE_CODE_OAUTH_TOKEN."
-    )
-
-
-def base_urls(env: Env, model: str | None) -> tuple[str, ...]:
-    return ("ANTHROPIC_BASE_URL",)
-
-
-def invoke(launch: Launch) -> Invocation:
-    call = launch.call
-    allowed = ["Bash", "Read", "Glob", "Grep", *(f"mcp__{_tool_name(name)}" for name in call.mcp)]
-    arguments = [
-        *("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"),
-        # Or it runs the repository's hooks and MCP servers, and loads CLAUDE.md.
-        *("--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands"),
-        # Edits are accepted in the checkout and the added folders. The bypass modes refuse root.
-        *("--permission-mode", "acceptEdits", *launch.granted),
-        *("--tools", "Bash,Read,Write,Edit,Glob,Grep", "--allowedTools", ",".join(allowed)),
-    ]
-    if call.model:
-        arguments += ["--model", call.model]
-    if call.budget_usd is not None:
-        arguments += ["--max-budget-usd", str(max(round(call.budget_usd, 4), 0.0001))]
-    if call.mcp:
-        servers = {name: {"command": argv[0], "args": argv[1:]} for name, argv in call.mcp.items()}
-        arguments += ["--mcp-config", json.dumps({"mcpServers": servers})]
-    env = {
-        "CLAUDE_CONFIG_DIR": str(launch.home / ".claude"),  # also keeps it from the keychain
-        "CLAUDE_CODE_TMPDIR": launch.env["TMPDIR"],
-        "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or `@/path` in a prompt inlines that file
-        "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",  # or it lives on after its result
-        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-        "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
-        "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
-        "CLAUDE_CODE_NO_MODEL_FALLBACK": "1",  # or two arms could get different models
-        "DISABLE_AUTOUPDATER": "1",
-    }
-    # Left alone, it retries a refused login for three minutes.
-    return Invocation(arguments, env, {"CLAUDE_CODE_MAX_RETRIES": "4"})
-
-
 def _tool_name(server: str) -> str:
     return "".join(c if c.isascii() and (c.isalnum() or c == "-") else "_" for c in server)
 
 
-class Reader(Stream):
+class ClaudeStream(Stream):
     refusal: Cause | None = None
     reset: float | None = None
 
@@ -173,3 +113,75 @@ class Reader(Stream):
 def _usage(cost: object, tokens: Event) -> Usage:
     fresh = count(tokens.get("input_tokens"), tokens.get("cache_creation_input_tokens"))
     return spend(cost, fresh, tokens.get("cache_read_input_tokens"), tokens.get("output_tokens"))
+
+
+class Claude(Kind):
+    program = ("claude",)
+    package = "@anthropic-ai/claude-code@2.1.358"
+    own_settings = ("CLAUDE_CODE_USE_",)
+    stream = ClaudeStream
+
+    def logins(self, env: Env, model: str | None) -> Iterator[Login]:
+        yield from from_variable(env, "ANTHROPIC_API_KEY")
+        yield from from_variable(env, "ANTHROPIC_AUTH_TOKEN")
+        yield from from_variable(env, "CLAUDE_CODE_OAUTH_TOKEN", "subscription")
+        source, data = saved(env, "CLAUDE_CONFIG_DIR", ".claude", ".credentials.json")
+        if token := text_at(data, "claudeAiOauth", "accessToken"):
+            kept = ("accessToken", "expiresAt", "scopes", "subscriptionType", "rateLimitTier")
+            copy = {key: value for key, value in data["claudeAiOauth"].items() if key in kept}
+            files = {_FILE: {"claudeAiOauth": copy}}
+            yield Login(
+                "subscription", source, (token,), {}, files, has_passed(copy.get("expiresAt"))
+            )
+
+    def how_to_log_in(self, env: Env, model: str | None) -> str | None:
+        if any(env.get(f"CLAUDE_CODE_USE_{cloud}") for cloud in ("BEDROCK", "VERTEX", "FOUNDRY")):
+            return None
+        return (
+            "Export ANTHROPIC_API_KEY, or log in with `claude`, or run `claude setup-token` "
+            "and export its token as CLAUDE_CODE_OAUTH_TOKEN."
+        )
+
+    def base_urls(self, env: Env, model: str | None) -> tuple[str, ...]:
+        return ("ANTHROPIC_BASE_URL",)
+
+    def command(self, call: Call, plain: Command) -> Command:
+        allowed = [
+            "Bash",
+            "Read",
+            "Glob",
+            "Grep",
+            *(f"mcp__{_tool_name(name)}" for name in call.mcp),
+        ]
+        arguments = [
+            *("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"),
+            # Or it runs the repository's hooks and MCP servers, and loads CLAUDE.md.
+            *("--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands"),
+            # For edits in the checkout and the added folders. The bypass modes refuse root.
+            *("--permission-mode", "acceptEdits", *call.granted("--add-dir")),
+            *("--tools", "Bash,Read,Write,Edit,Glob,Grep", "--allowedTools", ",".join(allowed)),
+        ]
+        if call.model:
+            arguments += ["--model", call.model]
+        if call.budget_usd is not None:
+            arguments += ["--max-budget-usd", str(max(round(call.budget_usd, 4), 0.0001))]
+        if call.mcp:
+            servers = {
+                name: {"command": argv[0], "args": argv[1:]} for name, argv in call.mcp.items()
+            }
+            arguments += ["--mcp-config", json.dumps({"mcpServers": servers})]
+        env = {
+            "CLAUDE_CONFIG_DIR": str(call.home / ".claude"),  # also keeps it from the keychain
+            "CLAUDE_CODE_TMPDIR": plain.env["TMPDIR"],
+            "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or `@/path` in a prompt inlines that file
+            "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",  # or it lives on after its result
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+            "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
+            "CLAUDE_CODE_NO_MODEL_FALLBACK": "1",  # or two arms could get different models
+            "DISABLE_AUTOUPDATER": "1",
+        }
+        # Left alone, it retries a refused login for three minutes.
+        env = {"CLAUDE_CODE_MAX_RETRIES": "4"} | plain.env | env
+        # It prints its cost on INT, and nothing on TERM.
+        return plain._replace(argv=(*plain.argv, *arguments), env=env, int_first=True)

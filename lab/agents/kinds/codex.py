@@ -8,15 +8,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 
-from lab.agents.launch import Invocation, Launch
+from lab.agents.kind import Call, Kind
 from lab.agents.login import Env, Login, from_variable, saved, text_at
 from lab.agents.stream import Action, Event, Stream, count, log_fields, spend, text_of, tool_action
 from lab.agents.trouble import Cause, Trouble, cause_of, moment
 from lab.core.cost import quantity
+from lab.process.command import Command
 
-PACKAGE = "@openai/codex"
-TESTED = "0.177.3"
-REPORTS_COST = False
 _SETTINGS: dict[str, object] = {
     "project_doc_max_bytes": 0,  # no AGENTS.md
     "skills.include_instructions": False,
@@ -50,62 +48,11 @@ _PHRASES: tuple[tuple[str, Cause], ...] = (
 )
 
 
-def logins(env: Env, model: str | None) -> Iterator[Login]:
-    yield from from_variable(env, "CODEX_API_KEY")
-    yield from from_variable(env, "OPENAI_API_KEY", given_as="CODEX_API_KEY")  # which it ignores
-    source, data = saved(env, "CODEX_HOME", ".codex", "auth.json")
-    tokens = {key: text_at(data, "tokens", key) for key in ("access_token", "id_token")}
-    if tokens["access_token"]:
-        # A refresh token works once, so a copy that used it would log the user out.
-        copy = tokens | {"refresh_token": "", "account_id": data["tokens"].get("account_id")}
-        auth = {"auth_mode": "chatgpt", "tokens": copy, "last_refresh": data.get("last_refresh")}
-        yield Login("subscription", source, tuple(tokens.values()), {}, {".codex/auth.json": auth})
-    if key := text_at(data, "OPENAI_API_KEY"):
-        yield Login("key", source, (key,), {"CODEX_API_KEY": key})
-
-
-def how_to_log_in(env: Env, model: str | None) -> str | None:
-    return "Export OPENAI_API_KEY or CODEX_API_KEY, or log in with `codex login`."
-
-
-def base_urls(env: Env, model: str | None) -> tuple[str, ...]:
-    return ("OPENAI_BASE_URL",)
-
-
-def invoke(launch: Launch) -> Invocation:
-    from lab.process.sandbox import can_isolate
-
-    call, settings = launch.call, dict(_SETTINGS)
-    # An untrusted project's .codex folder, with its hooks and MCP servers, is not read.
-    settings[f"projects.{_toml(str(call.checkout.resolve()))}.trust_level"] = "untrusted"
-    if url := launch.env.get("OPENAI_BASE_URL"):
-        settings |= {"openai_base_url": url, "features.enable_request_compression": False}
-    for name, argv in call.mcp.items():
-        server = {"command": argv[0], "args": argv[1:], "env_vars": list(call.variables)}
-        terms = {"required": True, "default_tools_approval_mode": "approve"}
-        key = re.sub(r"[^A-Za-z0-9_-]", "_", name)
-        settings |= {f"mcp_servers.{key}.{field}": v for field, v in (server | terms).items()}
-    home = launch.home / ".codex"
-    home.mkdir(exist_ok=True)
-    lines = (f"{key} = {_toml(value)}\n" for key, value in settings.items())
-    (home / "config.toml").write_text("".join(lines), "utf-8", "replace")
-
-    arguments = ["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-rules"]
-    # Its own sandbox fails every command, silently, inside ours and where ours could not work.
-    if launch.sandboxed or (sys.platform == "linux" and not can_isolate()):
-        arguments += ["--dangerously-bypass-approvals-and-sandbox"]
-    else:
-        arguments += ["-s", "workspace-write", *launch.granted]
-    if call.model:
-        arguments += ["-m", call.model]
-    return Invocation([*arguments, "-"], {"CODEX_HOME": str(home), "RUST_LOG": _LOG})
-
-
 def _toml(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-class Reader(Stream):
+class CodexStream(Stream):
     reset: float | None = None
 
     def __init__(self) -> None:
@@ -196,3 +143,68 @@ def _stated_reset(message: str) -> float | None:
         with suppress(ValueError, OverflowError):
             return datetime.strptime(f"{day} {stated[3]}", "%b %d %Y %I:%M %p").timestamp() + 60
     return None
+
+
+class Codex(Kind):
+    program = ("codex",)
+    package = "@openai/codex@0.177.3"
+    reports_cost = False
+    litter = (".git", ".codex", ".agents", ".aws")  # of its own sandbox, when interrupted
+    stream = CodexStream
+
+    def logins(self, env: Env, model: str | None) -> Iterator[Login]:
+        yield from from_variable(env, "CODEX_API_KEY")
+        yield from from_variable(
+            env, "OPENAI_API_KEY", given_as="CODEX_API_KEY"
+        )  # which it ignores
+        source, data = saved(env, "CODEX_HOME", ".codex", "auth.json")
+        tokens = {key: text_at(data, "tokens", key) for key in ("access_token", "id_token")}
+        if tokens["access_token"]:
+            # A refresh token works once, so a copy that used it would log the user out.
+            copy = tokens | {"refresh_token": "", "account_id": data["tokens"].get("account_id")}
+            auth = {
+                "auth_mode": "chatgpt",
+                "tokens": copy,
+                "last_refresh": data.get("last_refresh"),
+            }
+            yield Login(
+                "subscription", source, tuple(tokens.values()), {}, {".codex/auth.json": auth}
+            )
+        if key := text_at(data, "OPENAI_API_KEY"):
+            yield Login("key", source, (key,), {"CODEX_API_KEY": key})
+
+    def how_to_log_in(self, env: Env, model: str | None) -> str | None:
+        return "Export OPENAI_API_KEY or CODEX_API_KEY, or log in with `codex login`."
+
+    def base_urls(self, env: Env, model: str | None) -> tuple[str, ...]:
+        return ("OPENAI_BASE_URL",)
+
+    def command(self, call: Call, plain: Command) -> Command:
+        from lab.process.sandbox import can_isolate  # every verb loads this file
+
+        settings = dict(_SETTINGS)
+        # An untrusted project's .codex folder, with its hooks and MCP servers, is not read.
+        settings[f"projects.{_toml(str(call.checkout.resolve()))}.trust_level"] = "untrusted"
+        if url := plain.env.get("OPENAI_BASE_URL"):
+            settings |= {"openai_base_url": url, "features.enable_request_compression": False}
+        passed = [*call.assignment.variables(), "PATH"]
+        for name, argv in call.mcp.items():
+            server = {"command": argv[0], "args": argv[1:], "env_vars": passed}
+            terms = {"required": True, "default_tools_approval_mode": "approve"}
+            key = re.sub(r"[^A-Za-z0-9_-]", "_", name)
+            settings |= {f"mcp_servers.{key}.{field}": v for field, v in (server | terms).items()}
+        home = call.home / ".codex"
+        home.mkdir(exist_ok=True)
+        lines = (f"{key} = {_toml(value)}\n" for key, value in settings.items())
+        (home / "config.toml").write_text("".join(lines), "utf-8", "replace")
+
+        arguments = ["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-rules"]
+        # Its own sandbox fails every command, silently, inside ours and where ours could not work.
+        if plain.reach or (sys.platform == "linux" and not can_isolate()):
+            arguments += ["--dangerously-bypass-approvals-and-sandbox"]
+        else:
+            arguments += ["-s", "workspace-write", *call.granted("--add-dir")]
+        if call.model:
+            arguments += ["-m", call.model]
+        env = plain.env | {"CODEX_HOME": str(home), "RUST_LOG": _LOG}
+        return plain._replace(argv=(*plain.argv, *arguments, "-"), env=env)

@@ -8,15 +8,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from lab.agents.launch import Invocation, Launch
+from lab.agents.kind import Call, Kind
 from lab.agents.login import Env, Login, from_variable, has_passed, saved, text_at
 from lab.agents.stream import Action, Event, Stream, count, log_fields, spend, tool_action
 from lab.agents.trouble import Cause, Trouble, cause_of, retry_after
 from lab.formats.errors import LabError
+from lab.process.command import Command
 
-PACKAGE = "opencode-ai"
-TESTED = "1.19.5"
-REPORTS_COST = True
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
 # Where a provider's variable is not <PROVIDER>_API_KEY.
 _VARIABLES = {
@@ -35,21 +33,6 @@ _DISABLED = (
     *("PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS"),
 )
 _CAUSES: dict[str, Cause] = {"ProviderAuthError": "login", "ProviderModelNotFoundError": "model"}
-
-
-def logins(env: Env, model: str | None) -> Iterator[Login]:
-    return _logins(env, _provider(env, model))
-
-
-def how_to_log_in(env: Env, model: str | None) -> str | None:
-    provider = _provider(env, model)
-    if provider in _own_config(env).get("provider", ()):  # a local server needs no login
-        return None
-    return f"Export {_variables(provider)[0]}, or log in to {provider} with `opencode auth login`."
-
-
-def base_urls(env: Env, model: str | None) -> tuple[str, ...]:
-    return (f"{_prefix(_provider(env, model))}_BASE_URL",)
 
 
 def _provider(env: Env, model: str | None) -> str:
@@ -100,42 +83,6 @@ def _own_config(env: Env) -> dict[str, Any]:
     return config
 
 
-def invoke(launch: Launch) -> Invocation:
-    call = launch.call
-    staged = launch.env | {"XDG_DATA_HOME": str(launch.home / ".local/share")}
-    provider = _provider(staged, call.model)
-    arguments = ["run", "--format", "json", "--pure", "--title", "run"]
-    # Only its log names the model, a retry, an unknown model and an MCP server that failed.
-    arguments += ["--print-logs", "--log-level", "INFO"]
-    if call.model:
-        arguments += ["-m", call.model if "/" in call.model else f"{provider}/{call.model}"]
-    env = {f"OPENCODE_DISABLE_{name}": "1" for name in _DISABLED}
-    config: dict[str, Any] = {
-        "autoupdate": False,
-        "share": "disabled",
-        "snapshot": False,
-        "formatter": False,
-        "lsp": False,
-        "enabled_providers": [provider],  # or it may pick a free model of its makers'
-        # Its stream leaves out what a sub-agent spends.
-        "permission": {"external_directory": "allow", "read": "allow", "task": "deny"},
-    }
-    if url := launch.env.get(f"{_prefix(provider)}_BASE_URL", "").rstrip("/"):
-        versioned = url if provider != "anthropic" or url.endswith("/v1") else f"{url}/v1"
-        config["provider"] = {provider: {"options": {"baseURL": versioned}}}
-    config["mcp"] = {
-        name: {"type": "local", "command": argv, "cwd": str(call.checkout)}
-        for name, argv in call.mcp.items()
-    }
-    if _would_load_from(call.checkout):
-        folder, config["instructions"], variables = _stand_aside(launch)
-        arguments += ["--dir", str(folder)]
-        env |= variables
-    env[_CONFIG] = json.dumps(_merged(_own_config(launch.env), config))
-    _forgo_plugin_package(launch.home / ".config/opencode")
-    return Invocation(arguments, env)
-
-
 def _forgo_plugin_package(folder: Path) -> None:
     """In a new HOME it would fetch from npm a package that only plugins need."""
     (folder / "node_modules").mkdir(parents=True)
@@ -151,10 +98,10 @@ def _would_load_from(checkout: Path) -> bool:
     return any(name.upper() in ("AGENTS.MD", "CONTEXT.MD") for names in below for name in names)
 
 
-def _stand_aside(launch: Launch) -> tuple[Path, list[str], dict[str, str]]:
+def _stand_aside(call: Call) -> tuple[Path, list[str], dict[str, str]]:
     """An empty project for opencode, whose shell commands still start in the checkout."""
-    folder, note, startup = (launch.scratch / name for name in ("project", "where.md", "enter.sh"))
-    checkout = launch.call.checkout
+    folder, note, startup = (call.scratch / name for name in ("project", "where.md", "enter.sh"))
+    checkout = call.checkout
     folder.mkdir()
     words = (
         f"The repository is {checkout}. Shell commands start there. Give other tools full paths."
@@ -171,7 +118,7 @@ def _merged(theirs: Any, ours: Any) -> Any:
     return theirs | {key: _merged(theirs.get(key), value) for key, value in ours.items()}
 
 
-class Reader(Stream):
+class OpencodeStream(Stream):
     """There is no result event: a step that stops for no tool is the last, unless it asks again."""
 
     patience = 25.0  # it retries without end, and its longer waits come after a minute of them
@@ -222,6 +169,11 @@ class Reader(Stream):
             self.trouble = Trouble(cause, self.failed, reset)
         yield Action("problem", self.failed)
 
+    def refusal_in(self, line: str) -> str | None:
+        if line.startswith("opencode run [message"):  # all that it says of a flag that it lacks
+            return "it printed its help, so it does not know one of the flags"
+        return super().refusal_in(line)
+
     def settled(self) -> bool:
         idle = self.concluded and self.requests <= len(self.parts)
         return self.finished and (bool(self.failed) or idle)
@@ -244,3 +196,58 @@ class Reader(Stream):
             detail = fields.get("error.error", "").removeprefix("AI_APICallError: ")
             self.retrying = Trouble("waiting", detail)
         return fields.get("level") == "INFO"
+
+
+class Opencode(Kind):
+    program = ("opencode",)
+    package = "opencode-ai@1.19.5"
+    own_settings = ("OPENCODE_CONFIG",)
+    stream = OpencodeStream
+
+    def logins(self, env: Env, model: str | None) -> Iterator[Login]:
+        return _logins(env, _provider(env, model))
+
+    def how_to_log_in(self, env: Env, model: str | None) -> str | None:
+        provider = _provider(env, model)
+        if provider in _own_config(env).get("provider", ()):  # a local server needs no login
+            return None
+        return (
+            f"Export {_variables(provider)[0]}, or log in to {provider} with `opencode auth login`."
+        )
+
+    def base_urls(self, env: Env, model: str | None) -> tuple[str, ...]:
+        return (f"{_prefix(_provider(env, model))}_BASE_URL",)
+
+    def command(self, call: Call, plain: Command) -> Command:
+        staged = plain.env | {"XDG_DATA_HOME": str(call.home / ".local/share")}
+        provider = _provider(staged, call.model)
+        arguments = ["run", "--format", "json", "--pure", "--title", "run"]
+        # Only its log names the model, a retry, an unknown model and an MCP server that failed.
+        arguments += ["--print-logs", "--log-level", "INFO"]
+        if call.model:
+            arguments += ["-m", call.model if "/" in call.model else f"{provider}/{call.model}"]
+        env = {f"OPENCODE_DISABLE_{name}": "1" for name in _DISABLED}
+        config: dict[str, Any] = {
+            "autoupdate": False,
+            "share": "disabled",
+            "snapshot": False,
+            "formatter": False,
+            "lsp": False,
+            "enabled_providers": [provider],  # or it may pick a free model of its makers'
+            # Its stream leaves out what a sub-agent spends.
+            "permission": {"external_directory": "allow", "read": "allow", "task": "deny"},
+        }
+        if url := plain.env.get(f"{_prefix(provider)}_BASE_URL", "").rstrip("/"):
+            versioned = url if provider != "anthropic" or url.endswith("/v1") else f"{url}/v1"
+            config["provider"] = {provider: {"options": {"baseURL": versioned}}}
+        config["mcp"] = {
+            name: {"type": "local", "command": argv, "cwd": str(call.checkout)}
+            for name, argv in call.mcp.items()
+        }
+        if _would_load_from(call.checkout):
+            folder, config["instructions"], variables = _stand_aside(call)
+            arguments += ["--dir", str(folder)]
+            env |= variables
+        env[_CONFIG] = json.dumps(_merged(_own_config(plain.env), config))
+        _forgo_plugin_package(call.home / ".config/opencode")
+        return plain._replace(argv=(*plain.argv, *arguments), env=plain.env | env)

@@ -5,26 +5,29 @@ from pathlib import Path
 
 from attrs import frozen
 
-from lab.agents.call import Call, Progress, Run
-from lab.agents.run import run_agent
+from lab.agents.call import call_agent
+from lab.agents.kind import Call
+from lab.agents.monitor import Progress
 from lab.bench.arms.results import ANSWER, ANSWER_BYTES, TOOL, ArmResult, save_result, scored
 from lab.bench.arms.searchpath import arm_path
 from lab.bench.arms.subject import Kit
 from lab.bench.scenario import Scenario
 from lab.bench.scoring.paths import Paths
+from lab.bench.settings import Subject, read_subject
 from lab.core.cost import Usage
-from lab.core.plan import PROMPT, STDERR
+from lab.core.ending import Run
+from lab.core.plan import PROMPT, SETUP_LOG, STDERR, STDOUT
 from lab.formats.codes import TRY_LATER
 from lab.formats.wording import brief
-from lab.git.checkout import clone_of, export
+from lab.git.checkout import checkout_of, export
 from lab.process import signals
-from lab.process.command import Command
-from lab.process.environment import child_environment, scratch
+from lab.process.command import Command, Reach
+from lab.process.environment import child_environment, new_scratch, scratch
 from lab.process.supervisor import supervise
 from lab.store.evidence import with_last_words
 from lab.store.files import digest, read_tail, shown
 from lab.store.lab import INTERNAL
-from lab.store.settings import CLIS, Subject
+from lab.store.protocol import Assignment, assign
 from lab.turn.phase import Blocked, Phase
 from lab.turn.setup import run_setup
 
@@ -48,17 +51,19 @@ class Order:
 class Meter:
     """Reports an arm's spend as it grows, so that a phase that is killed has lost none of it."""
 
-    def __init__(self, phase: Phase) -> None:
-        self.phase = phase
+    def __init__(self, assignment: Assignment) -> None:
+        self.assignment = assignment
         self.reported = Usage(0, 0, 0, 0)
 
     def watch(self, progress: Progress) -> None:
         if (progress.usage.cost_usd or 0) > (self.reported.cost_usd or 0):
-            self.phase.spend(self._unreported(progress.usage)._replace(partial=False))
+            self.assignment.report(
+                **self._unreported(progress.usage)._replace(partial=False).as_data()
+            )
             self.reported = progress.usage
 
     def settle(self, run: Run) -> None:
-        self.phase.spend(self._unreported(run.usage), sandboxed=run.sandboxed)
+        self.assignment.report(**self._unreported(run.usage).as_data(), sandboxed=run.sandboxed)
 
     def _unreported(self, now: Usage) -> Usage:
         def more(count: int | None, before: int | None) -> int | None:
@@ -85,9 +90,10 @@ def launch(phase: Phase, order: Order, folder: Path, budget: float | None) -> Ar
         signals.check()
         # From here on, the launch counts among the paid runs.
         (folder / PROMPT).write_bytes(call.prompt.read_bytes())
-        meter = Meter(phase)
+        phase.assignment.report(logs=str(folder.relative_to(phase.folder)))
+        meter = Meter(phase.assignment)
         with signals.deferred():
-            run = run_agent(phase.lab, phase.settings, call, meter.watch)
+            run = call_agent(phase.lab, phase.settings.prices, call, meter.watch)
             meter.settle(run)
             result = _keep(phase, order, call, kit, run)
             save_result(folder, result)
@@ -100,43 +106,33 @@ def launch(phase: Phase, order: Order, folder: Path, budget: float | None) -> Ar
 def _call(
     phase: Phase, order: Order, place: Path, logs: Path, kit: Kit | None, budget: float | None
 ) -> Call:
-    out = place / "out"
-    path = dict(phase.settings.agent(phase.agent).env).get("PATH") or os.environ["PATH"]
-    variables = {
-        "LAB_REPO": phase.repo,
-        "LAB_PHASE": phase.name,
-        "LAB_CYCLE": str(phase.cycle),
-        "LAB_MODEL": phase.model or "",
-        "LAB_ARM": order.arm,
-        "LAB_ARTIFACT": str(out / ANSWER),
-        "LAB_VERDICT": str(out / "verdict.json"),
-        "LAB_USAGE": str(out / "usage.jsonl"),
-        "PATH": arm_path(path, [order.subject.name], phase.lab.root, place / "path"),
-    }
+    lab = phase.lab
+    given = assign(phase.repo, phase.name, phase.cycle, place / "out" / ANSWER, phase.model)
+    path = phase.agent.env.get("PATH") or os.environ["PATH"]
+    path = arm_path(path, [order.subject.name], lab.root, place / "path")
+    # What `page` writes retells the run tree, gold and all.
+    hidden = lab.runs, lab.root / INTERNAL, *lab.root.glob("*.html")
     return Call(
-        agent=phase.agent,
-        model=phase.model,
+        phase.agent,
+        given._replace(arm=order.arm),
         prompt=place / PROMPT,  # not the kept copy: a process can see where its stdin comes from
         checkout=place / "checkout",
-        out=out,
         logs=logs,
         wall=order.wall,
-        variables=variables,
+        scratch=new_scratch(),
+        reach=Reach((kit.state,) if kit else (), (place, *(kit.readable if kit else ())), hidden),
         budget_usd=budget,
-        path=(kit.bin,) if kit else (),
+        path=f"{kit.bin}{os.pathsep}{path}" if kit else path,
         mcp=kit.servers if kit else {},
-        readable=(place, *(kit.readable if kit else ())),
-        writable=(kit.state,) if kit else (),
-        hidden=(phase.lab.runs, phase.lab.root / INTERNAL),
     )
 
 
 def _prepare(phase: Phase, order: Order, call: Call, kit: Kit | None) -> str | None:
     """Make all that `call` names, or say what stood in the way."""
-    call.out.mkdir()
+    call.assignment.folder.mkdir()
     call.prompt.write_bytes(order.prompt.encode(errors="replace"))
-    export(clone_of(phase.lab, phase.repo, phase.admission), order.commit, call.checkout)
-    setup, log = phase.settings.setup, call.logs / "setup.log"
+    export(checkout_of(phase.state).clone, order.commit, call.checkout)
+    setup, log = phase.settings.setup, call.logs / SETUP_LOG
     if setup and (obstacle := run_setup(phase.lab, setup, call.checkout, log)):
         return obstacle
     if not kit:
@@ -159,12 +155,11 @@ def _prepare(phase: Phase, order: Order, call: Call, kit: Kit | None) -> str | N
 
 
 def _keep(phase: Phase, order: Order, call: Call, kit: Kit | None, run: Run) -> ArmResult:
-    answer = read_tail(call.out / ANSWER, ANSWER_BYTES)
-    if not answer.strip():
-        # A CLI's stdout holds what its tools printed, which is no answer of its own.
-        spoken = run.answer is not None or call.agent in CLIS
-        said = (run.answer or "").encode(errors="replace")
-        answer = said if spoken else read_tail(call.logs / "stdout", ANSWER_BYTES)
+    answer = read_tail(call.assignment.artifact, ANSWER_BYTES)
+    if not answer.strip() and run.answer is None:
+        answer = read_tail(call.logs / STDOUT, ANSWER_BYTES)
+    elif not answer.strip():  # a CLI's stdout holds what its tools printed, which is no answer
+        answer = (run.answer or "").encode(errors="replace")
     (call.logs / ANSWER).write_bytes(answer[-ANSWER_BYTES:])
     obstacle = _obstacle(run, call.logs)
     because = obstacle or _voidness(run, kit, answer, call)
@@ -179,7 +174,7 @@ def _keep(phase: Phase, order: Order, call: Call, kit: Kit | None, run: Run) -> 
         calls=kit.calls() if kit else _direct_calls(phase, order.subject, call.logs),
         out_of_clock=run.ending.how == "stalled",
         seconds=run.ending.seconds,
-        agent=call.agent,
+        agent=call.agent.name,
         model=call.model or run.model,
         subject=order.subject.name,
         sandboxed=run.sandboxed,
@@ -224,8 +219,8 @@ def _voidness(run: Run, kit: Kit | None, answer: bytes, call: Call) -> str | Non
 
 def _direct_calls(phase: Phase, subject: Subject, logs: Path) -> int:
     """A baseline has no shim. It can only start the subject by its path, which its logs show."""
-    configured = phase.settings.subject or subject
-    agent = {Path(word).name for word in phase.settings.agent(phase.agent).command}
+    configured = phase.settings.section(read_subject) or subject
+    agent = {Path(word).name for word in phase.agent.command}
     own = {
         os.fsencode(word)
         for word, written in zip(subject.command, configured.command, strict=True)
@@ -234,5 +229,5 @@ def _direct_calls(phase: Phase, subject: Subject, logs: Path) -> int:
         and os.path.isabs(word)
         and os.path.isfile(word)
     }
-    said = b"".join(read_tail(logs / name, ANSWER_BYTES) for name in ("stdout", "stderr"))
+    said = b"".join(read_tail(logs / name, ANSWER_BYTES) for name in (STDOUT, STDERR))
     return max((said.count(word + b" ") for word in own), default=0)

@@ -14,10 +14,11 @@ from attrs import frozen
 
 from lab.bench.arms import relay
 from lab.bench.index import repo_map
-from lab.process.environment import resolve_argv
+from lab.bench.settings import Subject, read_subject
+from lab.process.environment import resolve_argv, unrunnable
 from lab.store.files import read_tail
 from lab.store.lab import Lab
-from lab.store.settings import OFFLINE, Settings, Subject
+from lab.store.settings import Settings
 
 REPO_MAP = Subject(
     "repo-map",
@@ -33,7 +34,7 @@ _TALLY_BYTES = 64 << 20
 
 def subject_of(lab: Lab, settings: Settings) -> Subject:
     """With a hint, and with commands that work from any folder and on any PATH."""
-    if not (subject := settings.subject):
+    if not (subject := settings.section(read_subject)):
         return REPO_MAP
 
     def located(argv: Sequence[str]) -> tuple[str, ...]:
@@ -52,20 +53,9 @@ def subject_of(lab: Lab, settings: Settings) -> Subject:
     )
 
 
-def subject_obstacles(subject: Subject, agent: str) -> list[str]:
-    programs = {"command": subject.command, "setup": subject.setup, "mcp": subject.mcp}
-    found = [
-        f"{subject.where}: the subject's {key}, {argv[0]}, is not an executable file. "
-        "Check its path and its permissions."
-        for key, argv in programs.items()
-        if argv and not shutil.which(argv[0])
-    ]
-    if agent == OFFLINE and subject.mcp and not subject.command:
-        found.append(
-            f"{subject.where}: the offline agent does not speak MCP. "
-            "Give the subject a `command`, or choose another agent."
-        )
-    return found
+def absent_programs(lab: Lab, subject: Subject) -> list[str]:
+    argvs = subject.command, subject.setup, subject.mcp
+    return [problem for argv in argvs if (problem := unrunnable(subject.where, argv, lab.root))]
 
 
 @frozen

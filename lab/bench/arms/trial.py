@@ -8,7 +8,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from lab.agents.readiness import obstacles
+from lab.agents.call import obstacles
 from lab.bench.arms.arm import Order, launch
 from lab.bench.arms.prompt import arm_prompt
 from lab.bench.arms.results import (
@@ -24,7 +24,7 @@ from lab.bench.arms.results import (
     load_result,
     save_result,
 )
-from lab.bench.arms.subject import subject_obstacles, subject_of
+from lab.bench.arms.subject import absent_programs, subject_of
 from lab.bench.scenario import Scenario
 from lab.bench.scoring.paths import Paths
 from lab.core.cost import unenforceable
@@ -46,15 +46,21 @@ def launches(phase: Phase, folder: Path | None = None) -> list[ArmResult]:
 
 
 def budget_left(phase: Phase) -> float | None:
-    if phase.budget_usd is None:
+    if phase.assignment.budget_usd is None:
         return None
     spent = cost_of(launches(phase, phase.folder)).cost_usd or 0
-    return max(0, round(phase.budget_usd - spent, 9))
+    return max(0, round(phase.assignment.budget_usd - spent, 9))
 
 
 def trial_obstacles(phase: Phase) -> list[str]:
-    agent = obstacles(phase.lab, phase.settings, phase.agent, phase.model)
-    return agent + subject_obstacles(subject_of(phase.lab, phase.settings), phase.agent)
+    agent, subject = phase.agent, subject_of(phase.lab, phase.settings)
+    found = obstacles(phase.lab, agent, phase.model) + absent_programs(phase.lab, subject)
+    if subject.mcp and not subject.command and not agent.kind.speaks_mcp:
+        found.append(
+            f"{subject.where}: the {agent.name} agent does not speak MCP. "
+            "Give the subject a `command`, or choose another agent."
+        )
+    return found
 
 
 def shortage(phase: Phase, needed: int) -> str | None:
@@ -98,7 +104,7 @@ class Trial:
         prompt = arm_prompt(steps, subject.hint if arm == TOOL else "")
         terms = (
             (arm, pair, prompt, [row.at for row in scenario.gold], self.wall),
-            (phase.agent, phase.settings.agent(phase.agent).command, phase.model),
+            (phase.agent.name, phase.agent.command, phase.model),
             # Mending a subject's command is no reason to pay for the baseline again.
             subject._replace(where="") if arm == TOOL else subject.name,
         )

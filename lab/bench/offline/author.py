@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from attrs import evolve
 
 from lab.bench.index.repo_map import RepoMap
 from lab.bench.scenario import FEWEST_FILES, GoldRow, Scenario, ScenarioStep, load_scenario
 from lab.formats.wording import counted
+from lab.store.protocol import Verdict
 
 _GOOD_ROWS, _MOST_ROWS = 40, 1000
 _TESTS = re.compile(r"(?i)(^|[/_.])(tests?|specs?|examples?|fixtures|vendor)[/_.]")
@@ -19,11 +19,8 @@ _TESTS = re.compile(r"(?i)(^|[/_.])(tests?|specs?|examples?|fixtures|vendor)[/_.
 _COMPOUND = re.compile(r"_|[a-z0-9][A-Z]|^[A-Z]")
 
 
-class Done(NamedTuple):
-    verdict: str
-    artifact: str
-    table: str
-    anchor: str | None = None
+# A verdict, and the text of its artifact.
+Done = tuple[Verdict, str]
 
 
 def author(prompt: str) -> Done | None:
@@ -38,7 +35,7 @@ def author(prompt: str) -> Done | None:
             f"{', less those already rejected,' if rejected else ''} has callers that are "
             f"themselves called from {FEWEST_FILES} or more files."
         )
-        return Done("NO-ANCHOR", f"# {table}\n", table)
+        return Verdict("NO-ANCHOR", table), f"# {table}\n"
     anchor = min(ranked)[1]
     gold = {
         call[:2]: GoldRow(call.path, call.line, f"calls {call.callee}, which calls {anchor}")
@@ -61,7 +58,7 @@ def author(prompt: str) -> Done | None:
         f"{len(scenario.gold_files)} files, by the index. "
         f"It ranks first of {counted(len(ranked), 'untried anchor')}."
     )
-    return Done("DRAFT", _as_yaml(scenario), table, anchor)
+    return Verdict("DRAFT", table, anchor), _as_yaml(scenario)
 
 
 def expand(prompt: str) -> Done | None:
@@ -78,7 +75,7 @@ def expand(prompt: str) -> Done | None:
         ),
     )
     table = "Added orient before the question, and plan after it."
-    return Done("AUTO", _as_yaml(evolve(draft, steps=steps)), table, draft.anchor)
+    return Verdict("AUTO", table, draft.anchor), _as_yaml(evolve(draft, steps=steps))
 
 
 def _given(prompt: str, artifact: str) -> Path | None:

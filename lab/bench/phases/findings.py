@@ -18,8 +18,8 @@ from lab.bench.arms.results import (
     write_json,
 )
 from lab.bench.arms.trial import BENCH_PAIRS
-from lab.bench.phases import wording
-from lab.bench.phases.inputs import CELLS, artifact, pin_of, scenario_of
+from lab.bench.phases import CELLS, wording
+from lab.bench.phases.inputs import artifact, pin_of, scenario_of
 from lab.bench.phases.wording import MOST_LISTED
 from lab.bench.scenario import Scenario
 from lab.bench.scoring.citations import Citation
@@ -30,7 +30,8 @@ from lab.formats.errors import LabError
 from lab.formats.wording import counted, listed
 from lab.git.pin import Pin
 from lab.store.files import read_bytes, shown
-from lab.turn.phase import Phase, Verdict
+from lab.store.protocol import Verdict
+from lab.turn.phase import Phase
 
 _ELSEWHERE = re.compile(r"^(\.\.)?/|(^|/)(node_modules|(site|dist)-packages)/|^path/to/")
 
@@ -89,7 +90,7 @@ def board(phase: Phase) -> Verdict:
         wording.page(
             f"# {phase.repo}: WIN CONFIRMED",
             table,
-            f"Measured at commit {phase.admission.commit}, in cycle {phase.cycle}.",
+            f"Measured at commit {phase.state.admission.commit}, in cycle {phase.cycle}.",
             "The question was chosen for its gap. That shows that one exists, not that many do.",
             "## The checks",
             wording.table(("check", "found"), ((c.check, c.detail) for c in checks)),

@@ -4,8 +4,8 @@ from lab.bench.arms.results import cost_of
 from lab.bench.arms.trial import PAID_RUNS, launches
 from lab.bench.phases import wording
 from lab.formats.wording import counted
-from lab.store.settings import OFFLINE
-from lab.turn.phase import Phase, Verdict
+from lab.store.protocol import Verdict
+from lab.turn.phase import Phase
 
 _ENDINGS = {
     ("author", "NO-ANCHOR"): "the author found nothing to ask about",
@@ -21,7 +21,7 @@ def handoff(phase: Phase) -> Verdict:
     stops = [a for a in phase.history.attempts if (a.phase, a.verdict) in _ENDINGS]
     reasons = [_ENDINGS[stop.phase, str(stop.verdict)] for stop in stops]
     results = launches(phase)
-    caveat = wording.CAVEAT if phase.agent == OFFLINE else wording.caveat(results)
+    caveat = wording.caveat(results) if phase.agent.kind.has_model else wording.CAVEAT
     table = wording.sentences(
         f"No win was shown on {phase.repo} in {counted(phase.cycle, 'cycle')}.",
         f"In the last, {reasons[-1]}." if stops else "",

@@ -4,7 +4,8 @@ import json
 
 from lab.bench.index.build import build_index, summary
 from lab.bench.phases.inputs import pin_of
-from lab.turn.phase import Phase, Verdict
+from lab.store.protocol import Verdict
+from lab.turn.phase import Phase
 
 
 def index(phase: Phase) -> Verdict:

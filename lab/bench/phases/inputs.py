@@ -2,17 +2,16 @@
 
 from pathlib import Path
 
+from lab.bench.phases import SCENARIO
 from lab.bench.scenario import Scenario, load_scenario
 from lab.formats.errors import LabError
-from lab.git.checkout import clone_of
+from lab.git.checkout import checkout_of
 from lab.git.pin import Pin
 from lab.turn.phase import Phase
 
-DRAFT, SCENARIO, INDEX, CELLS = "scenario.draft.yaml", "scenario.yaml", "index.json", "cells.json"
-
 
 def artifact(phase: Phase, name: str) -> Path:
-    if not (path := phase.read(name)):
+    if not (path := phase.state.find(name)):
         raise LabError(
             f"{phase.name} reads {name}, which no phase of cycle {phase.cycle} has written. "
             "Go back to the phase that writes it, with `resume -from`."
@@ -25,6 +24,6 @@ def scenario_of(phase: Phase, name: str = SCENARIO) -> Scenario:
 
 
 def pin_of(phase: Phase) -> Pin:
-    if not phase.admission.commit:
+    if not phase.state.admission.commit:
         raise LabError(f"{phase.repo} has no pinned commit. Admit it: `sense-lab repo PATH`.")
-    return Pin(clone_of(phase.lab, phase.repo, phase.admission), phase.admission.commit)
+    return Pin(checkout_of(phase.state).clone, phase.state.admission.commit)

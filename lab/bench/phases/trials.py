@@ -1,6 +1,6 @@
 """minibench, preflight, validate and bench: the phases that launch arms, or clear the way."""
 
-from lab.agents.readiness import billing
+from lab.agents.access import billing
 from lab.bench.arms.results import LEAST_GAP, Pair, arms_of, cost_of, write_json
 from lab.bench.arms.subject import subject_of
 from lab.bench.arms.trial import (
@@ -12,13 +12,14 @@ from lab.bench.arms.trial import (
     shortage,
     trial_obstacles,
 )
-from lab.bench.phases import audit, wording
-from lab.bench.phases.inputs import DRAFT, INDEX, SCENARIO, artifact, pin_of, scenario_of
+from lab.bench.phases import DRAFT, INDEX, SCENARIO, audit, wording
+from lab.bench.phases.inputs import artifact, pin_of, scenario_of
 from lab.bench.scenario import Scenario, load_scenario
 from lab.core.cost import dollars
 from lab.formats.errors import LabError
 from lab.formats.wording import listed
-from lab.turn.phase import Blocked, Phase, Verdict
+from lab.store.protocol import Verdict
+from lab.turn.phase import Blocked, Phase
 
 
 def minibench(phase: Phase, arm_wall: float) -> Verdict | Blocked:
@@ -48,18 +49,18 @@ def preflight(phase: Phase) -> Verdict | Blocked:
     write_json(
         phase.artifact,
         {
-            "agent": phase.agent,
+            "agent": phase.agent.name,
             "model": phase.model,
-            "credentials": billing(phase.settings, phase.agent, phase.model),
+            "credentials": billing(phase.agent, phase.model),
             "subject": subject,
             "paid_runs": {"used": used, "needed": needed, "limit": PAID_RUNS},
-            "budget_left_usd": phase.budget_usd,
+            "budget_left_usd": phase.assignment.budget_usd,
         },
     )
     return Verdict(
         "AUTO",
-        f"Agent {phase.agent} and subject {subject} are ready. {used} of {PAID_RUNS} paid runs "
-        f"are used; the validation and the bench take {needed} more.",
+        f"Agent {phase.agent.name} and subject {subject} are ready. {used} of {PAID_RUNS} paid "
+        f"runs are used; the validation and the bench take {needed} more.",
     )
 
 
@@ -88,7 +89,7 @@ def bench(phase: Phase, arm_wall: float) -> Verdict | Blocked:
     write_json(
         phase.artifact,
         {
-            "commit": phase.admission.commit,
+            "commit": phase.state.admission.commit,
             "caveat": caveat or None,
             "gaps": [float(pair.gap) for pair in pairs],
             "cells": [result.as_data() for result in results],

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
+from lab.agents.kinds import kind_of
 from lab.bench.arms.results import ArmResult, Pair, arms_of
 from lab.bench.scenario import Scenario
 from lab.formats.duration import format_duration
 from lab.formats.text import plain
 from lab.formats.wording import brief, counted, listed
-from lab.store.settings import OFFLINE
 
 CAVEAT = "These figures come from the offline agent: they exercise the lab and measure no model."
 MOST_LISTED = 12
@@ -21,7 +21,7 @@ def figure(share: Fraction) -> str:
 
 
 def caveat(results: Iterable[ArmResult]) -> str:
-    return CAVEAT if any(result.agent == OFFLINE for result in results) else ""
+    return "" if all(kind_of(result.agent).has_model for result in results) else CAVEAT
 
 
 def sentences(*parts: str) -> str:
@@ -107,6 +107,6 @@ def evidence(pairs: Sequence[Pair], scenario: Scenario, arms: str = "arms") -> s
         ),
     )
     who = f"Agent {first.agent}, model {first.model or 'not set'}, subject {first.subject}."
-    if first.agent == OFFLINE:
+    if not kind_of(first.agent).has_model:
         who += " That agent's baseline is one text search, and its gold comes from the index."
     return "\n\n".join(("## The runs", who, runs, question(scenario), "## The gold", rows))

@@ -1,12 +1,16 @@
 """An answer's recall of the gold."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from attrs import frozen
 
-from lab.bench.scenario import GoldRow
-from lab.bench.scoring.citations import Citation
+from lab.bench.scenario import GoldRow, load_scenario
+from lab.bench.scoring.citations import Citation, find_citations
+from lab.bench.scoring.paths import Paths, files_in
+from lab.formats.errors import LabError
+from lab.store.files import shown
 
 
 @frozen
@@ -45,3 +49,18 @@ def score(citations: Iterable[Citation], gold: Sequence[GoldRow]) -> Score:
             idle |= lines or {(citation.path, citation.first, citation.last)}
     hits = tuple(row.at for row in gold if (row.path, row.line) in cited)
     return Score(hits, len(gold), len(cited) + len(idle))
+
+
+def load_gold(scenario: Path) -> Sequence[GoldRow]:
+    if gold := load_scenario(scenario, required=("gold",)).gold:
+        return gold
+    raise LabError(f'{shown(scenario)}:1: the gold is empty. Add rows like {{at: "a.py:12"}}.')
+
+
+def score_text(answer: str, gold: Sequence[GoldRow], folder: Path | None) -> Score:
+    """`folder` is the repository. Without it, only whole paths from its root count."""
+    if folder and not folder.is_dir():
+        raise LabError(f"{shown(folder)} is not a folder. Give -in the repository's root.")
+    paths = Paths(files_in(folder) if folder else (), (row.path for row in gold))
+    roots = (str(folder.absolute()), str(folder.resolve())) if folder else ()
+    return score(find_citations(answer, paths, roots), gold)

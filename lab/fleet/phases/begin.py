@@ -2,15 +2,16 @@
 
 from lab.fleet.order import held_by
 from lab.fleet.phases.phase import TicketPhase
-from lab.turn.phase import Blocked, Verdict
+from lab.store.protocol import Verdict
+from lab.turn.phase import Blocked
 
 
-def run(work: TicketPhase) -> Verdict | Blocked:
-    member, branch = work.member, work.branch
-    if reason := held_by(member, work.fleet()):
+def run(phase: TicketPhase) -> Verdict | Blocked:
+    member, branch = phase.member, phase.branch
+    if reason := held_by(member, phase.fleet()):
         return Blocked(f"{reason}. `sense-lab fleet` starts each ticket when it may start.")
     tip = branch.tip()
-    if tip != work.head:
-        work.move_to(tip)
+    if tip != phase.head:
+        phase.move_to(tip)
     verdict = "EXISTING" if member.terms.tests == "existing" else "NEW"
-    return work.say(verdict, f"It starts from {branch.name} at {tip[:12]}.", tip)
+    return phase.say(verdict, f"It starts from {branch.name} at {tip[:12]}.", tip)

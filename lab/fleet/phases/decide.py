@@ -1,37 +1,29 @@
 """Joining the verdicts on one commit."""
 
-from itertools import takewhile
-
 from lab.core.record import Attempt
 from lab.fleet.follow_ups import write_follow_ups
 from lab.fleet.phases.phase import TicketPhase, cut
+from lab.fleet.review import judgments, objections, reviewers
 from lab.store.files import read_tail
-from lab.turn.phase import Verdict
+from lab.store.protocol import Verdict
 
 _NOTES_BYTES, _NOTES_CHARS = 1 << 20, 8000
 
 
-def run(work: TicketPhase) -> Verdict:
-    verdicts = (a for a in reversed(work.phase.history.attempts) if a.verdict)
-    latest: dict[str, Attempt] = {}
-    for attempt in takewhile(lambda a: a.phase != "implement", verdicts):
-        if attempt.commit == work.head:
-            latest.setdefault(attempt.phase, attempt)
-    said = {phase: attempt.verdict for phase, attempt in latest.items()}
-    owed = {"verify": "GREEN", "adversary": "PASS", "review": "PASS"}
-    if said.get("verify") == "SUSPECT":
-        owed |= {"verify": "SUSPECT", "adjudicate": "BENIGN"}
-    facts = ", ".join(f"{phase} said {said.get(phase, 'nothing')}" for phase in owed)
-    reviews = [latest[phase] for phase in ("adversary", "review") if phase in latest]
-    written = [path for review in reviews for path in write_follow_ups(work.member, review)]
+def run(phase: TicketPhase) -> Verdict:
+    plans, commit = phase.state.plans, phase.head[:12]
+    latest = judgments(phase.history.attempts, phase.head)
+    reviews = [latest[name] for name in reviewers(plans) if name in latest and latest[name].verdict]
+    written = [path for review in reviews for path in write_follow_ups(phase.member, review)]
     also = f" Follow-ups: {', '.join(written)}." if written else ""
-    if all(said.get(phase) == verdict for phase, verdict in owed.items()):
-        return work.say("PASS", f"{work.head[:12]} is blessed: {facts}.{also}")
-    notes = [_notes(work, review) for review in reviews if review.verdict == "FAIL"]
-    return work.say("FAIL", "\n\n".join((f"{work.head[:12]} is rejected: {facts}.{also}", *notes)))
+    if against := objections(plans, latest):
+        notes = [_notes(phase, review) for review in reviews if review.verdict == "FAIL"]
+        rejected = f"{commit} is rejected: {', '.join(against)}.{also}"
+        return phase.say("FAIL", "\n\n".join((rejected, *notes)))
+    facts = ", ".join(f"{name} said {latest[name].result}" for name in reversed(latest))
+    return phase.say("PASS", f"{commit} is blessed: {facts}.{also}")
 
 
-def _notes(work: TicketPhase, review: Attempt) -> str:
-    state = work.phase.state
-    notes = read_tail(state.tree / (review.artifact or ""), _NOTES_BYTES)
+def _notes(phase: TicketPhase, review: Attempt) -> str:
+    notes = read_tail(phase.state.tree / (review.artifact or ""), _NOTES_BYTES)
     return f"The notes of {review.phase}:\n{cut(notes.decode(errors='replace'), _NOTES_CHARS)}"

@@ -17,7 +17,8 @@ from lab.gates.options import Options
 from lab.gates.red import check_red
 from lab.gates.report import Outcome
 from lab.gates.ticket.reader import Ticket
-from lab.turn.phase import Blocked, Verdict
+from lab.store.protocol import Verdict
+from lab.turn.phase import Blocked
 
 _GREEN = (
     "The tests are green before any work, so they prove nothing. Write tests that fail until the "
@@ -29,17 +30,17 @@ _UNWRITTEN = (
 )
 
 
-def run(work: TicketPhase) -> Verdict | Blocked:
-    ticket, base = ticket_of(work.member), work.branch.base_of(work.head)
-    asked, changed = options(work, base), work.branch.changed(base, work.head)
-    tests, _ = frozen_at(ticket, asked, work.head)
+def run(phase: TicketPhase) -> Verdict | Blocked:
+    ticket, base = ticket_of(phase.member), phase.branch.base_of(phase.head)
+    asked, changed = options(phase, base), phase.branch.changed(base, phase.head)
+    tests, _ = frozen_at(ticket, asked, phase.head)
     # Some tests need a stub to build at all. It can break nothing that was there if it is new.
     others = [path for path in changed if path not in tests]
-    added = work.branch.changed(base, work.head, "--diff-filter=A") if others else []
+    added = phase.branch.changed(base, phase.head, "--diff-filter=A") if others else []
     if set(others) - set(added) or outside(ticket.files, others):
-        return _only_tests(work, others, base, "changed what is not a test, or removed a test")
+        return _only_tests(phase, others, base, "changed what is not a test, or removed a test")
     if ticket.tests == "existing":
-        return _pin(work, tests, "The tests are frozen as they are.")
+        return _pin(phase, tests, "The tests are frozen as they are.")
 
     outcomes: list[Outcome] = []
     if has_runner(ticket):
@@ -49,30 +50,30 @@ def run(work: TicketPhase) -> Verdict | Blocked:
         outcomes += redness.outcomes
         if redness.problems:
             problems = "\n".join(("The tests are not fit to freeze.", *redness.problems))
-            return work.say("UNFIT", "\n\n".join((problems, *_told(outcomes))))
+            return phase.say("UNFIT", "\n\n".join((problems, *_told(outcomes))))
     if not any(outcome.result == "fail" for outcome in outcomes):
-        outcomes += _other_gates(work, ticket, asked)
+        outcomes += _other_gates(phase, ticket, asked)
     if error := next((outcome for outcome in outcomes if outcome.result == "error"), None):
         return Blocked(f"{error.id} could not run: {error.summary}.")
     red = [outcome for outcome in outcomes if outcome.result == "fail"]
     if not red and others:
-        return _only_tests(work, others, base, "wrote more than tests, and with that none is red")
+        return _only_tests(phase, others, base, "wrote more than tests, and with that none is red")
     if not red:
-        return work.say("GREEN", "\n\n".join((_GREEN, *_told(outcomes))))
+        return phase.say("GREEN", "\n\n".join((_GREEN, *_told(outcomes))))
     if tests.isdisjoint(changed) and {outcome.id for outcome in red} <= _whole_suites(ticket):
-        return work.say("UNFIT", "\n\n".join((_UNWRITTEN, *_told(red))))
+        return phase.say("UNFIT", "\n\n".join((_UNWRITTEN, *_told(red))))
     why = [f"{outcome.id} is red: {outcome.summary}." for outcome in red]
     why += [f"Also written, and not frozen: {named(others)}."] if others else []
-    return _pin(work, tests, " ".join(why))
+    return _pin(phase, tests, " ".join(why))
 
 
-def _only_tests(work: TicketPhase, others: list[str], base: str, fact: str) -> Verdict:
+def _only_tests(phase: TicketPhase, others: list[str], base: str, fact: str) -> Verdict:
     table = (
         f"specify {fact}: {named(others)}. The lab has put that back. Write only tests, their "
         "helpers and the steps. A person can name further test files under `frozen:` in the "
         "ticket's header."
     )
-    return work.say("UNFIT", table, put_back(work, others, base, "keep only the tests"))
+    return phase.say("UNFIT", table, put_back(phase, others, base, "keep only the tests"))
 
 
 def _whole_suites(ticket: Ticket) -> set[str]:
@@ -81,12 +82,12 @@ def _whole_suites(ticket: Ticket) -> set[str]:
     return {g.id for g in suites if not any(".py" in w or w == "-k" for w in g.arguments)}
 
 
-def _other_gates(work: TicketPhase, ticket: Ticket, asked: Options) -> list[Outcome]:
+def _other_gates(phase: TicketPhase, ticket: Ticket, asked: Options) -> list[Outcome]:
     """A ticket's test may be a command. With none red and no runner, the frozen tests are run."""
     commands = evolve(ticket, gates=commands_of(ticket), oath=(), steps=None)
     outcomes = run_gates(commands, asked).gates if commands.gates else ()
     if not (has_runner(ticket) or any(outcome.stops for outcome in outcomes)):
-        outcomes = run_gates(ticket, evolve(asked, frozen=work.head)).gates
+        outcomes = run_gates(ticket, evolve(asked, frozen=phase.head)).gates
     return [outcome for outcome in outcomes if outcome.tier not in ("", "T0")]
 
 
@@ -94,7 +95,7 @@ def _told(outcomes: list[Outcome]) -> list[str]:
     return [f"{o.id}: {o.result}: {o.detail}\n$ {o.command}".removesuffix("\n$ ") for o in outcomes]
 
 
-def _pin(work: TicketPhase, tests: set[str], why: str) -> Verdict:
-    table = f"Frozen at {work.head[:12]}. {why}"
+def _pin(phase: TicketPhase, tests: set[str], why: str) -> Verdict:
+    table = f"Frozen at {phase.head[:12]}. {why}"
     listing = "".join(f"\n- {path}" for path in sorted(tests))
-    return work.say("FROZEN", table, whole=f"{table}\n\nThese files are frozen:\n{listing}")
+    return phase.say("FROZEN", table, whole=f"{table}\n\nThese files are frozen:\n{listing}")

@@ -4,12 +4,14 @@ from collections.abc import Collection
 
 from attrs import evolve
 
+from lab.core.plan import SETUP_LOG
 from lab.fleet.member import Member
 from lab.fleet.phases.phase import TicketPhase
 from lab.formats.errors import LabError
 from lab.gates.frozen_files import frozen_files
 from lab.gates.options import Options, check_ticket, opened, steps_file
 from lab.gates.report import Outcome, Report
+from lab.gates.settings import read_checks
 from lab.gates.ticket.gate import Gate
 from lab.gates.ticket.reader import Ticket, read_ticket
 from lab.gates.verify import verify
@@ -32,12 +34,12 @@ def commands_of(ticket: Ticket) -> tuple[Gate, ...]:
 
 def ticket_of(member: Member) -> Ticket:
     ticket = evolve(read_ticket(member.text_file()), id=member.id)
-    check_ticket(ticket, member.state.settings.checks)
+    check_ticket(ticket, member.state.settings.section(read_checks))
     return ticket
 
 
-def options(work: TicketPhase, base: str, frozen: str | None = None) -> Options:
-    return Options(folder=work.phase.checkout, base=base, frozen=frozen, lab=work.phase.lab.root)
+def options(phase: TicketPhase, base: str, frozen: str | None = None) -> Options:
+    return Options(folder=phase.checkout.folder, base=base, frozen=frozen, lab=phase.lab.root)
 
 
 def run_gates(ticket: Ticket, asked: Options) -> Report:
@@ -52,16 +54,16 @@ def run_gates(ticket: Ticket, asked: Options) -> Report:
         return Report(ticket.file, 12, because, (), oath, (), None, (), asked.command(ticket), None)
 
 
-def judge(work: TicketPhase, base: str, frozen: str) -> Report:
+def judge(phase: TicketPhase, base: str, frozen: str) -> Report:
     """The gates of this ticket, also as frozen.
 
     Without a runner, the replay would be of every Python test, and some may be red until another
     ticket is done. So there is none if the ticket's commands name all the tests that it wrote.
     """
-    ticket, asked = ticket_of(work.member), options(work, base)
+    ticket, asked = ticket_of(phase.member), options(phase, base)
     if (commands := commands_of(ticket)) and not has_runner(ticket):
         tests, edited = frozen_at(ticket, asked, frozen)
-        own = (path for path in work.branch.changed(base, frozen) if path in tests)
+        own = (path for path in phase.branch.changed(base, frozen) if path in tests)
         unnamed = (path for path in own if not any(path in gate.text for gate in commands))
         if not edited and not any(path.endswith(".py") for path in unnamed):
             return run_gates(ticket, asked)
@@ -75,22 +77,20 @@ def frozen_at(ticket: Ticket, asked: Options, commit: str) -> tuple[set[str], se
     return set(files.kept), set(files.changes)
 
 
-def check_out(work: TicketPhase, commit: str) -> None:
-    phase = work.phase
-    log = phase.folder / "setup.log"
-    if failure := prepare(phase.lab, work.checkout, commit, phase.settings.setup, log):
+def check_out(phase: TicketPhase, commit: str) -> None:
+    if failure := prepare(phase.state, commit, phase.folder / SETUP_LOG):
         raise LabError(failure)
 
 
-def put_back(work: TicketPhase, paths: Collection[str], origin: str, message: str) -> str:
+def put_back(phase: TicketPhase, paths: Collection[str], origin: str, message: str) -> str:
     """A commit after the head, in which `paths` are as they were at `origin`."""
-    index = work.checkout.index.with_name("index.put-back")
+    index = phase.checkout.index.with_name("index.put-back")
     remove(f"{index}.lock")
-    scratch = Checkout(work.branch.clone, work.phase.checkout, index)
+    scratch = Checkout(phase.branch.clone, phase.checkout.folder, index)
     listed = "\0".join(paths).encode(errors="surrogateescape")
-    scratch.git("read-tree", work.head)
+    scratch.git("read-tree", phase.head)
     flags = ("--quiet", "--no-refresh", "--pathspec-from-file=-", "--pathspec-file-nul")
     scratch.git("--literal-pathspecs", "reset", *flags, origin, stdin=listed)
     tree = scratch.git("write-tree")
     remove(index)
-    return work.branch.commit(tree, f"{work.phase.repo}: {message}", work.head)
+    return phase.branch.commit(tree, f"{phase.repo}: {message}", phase.head)

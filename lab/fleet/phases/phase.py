@@ -8,24 +8,28 @@ from lab.fleet.member import Member, is_ticket, read_fleet
 from lab.formats.errors import LabError
 from lab.formats.wording import listed
 from lab.git.checkout import Checkout, checkout_of, reset
-from lab.turn.phase import Phase, Verdict
+from lab.store.protocol import Verdict
+from lab.turn.phase import Phase
 
 _PROMPT_CHARS = 24_000
 _PATHS = 200
 
 
-class TicketPhase:
-    def __init__(self, phase: Phase) -> None:
-        if not is_ticket(phase.state):
+class TicketPhase(Phase):
+    """A phase of one ticket of a fleet. `head` is the commit that it starts from."""
+
+    @property
+    def head(self) -> str:
+        return self.state.commit or ""
+
+    @cached_property
+    def member(self) -> Member:
+        if not is_ticket(self.state):
             raise LabError(
-                f"{phase.repo} has no ticket. The ticket set is run by "
+                f"{self.repo} has no ticket. The ticket set is run by "
                 "`sense-lab fleet DIR -repo NAME`."
             )
-        self.phase = phase
-        self.member = Member(phase.state)
-        if not self.member.consented:
-            raise LabError("nobody has consented to it. `sense-lab fleet` asks for that.")
-        self.head = phase.state.commit or ""
+        return Member(self.state)
 
     @cached_property
     def branch(self) -> Branch:
@@ -33,22 +37,22 @@ class TicketPhase:
 
     @property
     def checkout(self) -> Checkout:
-        return checkout_of(self.phase.lab, self.phase.repo, self.phase.admission)
+        return checkout_of(self.state)
 
     def fleet(self) -> dict[str, Member]:
-        return read_fleet(self.phase.lab, self.member.fleet, self.phase.settings)
+        return read_fleet(self.lab, self.member.fleet, self.settings)
 
     def frozen(self) -> str:
         """The commit whose tests count. A merge that fails carries them to a newer base."""
-        for attempt in reversed(self.phase.history.attempts):
+        for attempt in reversed(self.history.attempts):
             said = attempt.phase, attempt.verdict
             if said in (("freeze", "FROZEN"), ("merge", "CONFLICT")):
                 return attempt.commit or ""
             if said == ("merge", "RED"):
                 return self.branch.git("rev-parse", f"{attempt.commit}^")
-            if attempt.verdict and attempt.phase in self.phase.state.plans.graph.once:
+            if attempt.verdict and attempt.phase in self.state.plans.graph.once:
                 break
-        resume = self.phase.invoke("resume", "-from", "begin", "-why", "...")
+        resume = self.invoke("resume", "-from", "begin", "-why", "...")
         raise LabError(f"its tests were never frozen. Go back: {resume}")
 
     def move_to(self, commit: str) -> None:
@@ -65,8 +69,8 @@ class TicketPhase:
     ) -> Verdict:
         """The artifact is `whole`, else the table. A commit is always named, or whatever a gate
         left in the checkout would become one."""
-        self.phase.artifact.write_text(f"{whole or table}\n", errors="replace")
-        return Verdict(verdict, cut(table), anchor, {"commit": commit or self.head})
+        self.artifact.write_text(f"{whole or table}\n", errors="replace")
+        return Verdict(verdict, cut(table), anchor, commit or self.head)
 
 
 def cut(text: str, most: int = _PROMPT_CHARS) -> str:

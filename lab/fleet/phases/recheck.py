@@ -32,32 +32,32 @@ class _Run(NamedTuple):
 
 
 def first_trouble(
-    work: TicketPhase, tip: str, commit: str, members: Sequence[Member]
+    phase: TicketPhase, tip: str, commit: str, members: Sequence[Member]
 ) -> tuple[Member, Report] | None:
     """The first of `members` with a gate that is red or cannot run, in the checkout of `commit`.
 
     Tickets run side by side where they can. One that does not pass so may only have been in
     another's way, so it runs again alone, and that result counts.
     """
-    runs = list(_runs(work, tip, members))
+    runs = list(_runs(phase, tip, members))
     sharing = [run for run in runs if all(gate.check in _SHARING for gate in run.ticket.ladder)]
     passed = _passing(sharing) if sharing[1:] else set()
     if sharing[1:] and len(passed) < len(runs):
-        check_out(work, commit)
+        check_out(phase, commit)
     for owner, ticket, asked in runs:
         if owner.id not in passed and (report := run_gates(ticket, asked)).exit not in _HELD:
             return owner, report
     return None
 
 
-def _runs(work: TicketPhase, tip: str, members: Sequence[Member]) -> Iterator[_Run]:
+def _runs(phase: TicketPhase, tip: str, members: Sequence[Member]) -> Iterator[_Run]:
     """A gate that several tickets share runs once. Where this merge changes tests that were
     there, the earlier tickets' also run as they were: `specify` may have weakened them."""
-    plain = options(work, tip)
+    plain = options(phase, tip)
     seen: set[object] = set()
     for member in members:
         ticket = ticket_of(member)
-        is_replayed = member.id != work.member.id and bool(frozen_at(ticket, plain, tip)[1])
+        is_replayed = member.id != phase.member.id and bool(frozen_at(ticket, plain, tip)[1])
         keys = {gate: (gate.check, gate.given, is_replayed) for gate in ticket.ladder}
         gates = tuple(gate for gate, key in keys.items() if key not in seen)
         seen.update(keys.values())

@@ -9,9 +9,9 @@ from attrs import evolve
 
 from lab.formats.codes import TRY_LATER
 from lab.gates.report import Outcome
+from lab.gates.settings import NamedCheck
 from lab.gates.site import Ran, Site
 from lab.process.environment import resolve_argv
-from lab.store.settings import NamedCheck
 
 _UNTRIED = {
     126: "a program in it is not executable",

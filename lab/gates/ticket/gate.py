@@ -7,8 +7,8 @@ from attrs import frozen
 
 from lab.formats.errors import LabError
 from lab.formats.wording import brief
+from lab.gates.settings import TIERS
 
-TIERS = ("T0", "T1", "T2")
 BUILT_IN = ("py_compile", "ledger_roundtrip", "ruff", "mypy", "pytest", "junit", "run")
 COMMANDS = ("junit", "run")
 

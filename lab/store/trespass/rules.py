@@ -1,6 +1,8 @@
 """The rules that an agent may not edit: lab.yaml, the plans, and the scripts that plans run.
 
-An edit made during an attempt is undone, or the lab's other repositories would run under it.
+All of a lab's repositories share these files, and nobody can tell whose edit it was. So no crank
+launches while an edit stands that another's attempt may have made. The first attempt to end undoes
+it, and leaves a line in `.undone`, by which those that are still running are unusable too.
 """
 
 import json
@@ -49,7 +51,6 @@ def note_rules(state: State) -> Rules:
 
 def undo_edits(lab: Lab, repo: str, before: Rules, aside: Path, killed: bool) -> list[str]:
     """Each edit as "<verb> <path>". The edited file is saved under `aside`."""
-    # Nobody can tell whose edit it was, so one that another crank has undone counts here too.
     others = sorted(set(names_in(_undone(lab))).difference(before.undone))
     found = [(_undone(lab) / name).read_text() for name in others if name[0] != "."]
     for verb, path in _edits(lab, repo, before, killed):

@@ -1,7 +1,16 @@
-"""Noticing a trespass on the run tree, and undoing it.
+"""Noticing a trespass, and undoing it.
 
-The tree is looked at before a launch and after it. What the agent added or changed is moved into
-its attempt's folder, and what the lab has a spare of is put back.
+Theory of operation
+
+An agent runs as the user, so nothing stops it from writing where it may not. Instead the lab
+looks before a launch and again after it. The first look notes each file's size and times, and
+makes sure that every record and artifact has a spare. In the second, a file that is new, gone or
+of another size is a trespass. One whose times alone have moved is compared by its hash, where
+the ledger has one. New and changed files go to `trespass/` in the attempt's folder, so nothing
+is lost, and the spares are put back. rules.py does the same for lab.yaml and the plans.
+
+After a killed crank, only the sizes in the in-flight note are left of the first look. Times would
+be no use then, since the lab may have been copied in between.
 """
 
 import os
@@ -39,8 +48,7 @@ _SPARE_BYTES = 256 * limits.MIB
 
 
 class Sight(NamedTuple):
-    """How things were. After a killed crank only the first two are known; the lab may have been
-    copied since, so times are not compared."""
+    """How things were. After a killed crank only the first two are known."""
 
     sizes: dict[str, int | None]
     rules: Rules
@@ -75,7 +83,6 @@ def undo_trespass(state: State, before: Sight, folder: str, secrets: tuple[str, 
     if not tree.is_dir():
         remove(tree)
         tree.mkdir(parents=True)
-    found = []
     changes = list(_changes(state, before, folder))
     if changes:
         # The spares may have gone with the rest; the records are still in memory.
@@ -83,7 +90,9 @@ def undo_trespass(state: State, before: Sight, folder: str, secrets: tuple[str, 
         _keep_admitted(state, before.admitted or {})
     for verb, path in changes:
         _undo(state, path, verb, aside, was_folder=before.sizes.get(path, 0) is None)
-        found.append(f"{verb} runs/{repo}/{path}")
+    # A deleted tree is hundreds of paths, of which the records matter most.
+    changes.sort(key=lambda change: not change[1].endswith(".json"))
+    found = [f"{verb} runs/{repo}/{path}" for verb, path in changes]
     found += undo_edits(lab, repo, before.rules, aside, killed=before.entries is None)
     home = tree / folder
     if home.is_symlink() or not home.is_dir():

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 from attrs import frozen
 
+from lab.agents.kinds import kind_of
 from lab.core.cost import Usage, total
 from lab.core.record import Attempt
-from lab.store.settings import OFFLINE
 
 
 @frozen
@@ -26,8 +26,8 @@ class Spend:
 
 
 def model_of(attempt: Attempt) -> str:
-    if attempt.agent == OFFLINE:
-        return "offline agent"  # it is handed lab.yaml's model, and calls none
+    if not kind_of(attempt.agent).has_model:
+        return f"{attempt.agent} agent"  # it is handed lab.yaml's model, and calls none
     if attempt.model:
         return attempt.model
     if attempt.agent:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
+from lab.agents.kinds import kind_of
 from lab.bench.arms.results import TOOL, ArmResult, results_in
 from lab.core.record import Attempt
-from lab.store.settings import OFFLINE
 from lab.store.state import State
 
 
@@ -26,7 +26,8 @@ def charts(state: State) -> Iterator[Chart]:
         if arms := results_in(state.tree / attempt.folder, state.settings.prices):
             gold = dict.fromkeys(row for arm in arms for row in arm.gold)
             agents = (attempt.agent, *(arm.agent for arm in arms))
-            yield Chart(attempt, arms, list(gold), OFFLINE in agents)
+            offline = not all(kind_of(agent).has_model for agent in agents)
+            yield Chart(attempt, arms, list(gold), offline)
 
 
 def marks(arm: ArmResult) -> str:

@@ -2,11 +2,10 @@
 
 from base64 import b64encode
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from hashlib import sha256
 from importlib.resources import files
-from typing import Any
 
 from attrs import frozen
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -20,6 +19,7 @@ from lab.formats.wording import brief, counted
 from lab.store.lab import Lab
 from lab.store.state import State
 from lab.views.board import NEEDS_A_PERSON, BoardRow, Entry, by_urgency, row_for
+from lab.views.fleet import FleetRow
 from lab.views.page.costs import model_of, spend_by
 from lab.views.page.drawing import Drawing, draw
 from lab.views.page.recall import charts, marks
@@ -49,7 +49,7 @@ class Card:
 def render(
     lab: Lab,
     entries: Sequence[Entry],
-    fleets: Sequence[Mapping[str, Any]],
+    fleets: Sequence[FleetRow],
 ) -> bytes:
     cards = [_card(lab, repo, state) for repo, state in by_urgency(entries)]
     states = [card.state for card in cards if card.state]
@@ -97,7 +97,6 @@ def _templates() -> Environment:
     templates.filters |= {
         "brief": brief,
         "counted": counted,
-        "cost": lambda cost, partial: Usage(cost, partial=partial).cost_text,
         "marks": marks,
         "clip": _clip,
         "tone": lambda word: _TONES.get(word, "idle"),

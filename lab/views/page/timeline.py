@@ -4,10 +4,10 @@ from contextlib import suppress
 
 from attrs import frozen
 
+from lab.agents.kinds import kind_of
 from lab.core.plan import STDOUT
 from lab.core.record import REFUSALS, Attempt
 from lab.store.files import fault, shown
-from lab.store.settings import OFFLINE
 from lab.store.state import State
 from lab.views.story import decision_text, plan_edits, time_used, who_did
 
@@ -62,7 +62,9 @@ def _step(state: State, attempt: Attempt) -> Tile:
         plans.is_charged(attempt),
         time_used(attempt),
         seconds / wall if seconds is not None and wall else None,
-        f"agent {OFFLINE}" if attempt.agent == OFFLINE else ", ".join(who_did(attempt)),
+        ", ".join(who_did(attempt))
+        if kind_of(attempt.agent).has_model
+        else f"agent {attempt.agent}",
         [shown(state.tree / f) for f in files if f and _is_there(f"{state.tree}/{f}")],
     )
 

@@ -1,0 +1,66 @@
+"""`agent`, `agents`, `sandbox` and `login` in lab.yaml."""
+
+import re
+from collections.abc import Iterable
+
+from lab.agents.kind import Agent
+from lab.agents.kinds import BUILT_IN_AGENTS, kind_of
+from lab.formats.document import Node
+from lab.formats.errors import LabError
+from lab.formats.wording import suggest
+from lab.store.settings import DEFAULT_AGENT, Keys, Settings
+
+_SANDBOX_MODES = ("auto", "required", "off")
+_LOGINS = ("auto", "key", "subscription")
+
+
+def agent_named(settings: Settings, name: str | None) -> Agent:
+    agents, name = settings.section(read_agents), name or settings.default_agent
+    if name not in agents:
+        raise LabError(no_such_agent(name, agents))
+    return agents[name]
+
+
+def no_such_agent(name: str, agents: Iterable[str]) -> str:
+    remedy = f"{suggest(name, agents)} Your own go under `agents:` in lab.yaml."
+    return f'there is no agent "{name}". {remedy}'
+
+
+def read_agents(settings: Keys) -> dict[str, Agent]:
+    sandbox = _sandbox(settings["sandbox"], "auto", "auto")
+    login = settings["login"].choice(_LOGINS, "auto")
+    entries = {name: Node(None, name, "lab.yaml", 1, []) for name in BUILT_IN_AGENTS}
+    entries |= settings["agents"].mapping()
+    agents = {name: _agent(name, node, sandbox, login) for name, node in entries.items()}
+    if (default := settings["agent"].text(DEFAULT_AGENT)) not in agents:
+        settings["agent"].complain(no_such_agent(default, agents))
+    return agents
+
+
+def _sandbox(node: Node, default: str, asked: str) -> str:
+    """`true` asks for the sandbox on the terms of `asked`."""
+    shorthand = {"true": asked, "yes": asked, "on": asked, "false": "off", "no": "off"}
+    return shorthand.get(node.text().lower()) or node.choice(_SANDBOX_MODES, default)
+
+
+def _agent(name: str, node: Node, sandbox: str, login: str) -> Agent:
+    kind = kind_of(name)
+    keys = node.fields(
+        ("command", "credentials", "env", "sandbox", "login"), () if kind.program else ("command",)
+    )
+    env = keys["env"].mapping()
+    named = [(item.text(), item) for item in keys["credentials"].items()]
+    for variable, place in (*named, *env.items()):
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", variable):
+            # Not quoted back: the usual mistake here is to paste the secret itself.
+            place.complain("this is not a variable's name. Write a name such as MY_API_KEY.")
+    return Agent(
+        name,
+        kind,
+        keys["command"].argv(),
+        keys["credentials"].texts(),
+        {variable: value.verbatim() for variable, value in env.items()},
+        _sandbox(keys["sandbox"], sandbox if kind.package else "off", sandbox),
+        keys["login"].choice(_LOGINS, login),
+        node.where,
+    )

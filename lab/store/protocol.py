@@ -1,0 +1,111 @@
+"""What a launch is told, and what it writes back: the LAB_* variables, the verdict, LAB_USAGE."""
+
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from lab.core.cost import Price, quantity, usage_of
+from lab.core.plan import USAGE, VERDICT
+from lab.formats import limits
+from lab.formats.codes import Exit
+from lab.formats.errors import LabError
+from lab.formats.text import json_lines
+from lab.store.files import read_tail
+
+
+class Verdict(NamedTuple):
+    """What a phase says. With `edits: true`, a command may name the `commit` to record."""
+
+    verdict: str
+    table: str
+    anchor: str | None = None
+    commit: str | None = None
+
+
+class Assignment(NamedTuple):
+    """The LAB_* variables as a value: each field is the variable of its name.
+
+    `dir`, `agent` and `budget_usd` are for a `run:` command alone.
+    """
+
+    repo: str
+    phase: str
+    cycle: int
+    artifact: Path
+    verdict: Path
+    usage: Path
+    model: str | None = None
+    arm: str | None = None
+    dir: Path | None = None
+    agent: str | None = None
+    budget_usd: float | None = None
+
+    @property
+    def folder(self) -> Path:
+        return self.artifact.parent
+
+    def variables(self) -> dict[str, str]:
+        values = self._asdict() | {"model": self.model or ""}
+        if self.budget_usd is not None:
+            values["budget_usd"] = f"{self.budget_usd:.9f}".rstrip("0").rstrip(".")
+        return {f"LAB_{key.upper()}": str(v) for key, v in values.items() if v is not None}
+
+    def answer(self, said: Verdict) -> None:
+        identity = {"phase": self.phase, "repo": self.repo, "cycle": self.cycle}
+        self.verdict.write_text(json.dumps(identity | said._asdict()))
+
+    def report(self, **row: object) -> None:
+        with self.usage.open("a") as file:
+            file.write(json.dumps(row) + "\n")
+
+
+def assign(repo: str, phase: str, cycle: int, artifact: Path, model: str | None) -> Assignment:
+    files = artifact, artifact.with_name(VERDICT), artifact.with_name(USAGE)
+    return Assignment(repo, phase, cycle, *files, model)
+
+
+def read_assignment() -> Assignment:
+    """This process's own."""
+    given = {key: os.environ.get(f"LAB_{key.upper()}", "") for key in Assignment._fields}
+    if not all(given[key] for key in given if key not in Assignment._field_defaults):
+        raise outside_a_phase()
+    return Assignment(
+        given["repo"],
+        given["phase"],
+        int(given["cycle"]),
+        Path(given["artifact"]),
+        Path(given["verdict"]),
+        Path(given["usage"]),
+        given["model"] or None,
+        given["arm"] or None,
+        Path(given["dir"]) if given["dir"] else None,
+        given["agent"] or None,
+        quantity(given["budget_usd"]),
+    )
+
+
+def outside_a_phase() -> LabError:
+    return LabError(
+        "this verb is for the crank to start, and needs the variables that it sets. "
+        "Use `sense-lab repo` instead.",
+        code=Exit.USAGE,
+    )
+
+
+class UsageLog:
+    """The lines of LAB_USAGE. A `run:` command may also say there why it is `blocked` and until
+    when, whether its agents were `sandboxed`, and in which folder the latest keeps its `logs`."""
+
+    def __init__(self, file: Path, price: Price | None) -> None:
+        rows = json_lines(read_tail(file, limits.USAGE_BYTES))
+
+        def said(key: str) -> list[object]:
+            return [row[key] for row in rows if row.get(key) is not None]
+
+        spends = (row for row in rows if row.keys() & {"cost_usd", "input_tokens", "output_tokens"})
+        self.spent = [usage_of(row).priced(price) for row in spends]
+        self.sandboxed = {value is True for value in said("sandboxed")} == {True}
+        self.retry_at = max(filter(None, map(quantity, said("retry_at"))), default=None)
+        self.blocked = next(map(str, reversed(said("blocked"))), None)
+        self.logs = next(map(str, reversed(said("logs"))), None)

@@ -1,0 +1,168 @@
+"""Taking turns until no repository can go on: for `-until`, for `-all` and for `fleet`.
+
+The ledgers say what is owed. All that the driver remembers is who is running and who is resting.
+"""
+
+import math
+import time
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import NamedTuple, Protocol
+
+from lab.core.standing import Standing
+from lab.crank import Turn
+from lab.formats.duration import format_duration
+from lab.formats.errors import LabError
+from lab.formats.wording import counted
+from lab.process import signals
+from lab.store.state import State
+
+LONGEST_PAUSE, LONGEST_WAIT = 15 * 60.0, 8 * 3600.0
+_SLACK = 1.0  # so that a clock slightly ahead of the provider's does not try too soon
+_TICK = 0.2
+
+
+class Patience(NamedTuple):
+    """How often to try a blocked turn again. Each pause is twice as long as the one before."""
+
+    tries: int
+    first: float = 1
+    heeds_reset: bool = False
+
+    @property
+    def bound(self) -> str:
+        tries = counted(self.tries, "try", "tries")
+        return f"{format_duration(LONGEST_WAIT)} or {tries}" if self.heeds_reset else tries
+
+    def pause(self, earlier: Sequence[float], reset_in: float) -> float | None:
+        """After the `earlier` pauses, where a limit ends in `reset_in` seconds. None gives up."""
+        seconds: float = min(self.first * 2 ** len(earlier), LONGEST_PAUSE)
+        if self.heeds_reset and reset_in > 0:
+            seconds = reset_in + _SLACK
+        is_spent = len(earlier) >= self.tries or sum(earlier) + seconds > LONGEST_WAIT
+        return None if is_spent else seconds
+
+
+NEVER, BRIEFLY, ALL_NIGHT = Patience(0), Patience(3), Patience(40, 5, heeds_reset=True)
+
+
+class Executor(Protocol):
+    """Where turns are taken. `width` is how many at once by default; None leaves that to it."""
+
+    width: int | None
+
+    def start(self, state: State) -> None: ...
+
+    def wait(self, seconds: float) -> list[Turn]:
+        """The turns that have ended, as soon as one has."""
+
+    def close(self) -> None:
+        """Interrupt the turns that are left, and wait for their records."""
+
+
+class Audience(Protocol):
+    """Whoever is told what the driver does."""
+
+    def turn(self, turn: Turn) -> None: ...
+
+    def error(self, repo: str, error: LabError) -> None: ...
+
+    def note(self, text: str) -> None: ...
+
+    def countdown(self, seconds: float) -> None:
+        """Called a few times a second while all that is left is resting."""
+
+
+# Which of the candidates may start, given all states and who is running, the first to go first.
+Schedule = Callable[[list[State], Collection[State], Collection[str]], Iterable[State]]
+
+
+def _made_progress(turn: Turn) -> bool:
+    return not turn.error and (bool(turn.attempt) or turn.state.position.standing != Standing.READY)
+
+
+class Driver:
+    """`last` is each repository's latest turn, and `given_up` those that will get no other."""
+
+    def __init__(
+        self,
+        states: Iterable[State],
+        audience: Audience,
+        patience: Patience,
+        schedule: Schedule,
+        goes_on: Callable[[Turn], bool] = _made_progress,
+    ) -> None:
+        self.states = {state.repo: state for state in states}
+        self.audience, self.patience = audience, patience
+        self.schedule, self.goes_on = schedule, goes_on
+        self.running: set[str] = set()
+        self.resting: dict[str, float] = {}
+        self.pauses: dict[str, dict[Standing, list[float]]] = {}
+        self.last: dict[str, Turn] = {}
+        self.given_up: dict[str, Turn] = {}
+
+    def run(self, executor: Executor, jobs: int | None = None) -> None:
+        """A signal ends it, and is left for the caller to raise."""
+        width = jobs or executor.width or math.inf
+        with signals.deferred():
+            while not signals.received():
+                self._start(executor, width)
+                if not (self.running or self.resting):
+                    self._read_again()  # a person may have resumed one meanwhile
+                    self._start(executor, width)
+                    if not self.running:
+                        return
+                if not self.running:
+                    self.audience.countdown(min(self.resting.values()) - time.monotonic())
+                for turn in executor.wait(_TICK):
+                    self._hear(turn)
+
+    def _start(self, executor: Executor, width: float) -> None:
+        now = time.monotonic()
+        self.resting = {repo: until for repo, until in self.resting.items() if until > now}
+        aside = {*self.running, *self.resting, *self.given_up}
+        free = [state for repo, state in self.states.items() if repo not in aside]
+        for state in self.schedule(free, self.states.values(), self.running):
+            if len(self.running) >= width:
+                break
+            executor.start(state)
+            self.running.add(state.repo)
+
+    def _read_again(self) -> None:
+        for repo in self.states.keys() - self.given_up.keys():
+            try:
+                self.states[repo] = self.states[repo].again()
+            except LabError as error:
+                self.given_up[repo] = failed_turn(self.states[repo], error)
+
+    def _hear(self, turn: Turn) -> None:
+        repo = turn.state.repo
+        self.running.remove(repo)
+        self.states[repo], self.last[repo] = turn.state, turn
+        self.audience.turn(turn)
+        if signals.received():
+            return
+        if turn.standing in (Standing.BLOCKED, Standing.BUSY, Standing.INTERRUPTED):
+            self._rest(repo, turn)
+        elif self.goes_on(turn):
+            self.pauses.pop(repo, None)
+        else:
+            self.given_up[repo] = turn
+
+    def _rest(self, repo: str, turn: Turn) -> None:
+        patience = self.patience if turn.standing == Standing.BLOCKED else BRIEFLY
+        earlier = self.pauses.setdefault(repo, {}).setdefault(turn.standing, [])
+        retry_at = turn.attempt.retry_at if turn.attempt else None
+        seconds = patience.pause(earlier, (retry_at or 0) - time.time())
+        if seconds is None:
+            self.given_up[repo] = turn
+            if patience.tries:
+                self.audience.note(f"Giving up on {repo}: it waits {patience.bound} at most.")
+            return
+        earlier.append(seconds)
+        self.resting[repo] = time.monotonic() + seconds
+        pause = format_duration(round(seconds))
+        self.audience.note(f"Trying {repo} again in {pause} (giving up after {patience.bound}).")
+
+
+def failed_turn(state: State, error: LabError) -> Turn:
+    return Turn(Standing.of(error), state, error=str(error))

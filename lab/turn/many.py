@@ -1,0 +1,55 @@
+"""Driving many repositories, each turn in a process of its own."""
+
+from contextlib import closing
+from typing import NamedTuple
+
+from lab.core.standing import Standing
+from lab.crank import Turn
+from lab.process import signals
+from lab.store import lock
+from lab.store.lab import Lab
+from lab.store.settings import Settings
+from lab.store.state import State, read_states
+from lab.turn.cluster import Cluster
+from lab.turn.driver import ALL_NIGHT, NEVER, Audience, Driver, Executor, Schedule
+from lab.turn.forks import Forks
+
+
+class Pace(NamedTuple):
+    """The flags -jobs, -on and -wait."""
+
+    jobs: int | None
+    on: str | None
+    wait: bool
+
+
+def executor_on(lab: Lab, address: str | None, audience: Audience) -> "closing[Executor]":
+    return closing(Cluster(lab, address, audience.note) if address else Forks())
+
+
+def turn_all(
+    lab: Lab, settings: Settings, audience: Audience, schedule: Schedule, pace: Pace
+) -> int:
+    """`repo -all`. Returns the lowest exit code of a repository that is not finished."""
+    states, standings = [], set()
+    for repo, state in read_states(lab, settings):
+        if isinstance(state, State) and not state.running:
+            states.append(state)
+        else:
+            error = lock.busy(repo) if isinstance(state, State) else state
+            audience.error(repo, error)
+            standings.add(Standing.of(error))
+    if not (states or standings):
+        audience.note("This lab has no repository yet. Admit one with `sense-lab repo PATH`.")
+    driver = Driver(states, audience, ALL_NIGHT if pace.wait else NEVER, schedule)
+    with executor_on(lab, pace.on, audience) as executor:
+        driver.run(executor, pace.jobs)
+    signals.check()
+    for repo, state in driver.states.items():
+        turn = driver.given_up.get(repo) or Turn(state.position.standing, state)
+        standings.add(turn.standing)
+        if repo not in driver.last:
+            audience.turn(turn)
+    # One that is still ready is a ticket held back by another, whose standing says why.
+    stopped = standings - {Standing.FINISHED, Standing.READY}
+    return min((standing.exit for standing in stopped), default=Standing.FINISHED.exit)

@@ -1,0 +1,84 @@
+"""Driving one repository, in this process, so that its phases can be watched."""
+
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from lab.core.standing import Standing
+from lab.crank import Crank, Turn
+from lab.process import signals
+from lab.store import lock
+from lab.store.files import shown
+from lab.store.state import State
+from lab.turn.admit import admitting
+from lab.turn.decisions import chosen
+from lab.turn.driver import ALL_NIGHT, NEVER, Audience, Driver
+from lab.turn.invocation import invoke
+from lab.turn.request import Request
+
+
+def turn_requested(
+    crank: Crank, asked: Request, state: State, audience: Audience, until: bool, wait: bool
+) -> Standing:
+    """`repo`. The lock is held from admission on, so that no other crank comes in between."""
+    lab, source = crank.lab, asked.source
+    with ExitStack() as held:
+        if source:
+            pin = (held.enter_context(admitting(lab, asked)).commit or "")[:12]
+            audience.note(f"Admitted {shown(source.public)} as {asked.repo}, pinned at {pin}.")
+            if source.path and not source.is_plain_folder:
+                audience.note("What is not committed there is not part of it.")
+        else:
+            _note_stand_ins(crank, state, audience)
+            if crank.may_run(state):
+                held.enter_context(lock.hold(lab, asked.repo))
+        return turn_one(
+            crank, state, audience, wait, lambda turn: until and turn.standing == Standing.ADVANCED
+        )
+
+
+def _note_stand_ins(crank: Crank, state: State, audience: Audience) -> None:
+    remembered = chosen(state.chosen("agent"), state.chosen("model"))
+    for key, value in chosen(crank.agent, crank.model).items():
+        if value != remembered.get(key):
+            keep = invoke(state.lab, "resume", state.repo, f"-{key}", value, "-why", "...")
+            audience.note(f"-{key} {value} holds for this command only. To keep it: {keep}")
+
+
+def turn_one(
+    crank: Crank, state: State, audience: Audience, wait: bool, goes_on: Callable[[Turn], bool]
+) -> Standing:
+    """Take a turn, and more while `goes_on` says so. With `wait`, rest through blocked ones."""
+    driver = Driver([state], audience, ALL_NIGHT if wait else NEVER, lambda free, *_: free, goes_on)
+    driver.run(_Here(crank, goes_on))
+    last = driver.last.get(state.repo)
+    if last and last.standing == Standing.INTERRUPTED:
+        return last.standing
+    signals.check()
+    return driver.given_up[state.repo].standing
+
+
+class _Here:
+    width: int | None = 1
+
+    def __init__(self, crank: Crank, goes_on: Callable[[Turn], bool]) -> None:
+        self.crank, self.goes_on = crank, goes_on
+        self.owed: str | None = None
+
+    def start(self, state: State) -> None:
+        self.owed = state.repo
+
+    def wait(self, seconds: float) -> list[Turn]:
+        repo, self.owed = self.owed, None
+        if repo is None:
+            time.sleep(seconds)
+            return []
+        turn = self.crank.advance(repo)
+        if signals.received():
+            return [turn._replace(standing=Standing.INTERRUPTED)]
+        if turn.standing == Standing.WAITING and self.goes_on(turn):  # a consent covers it
+            return [turn._replace(standing=Standing.ADVANCED)]
+        return [turn]
+
+    def close(self) -> None:
+        """No turn outlasts `wait`."""

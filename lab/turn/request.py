@@ -1,0 +1,77 @@
+"""What a name means in a lab: a repository that it has, or a source to admit. Writes nothing."""
+
+from typing import NamedTuple
+
+from lab.formats.errors import LabError
+from lab.git.source import Source, find_source, stored_source
+from lab.store.admission import Admission, read_admission
+from lab.store.files import shown
+from lab.store.inflight import read_inflight
+from lab.store.lab import Lab, id_fault
+from lab.store.ledger import read_history, record_files, spares
+from lab.store.plansets import DEFAULT, load_plans, set_folder, stored_form
+from lab.store.settings import Settings
+from lab.store.state import State, position_of, read_state
+
+
+class Request(NamedTuple):
+    """A repository by its id. `source` and `admission` are set if it is still to be admitted."""
+
+    repo: str
+    source: Source | None = None
+    admission: Admission = Admission()
+
+    def state(self, lab: Lab, settings: Settings) -> State:
+        """Where it stands, or would stand once admitted."""
+        if not self.source:
+            return read_state(lab, self.repo, settings)
+        plans = load_plans(set_folder(lab, self.admission.plans))
+        tree = lab.tree(self.repo)
+        history = read_history(tree, record_files(tree), plans, settings.prices)
+        position = position_of(tree, plans, settings, history)
+        return State(lab, self.repo, self.admission, plans, settings, history, position)
+
+
+def request(
+    lab: Lab,
+    name: str,
+    repo: str | None = None,
+    plans: str | None = None,
+    agent: str | None = None,
+    model: str | None = None,
+) -> Request:
+    plans = stored_form(lab, plans) if plans is not None else None
+    if repo in (None, name) and lab.has(name):
+        return _admitted(lab, name, plans)
+    known = _admission(lab, name).source if lab.has(name) else None
+    source = stored_source(lab, known) if known else find_source(lab, name)
+    repo = source.default_id if repo is None else repo
+    if wrong := id_fault(repo):
+        raise LabError(f"{repo!r} cannot be an id: {wrong}. Choose another with -id.")
+    if lab.has(repo) and (taken := _admission(lab, repo).source):
+        if stored_source(lab, taken).identity != source.identity:
+            raise LabError(
+                f'the id "{repo}" is taken by {shown(taken)}. '
+                f"Give {shown(source.public)} another with -id."
+            )
+        return _admitted(lab, repo, plans)
+    from lab.git.clone import inspect  # only now: `-show` of a known repository needs no git
+
+    inspect(source)
+    return Request(
+        repo, source, Admission(source.stored(lab), None, plans or DEFAULT, agent, model)
+    )
+
+
+def _admission(lab: Lab, repo: str) -> Admission:
+    return read_admission(spares(lab, repo) if read_inflight(lab, repo) else lab.tree(repo))
+
+
+def _admitted(lab: Lab, repo: str, plans: str | None) -> Request:
+    used = _admission(lab, repo).plans if plans else ""
+    if plans and set_folder(lab, used).resolve() != set_folder(lab, plans).resolve():
+        raise LabError(
+            f"{repo} was admitted with the plan set {used}, and its records follow that graph. "
+            f"To use {plans}, admit it again under another -id."
+        )
+    return Request(repo)

@@ -1,0 +1,90 @@
+"""Where a fleet stands and what each ticket took, as data for `fleet -json` and as text."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from lab.core.cost import FREE, Usage, total
+from lab.core.standing import Standing
+from lab.formats.wording import aligned, brief
+from lab.views.position import exit_status
+
+_HEADS = ("ticket", "attempts", "uncharged", "what happened", "verdict at commit", "cost")
+
+
+class TicketRow(NamedTuple):
+    """One ticket. `commit` is the one that was judged; `report` and `resume` are for a park."""
+
+    id: str
+    repo: str
+    standing: Standing
+    because: str
+    attempts: int = 0
+    uncharged: int = 0
+    happened: str = "not started"
+    verdict: str | None = None
+    commit: str | None = None
+    spent: Usage = FREE
+    benign: Sequence[str] = ()
+    report: str | None = None
+    resume: str | None = None
+
+
+class FleetRow(NamedTuple):
+    """One fleet. `next` is the command that goes on."""
+
+    fleet: str
+    standing: Standing
+    because: str
+    next: str
+    branch: str
+    waves: Sequence[Sequence[str]] = ()
+    tickets: Sequence[TicketRow] = ()
+    follow_ups: Sequence[str] = ()
+
+    @property
+    def spent(self) -> Usage:
+        return total(ticket.spent for ticket in self.tickets)
+
+
+def fleet_data(row: FleetRow) -> dict[str, Any]:
+    return _data(row) | {"tickets": list(map(_data, row.tickets))}
+
+
+def _data(row: FleetRow | TicketRow) -> dict[str, Any]:
+    keys = {key: value for key, value in row._asdict().items() if key != "spent"}
+    cost = {"cost_usd": row.spent.cost_usd, "cost_partial": row.spent.partial}
+    return keys | cost | {"exit": exit_status(row.standing)}
+
+
+def ledger_text(row: FleetRow) -> str:
+    attempts = sum(ticket.attempts for ticket in row.tickets)
+    uncharged = sum(ticket.uncharged for ticket in row.tickets)
+    sums = "total", str(attempts), str(uncharged), "", "", row.spent.cost_text
+    table = aligned([_HEADS, *map(_cells, row.tickets), sums])
+    remarks = [line for ticket in row.tickets for line in _remarks(ticket)]
+    remarks += [f"A follow-up, not started: {path}" for path in row.follow_ups]
+    return "\n\n".join(filter(None, ("\n".join(table), "\n".join(remarks))))
+
+
+def standing_text(row: FleetRow) -> str:
+    step = "" if row.standing == Standing.FINISHED else f"\nNext: {row.next}"
+    return f"{row.fleet} is {row.standing}: {row.because}{step}"
+
+
+def _cells(ticket: TicketRow) -> tuple[str, ...]:
+    words = [f"{ticket.verdict} at {(ticket.commit or '')[:12]}"] if ticket.verdict else []
+    if ticket.standing != Standing.FINISHED:
+        words.append(ticket.standing)
+    counts = str(ticket.attempts), str(ticket.uncharged)
+    return ticket.id, *counts, ticket.happened, ", ".join(words) or "-", ticket.spent.cost_text
+
+
+def _remarks(ticket: TicketRow) -> Iterator[str]:
+    for why in ticket.benign:
+        yield f"{ticket.id}: an edit to frozen files was adjudicated BENIGN: {brief(why, 700)}"
+    if ticket.standing != Standing.FINISHED:
+        yield f"{ticket.id} is {ticket.standing}: {ticket.because}"
+    if ticket.report:
+        yield f"  Its report: {ticket.report}"
+    if ticket.resume:
+        yield f"  To go on: {ticket.resume}"
