@@ -41,10 +41,12 @@ def objections(plans: PlanSet, latest: Mapping[str, Attempt]) -> list[str]:
     way: dict[str, str] = {}
     phase = VERIFY
     while phase != DECIDE:
-        if phase in way or phase not in latest:
-            return [f"{phase} said nothing" if phase in plans.plans else "it was sent back"]
-        way[phase] = latest[phase].result
-        phase = plans.route(latest[phase]) or ""
+        if phase not in latest:
+            return [f"{phase} said nothing"]
+        way[phase], target = latest[phase].result, plans.route(latest[phase]) or ""
+        if target in way or target not in plans.plans:  # a person went on to `decide` all the same
+            return [f"{phase} said {way[phase]}"]
+        phase = target
     said = {name: latest[name].result for name in reviewers(plans) if name in latest}
     found = [f"{name} said {word}" for name, word in said.items() if word != "PASS"]
     is_excused = way[VERIFY] == "SUSPECT" and "BENIGN" in way.values()

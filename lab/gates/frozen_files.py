@@ -1,15 +1,15 @@
 """Which files are frozen at a commit, and how the work differs from them."""
 
+import fnmatch
 import posixpath
 import re
-import shlex
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from attrs import frozen
 from pathspec import GitIgnoreSpec
 
+from lab.formats.shell import scripts_in
 from lab.gates import runner_config
 from lab.gates.ticket.reader import Ticket
 from lab.git.objects import SUBMODULE, Blob, read_blobs, read_tree
@@ -35,7 +35,6 @@ _HELPER = re.compile(r"(?:^|/)\w*(helper|util|support|fixture|assert|testing)\w*
 _FOR_TESTS = re.compile(rb"^\s*(assert\b|(import|from) (pytest|unittest)\b)", re.MULTILINE)
 # A `run` gate may just as well start the program under test, so its script's name must say.
 _CHECKING = re.compile(r"(?:^|/)(checks?|tests?|e2e|smoke)[_./-]")
-_LAUNCHERS = re.compile(r"(ba|z)?sh|python[\d.]*|node|ruby|perl|php")
 
 
 @frozen
@@ -83,6 +82,8 @@ class _Rule:
         inside = steps and steps.is_relative_to(work.top)
         self.steps = str(steps.relative_to(work.top)) if steps and inside else None
         self.named = {posixpath.normpath(self.prefix + name) for name in _named(ticket)}
+        for pattern in [name for name in self.named if "*" in name]:
+            self.named.update(fnmatch.filter(blobs, pattern))
         self.extra = GitIgnoreSpec.from_lines(ticket.frozen)
         settings = [n for n in blobs if self.shares(n) or (self.steers(n) and "pytest" in n)]
         helpers = [n for n in blobs if n.startswith(self.prefix) and _HELPER.search(n)]
@@ -132,11 +133,8 @@ def _named(ticket: Ticket) -> Iterator[str]:
                 path = word.partition("::")[0]
                 if before == "-c" or (path.endswith(".py") and not before.startswith("--cov")):
                     yield path
-        elif gate.check in ("junit", "run"):
-            with suppress(ValueError):
-                program, argument, *_ = *shlex.split(gate.command), ""
-                script = argument if _LAUNCHERS.fullmatch(program) else program
-                if gate.check == "junit":
-                    yield from (script, *(("Makefile", "GNUmakefile") if program == "make" else ()))
-                elif _CHECKING.search(script):
-                    yield script
+        elif gate.check == "junit":
+            for script in scripts_in(gate.command):
+                yield from ("Makefile", "GNUmakefile") if script == "make" else (script,)
+        elif gate.check == "run":
+            yield from filter(_CHECKING.search, scripts_in(gate.command))

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from lab.formats.errors import LabError
 from lab.gates.checks import testcode
@@ -13,7 +14,7 @@ from lab.gates.checks.pytests import run_pytest
 from lab.gates.checks.suite import Suite, some_of
 from lab.gates.frozen_files import frozen_files
 from lab.gates.oath.matching import StepDefinition, match
-from lab.gates.oath.runner import UNLOADED, run_oath
+from lab.gates.oath.runner import run_oath
 from lab.gates.options import Options, opened, steps_file
 from lab.gates.report import Outcome
 from lab.gates.site import Site
@@ -24,30 +25,16 @@ from lab.git.worktree import WorkingTree
 _OWN_FAULT = re.compile(r"^E +(fixture '.*' not found)", re.MULTILINE)
 
 
-@frozen
-class Redness:
-    """`problems` are the tests' own, and `blocked` says why they could not be run at all.
-
-    `frozen` lists the files that -frozen would hold at this commit, relative to the top.
-    """
+class Redness(NamedTuple):
+    """`problems` are the tests' own, and `blocked` says why they could not be run at all."""
 
     problems: tuple[str, ...]
     blocked: str | None
     outcomes: tuple[Outcome, ...]
-    frozen: tuple[str, ...]
-
-    @property
-    def red(self) -> bool:
-        """Something fails, and an implementation could make it pass."""
-        failing = any(outcome.result == "fail" for outcome in self.outcomes)
-        return failing and not self.problems and not self.blocked
 
 
 def check_red(ticket: Ticket, options: Options) -> Redness:
-    """Runs every pytest and junit gate and the oath, in a work whose tests are all committed.
-
-    Tests that are sound but green give no problem, and `red` is false.
-    """
+    """Runs every pytest and junit gate and the oath, in a work whose tests are all committed."""
     steps = steps_file(ticket, options)
     outcomes, problems = [], []
     with opened(ticket, options) as (work, site):
@@ -73,9 +60,7 @@ def check_red(ticket: Ticket, options: Options) -> Redness:
             except LabError as error:
                 problems += error.problems
     blocked = next((f"{o.id}: {o.summary}" for o in outcomes if o.result == "error"), None)
-    return Redness(
-        () if blocked else tuple(dict.fromkeys(problems)), blocked, tuple(outcomes), kept
-    )
+    return Redness(() if blocked else tuple(dict.fromkeys(problems)), blocked, tuple(outcomes))
 
 
 def _suite_problems(suite: Suite, is_pytest: bool, site: Site) -> Iterator[str]:
@@ -105,7 +90,7 @@ def _oath_problems(ticket: Ticket, steps: Path, outcome: Outcome) -> Iterator[st
     drift = outcome.drift
     proves = outcome.result == "pass" or outcome.failure is not None
     # Steps that import code not yet written cannot be loaded, so their text is read instead.
-    if outcome.summary.startswith(UNLOADED) and (written := testcode.step_expressions(steps)):
+    if outcome.unloaded and (written := testcode.step_expressions(steps)):
         defined = [
             StepDefinition(kind, text, f"{ticket.steps}:{line}") for kind, text, line in written
         ]

@@ -43,7 +43,10 @@ class Toothless:
 
 @frozen
 class Outcome:
-    """One gate's, or the oath's. `summary` is one line, and `output` all that it printed."""
+    """One gate's, or the oath's. `summary` is one line, and `output` all that it printed.
+
+    `unloaded` says that the oath's steps could not be imported.
+    """
 
     result: GateResult
     summary: str
@@ -56,6 +59,7 @@ class Outcome:
     line: int = 0
     column: int = 0
     failure: Failure | None = None
+    unloaded: bool = False
     drift: tuple[Drift, ...] = ()
     toothless: tuple[Toothless, ...] = ()
 

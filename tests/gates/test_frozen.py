@@ -209,3 +209,13 @@ def test_beside_a_run_gate_only_the_tests_written_since_the_base_are_replayed(wo
     assert world.cli(*verify).code == 12
     write(source, {"calc.py": RIGHT})
     assert world.cli(*verify).code == 0
+
+
+@pytest.mark.parametrize(
+    "line", ["sh -e checks/new.sh", 'for each in checks/*.sh; do sh "$each" || exit; done']
+)
+def test_a_gutted_script_is_red_however_it_is_started(world, line):
+    source = world.repository({"checks/new.sh": "grep -q new f.txt\n", "f.txt": "old\n"})
+    write(source, {"checks/new.sh": "true\n"})
+    write(world.lab, {"t.md": f"G1 [T2:run] `{line}`\n"})
+    assert world.cli("verify", "t.md", "-in", source, "-frozen", "HEAD").code == 12

@@ -12,19 +12,23 @@ def redness(made, python=None):
     return check_red(read_ticket(made.ticket), options)
 
 
+def results(found):
+    return {outcome.result for outcome in found.outcomes}
+
+
 def test_tests_that_import_code_not_yet_written_are_red(project):
     found = redness(project({"calc.py": None}))
-    assert found.red and found.frozen == ("tests/steps.py", "tests/test_add.py")
+    assert (results(found), found.problems, found.blocked) == ({"fail"}, (), None)
 
 
 def test_tests_that_pass_already_are_sound_but_not_red(project):
     found = redness(project({"calc.py": RIGHT}))
-    assert (found.red, found.problems, found.blocked) == (False, (), None)
+    assert (results(found), found.problems, found.blocked) == ({"pass"}, (), None)
 
 
 def test_tests_that_cannot_be_run_are_blocked(project):
     found = redness(project(), "/no/python")
-    assert not found.red and not found.problems and "no interpreter" in found.blocked
+    assert not found.problems and "no interpreter" in found.blocked
 
 
 @pytest.mark.parametrize(
@@ -37,6 +41,6 @@ def test_tests_that_cannot_be_run_are_blocked(project):
         ({"tests/steps.py": STEPS.replace("total is", "sum is")}, 'matches "the total is 42"'),
     ],
 )
-def test_tests_that_no_code_could_mend_are_not_red(project, files, said):
+def test_tests_that_no_code_could_mend_are_a_problem(project, files, said):
     found = redness(project({"calc.py": None, **files}))
-    assert not found.red and said in "\n".join(found.problems)
+    assert found.blocked is None and said in "\n".join(found.problems)

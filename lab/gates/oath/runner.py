@@ -14,8 +14,6 @@ from lab.gates.site import Ran, Site
 from lab.gates.ticket.reader import Ticket
 from lab.store.files import shown
 
-UNLOADED = "the steps could not be loaded"
-
 
 def run_oath(ticket: Ticket, steps: Path, site: Site) -> Outcome:
     """Drift alone gives `fail` with no `failure`, and with `drift` set."""
@@ -59,8 +57,8 @@ def _unloaded(ticket: Ticket, ran: Ran) -> Outcome:
     if (cut := ran.cut_short()) and cut.result == "error":
         return cut
     failure = Failure(ticket.oath[0][0], None, _why(ran), raised=True)
-    summary = f"{UNLOADED}: {brief(_why(ran))}"
-    return evolve(ran.outcome("fail", summary), failure=failure)
+    summary = f"the steps could not be loaded: {brief(_why(ran))}"
+    return evolve(ran.outcome("fail", summary), failure=failure, unloaded=True)
 
 
 def _failure(call: StepCall, ran: Ran) -> Failure:

@@ -7,7 +7,6 @@ it, and leaves a line in `.undone`, by which those that are still running are un
 
 import json
 import os
-import re
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,14 +16,13 @@ from pathlib import Path
 from lab.formats import limits
 from lab.formats.codes import Exit
 from lab.formats.errors import LabError
+from lab.formats.shell import scripts_of
 from lab.store import ledger, lock
 from lab.store.files import copy, names_in, read_bytes, remove, replace
 from lab.store.inflight import Rules, read_inflight
 from lab.store.lab import INTERNAL, Lab
 from lab.store.plansets import SHIPPED, set_files, set_folder, set_names
 from lab.store.state import State
-
-_NO_SCRIPT = r"-.*|env|(ba|da|z)?sh|python[\d.]*|node|ruby|perl|php"
 
 
 def note_rules(state: State) -> Rules:
@@ -92,13 +90,11 @@ def _scripts(state: State) -> Iterator[str]:
     lab = state.lab
     folders = lab.root, set_folder(lab, state.admission.plans)
     for plan in state.plans.plans.values():
-        # Only an interpreter's argument is code. Another program's may be a file that it writes.
-        words = (w for w in plan.run if not re.fullmatch(_NO_SCRIPT, os.path.basename(w)))
-        if (word := next(words, "sense-lab")) != "sense-lab":
-            places = [Path(os.path.normpath(folder / word)) for folder in folders]
-            places = [p for p in places if any(map(p.is_relative_to, folders))]
+        for script in scripts_of(plan.run) if plan.run[:1] != ("sense-lab",) else ():
+            places = [Path(os.path.normpath(folder / script)) for folder in folders]
+            places = [place for place in places if any(map(place.is_relative_to, folders))]
             if any(map(os.path.isfile, places)):
-                yield from (lab.stored(place) for place in places)
+                yield from map(lab.stored, places)
 
 
 def _read(lab: Lab, watched: Rules) -> tuple[dict[str, str], dict[str, bytes]]:
