@@ -25,9 +25,9 @@ from typing import Any, NamedTuple, Protocol
 from lab.core.ending import Run
 from lab.core.guard import Judgment, judge
 from lab.core.plan import PROMPT, TRESPASS
+from lab.core.position import Standing
 from lab.core.record import INTERRUPTED, UNCHARGED, UNUSABLE, Attempt
 from lab.core.redact import redact
-from lab.core.standing import Standing
 from lab.formats.errors import LabError
 from lab.formats.wording import listed
 from lab.store import ledger, lock

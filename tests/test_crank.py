@@ -9,9 +9,9 @@ from unittest import mock
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lab.core.position import Standing
 from lab.core.record import REFUSALS, UNCHARGED
 from lab.core.script import Cue
-from lab.core.standing import Standing
 from lab.crank import Crank
 from lab.store.admission import Admission, write_admission
 from lab.store.audit import audit

@@ -1,15 +1,69 @@
-"""Which credentials an agent gets, and who is billed. Asking writes nothing."""
+"""An agent's credentials: where logins are found, which one it gets, and who is billed.
+
+Asking writes nothing.
+"""
 
 import json
 import os
+import time
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from lab.agents.kind import Agent
-from lab.agents.login import Login
 from lab.core.cost import price_of, unenforceable
 from lab.formats.errors import LabError
+from lab.formats.limits import MIB
+from lab.store.files import read_tail
 from lab.store.settings import Settings
+
+if TYPE_CHECKING:
+    from lab.agents.kind import Agent
+
+Billing = Literal["key", "subscription"]
+Env = Mapping[str, str]
+
+
+class Login(NamedTuple):
+    """One way to pay for a model. `source` is its variable or file, and `files` go into HOME."""
+
+    billed_as: Billing
+    source: str
+    secrets: tuple[str, ...]
+    env: Mapping[str, str] = {}
+    files: Mapping[str, Any] = {}
+    expired: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.source} ({'an API key' if self.billed_as == 'key' else 'a subscription'})"
+
+
+def from_variable(
+    env: Env, name: str, kind: Billing = "key", given_as: str = ""
+) -> Iterator[Login]:
+    if value := env.get(name, "").strip():
+        yield Login(kind, name, (value,), {given_as or name: value})
+
+
+def saved(env: Env, variable: str, default: str, name: str) -> tuple[str, dict[str, Any]]:
+    """The JSON file `name`, in the folder that `variable` names, else in `default` under HOME."""
+    folder = os.path.expanduser(env.get(variable) or f"~/{default}")
+    path = Path(os.path.realpath(os.path.join(folder, name)))
+    try:
+        data = json.loads(read_tail(path, 16 * MIB))
+    except (ValueError, RecursionError):
+        data = None
+    source = os.path.normpath(f"{env.get(variable) or f'~/{default}'}/{name}")
+    return source, data if isinstance(data, dict) else {}
+
+
+def text_at(data: Any, *keys: str) -> str:
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data if isinstance(data, str) else ""
+
+
+def has_passed(milliseconds: object) -> bool:
+    return isinstance(milliseconds, int | float) and 0 < milliseconds / 1000 < time.time()
 
 
 class Access(NamedTuple):
@@ -37,7 +91,7 @@ class Access(NamedTuple):
             (home / name).write_text(json.dumps(content))
 
 
-def access_of(agent: Agent, model: str | None) -> Access:
+def access_of(agent: "Agent", model: str | None) -> Access:
     """The login is of the kind that `login:` asks for: one that lab.yaml names, else a key."""
     kind, named = agent.kind, {*agent.credentials, *agent.env}
     declared = {name: os.environ[name] for name in agent.credentials if os.environ.get(name)}
@@ -63,7 +117,9 @@ def access_of(agent: Agent, model: str | None) -> Access:
     )
 
 
-def _fault(agent: Agent, login: Login | None, found: list[Login], remedy: str | None) -> str | None:
+def _fault(
+    agent: "Agent", login: Login | None, found: list[Login], remedy: str | None
+) -> str | None:
     if login and login.expired:
         return f"the login in {login.source} has expired. Run {agent.name} once to renew it."
     if not login and found:
@@ -76,7 +132,7 @@ def _fault(agent: Agent, login: Login | None, found: list[Login], remedy: str | 
     return None
 
 
-def billing(agent: Agent, model: str | None) -> str | None:
+def billing(agent: "Agent", model: str | None) -> str | None:
     """Which credential a launch would bill, never its value."""
     access = access_of(agent, model)
     if access.unusable:
@@ -89,7 +145,7 @@ def billing(agent: Agent, model: str | None) -> str | None:
     return str(access.login)
 
 
-def require_price(agent: Agent, model: str | None, settings: Settings) -> None:
+def require_price(agent: "Agent", model: str | None, settings: Settings) -> None:
     """A budget needs a price for an agent that is known to report no cost."""
     is_costed = agent.kind.reports_cost or price_of(settings.prices, model)
     if settings.budget_usd is not None and not is_costed:

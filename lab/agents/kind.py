@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from lab.agents.login import Env, Login
+from lab.agents.access import Env, Login
 from lab.agents.stream import Stream
 from lab.process.command import Command, Reach
 from lab.store.protocol import Assignment

@@ -6,9 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from lab.agents.kind import Call
-from lab.core.redact import Redactor
 from lab.formats.limits import MIB
-from lab.store.files import scrub
+from lab.store.files import scrub, scrub_file
 
 # In source code, a shorter value may well be there for another reason.
 _UNMISTAKABLE = 16
@@ -23,16 +22,7 @@ def clear_traces(call: Call, secrets: tuple[str, ...], since: float) -> None:
         with suppress(OSError):
             found = path.lstat()
             if stat.S_ISREG(found.st_mode) and found.st_ctime >= since and found.st_size < 64 * MIB:
-                _mask(path, long, stat.S_IMODE(found.st_mode))
+                scrub_file(path, long)
     for name in call.agent.kind.litter:
         with suppress(OSError):
             (call.assignment.folder / name).rmdir()
-
-
-def _mask(path: Path, secrets: list[str], mode: int) -> None:
-    redactor = Redactor(secrets)
-    clean = redactor.feed(path.read_bytes()) + redactor.finish()
-    if redactor.found:
-        path.unlink()  # it may be a hard link to a file of the user's
-        path.write_bytes(clean)
-        path.chmod(mode)

@@ -5,7 +5,7 @@ import click
 
 from lab.cli.output import emit, say
 from lab.cli.verb import flag, json_flag, lab_flag, settings_of, verb
-from lab.core.standing import Standing
+from lab.core.position import Standing
 from lab.fleet.accept import accept
 from lab.store.files import shown
 from lab.store.lab import Lab

@@ -1,4 +1,5 @@
 import click
+from click.shell_completion import get_completion_class
 
 from lab.cli.output import say
 from lab.cli.verb import verb
@@ -8,8 +9,6 @@ from lab.cli.verb import verb
 @click.argument("shell", type=click.Choice(("bash", "zsh", "fish")))
 def command(shell: str) -> None:
     """Print the script that completes verbs, flags and ids."""
-    from click.shell_completion import get_completion_class
-
     completion = get_completion_class(shell)
     assert completion, "click knows all three"
     root = click.get_current_context().find_root().command

@@ -9,9 +9,8 @@ import click
 
 from lab.cli.output import emit, note, say
 from lab.cli.verb import HELP, Helpful, flag, refuse_unknown_flags
-from lab.core.standing import Standing
-from lab.formats.codes import Exit
-from lab.formats.errors import LabError
+from lab.core.position import Standing
+from lab.formats.errors import Exit, LabError
 from lab.formats.wording import listed, suggest
 from lab.store.files import shown
 

@@ -5,7 +5,7 @@ import click
 from lab.cli.output import emit, note, say
 from lab.cli.turns import Printer
 from lab.cli.verb import AGENT_HELP, flag, json_flag, lab_flag, settings_of, verb
-from lab.core.standing import Standing
+from lab.core.position import Standing
 from lab.fleet.intake import take_in
 from lab.fleet.night import run_fleet
 from lab.fleet.preview import outlook, preview_row, preview_text

@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import select
 import sys
 from typing import Any, TextIO
 
@@ -43,8 +44,6 @@ def _write(stream: TextIO | None, text: str) -> None:
 
 def reader_left() -> bool:
     """Whether stdout has been closed at its other end, for a verb that would print without end."""
-    import select
-
     poller = select.poll()
     poller.register(1, 0)
     return sys.stdout in _closed or bool(poller.poll(0))

@@ -2,7 +2,7 @@ import click
 
 from lab.cli.turns import EXITS, Printer, progress
 from lab.cli.verb import flag, json_flag, lab_flag, repo_argument, settings_of, verb
-from lab.core.standing import Standing
+from lab.core.position import Standing
 from lab.crank import Crank
 from lab.store import lock
 from lab.store.lab import Lab
@@ -10,7 +10,7 @@ from lab.store.state import state_of
 from lab.turn.decisions import consent
 from lab.turn.launcher import Launcher
 from lab.turn.one import turn_one
-from lab.turn.preview import preview
+from lab.turn.request import preview
 from lab.views.position import exit_status
 
 

@@ -4,9 +4,8 @@ import click
 
 from lab.cli.output import emit, say
 from lab.cli.verb import flag, json_flag, lab_flag, verb
-from lab.core.position import account
+from lab.core.position import Standing, account
 from lab.core.script import parse_script
-from lab.core.standing import Standing
 from lab.formats import limits
 from lab.process.environment import scratch
 from lab.store.files import read_bytes

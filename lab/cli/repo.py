@@ -6,10 +6,8 @@ from lab.cli.verb import AGENT_HELP, flag, json_flag, lab_flag, repo_argument, s
 from lab.crank import Crank
 from lab.store.files import shown
 from lab.store.lab import Lab
-from lab.store.state import State
 from lab.turn.invocation import as_flags, invoke
-from lab.turn.preview import preview
-from lab.turn.request import Request, request
+from lab.turn.request import preview, request
 from lab.views.position import exit_status
 
 EXAMPLE = """\
@@ -58,7 +56,11 @@ def command(
     if everything:
         if repo or chosen_id or plans or agent or model or show or not until:
             raise click.UsageError("write it as `repo -all -until`, with no NAME and no -show.")
-        return _turn_all(printer, jobs, on, wait)
+        # What launches is imported only when it is needed, because `-show` must start quickly.
+        from lab.fleet.order import startable
+        from lab.turn.many import Pace, turn_all
+
+        return turn_all(lab, settings_of(lab), printer, startable, Pace(jobs, on, wait))
     if jobs or on:
         raise click.UsageError("-jobs and -on go with -all.")
     if not repo:
@@ -70,36 +72,13 @@ def command(
         agent_named(state.settings, agent)
         job = preview(state, agent, model) if show or source else None
         if not show:
-            return _turn_one(printer, asked, state, agent, model, until, wait)
+            from lab.turn.launcher import Launcher
+            from lab.turn.one import turn_requested
+
+            crank = Crank(lab, Launcher(progress), agent=agent, model=model)
+            return exit_status(turn_requested(crank, asked, state, printer, until, wait))
         if not source:
             return printer.show(state, job)
         flags = as_flags(id=chosen_id, plans=plans, agent=agent, model=model)
         step = invoke(lab, "repo", "-until", repo if source.path else source.public, *flags)
         return printer.show(state, job, shown(source.public), step)
-
-
-# These two import what launches only now, because the start-up of `-show` is timed.
-
-
-def _turn_all(printer: Printer, jobs: int | None, on: str | None, wait: bool) -> int:
-    from lab.fleet.order import startable
-    from lab.turn.many import Pace, turn_all
-
-    lab = printer.lab
-    return turn_all(lab, settings_of(lab), printer, startable, Pace(jobs, on, wait))
-
-
-def _turn_one(
-    printer: Printer,
-    asked: Request,
-    state: State,
-    agent: str | None,
-    model: str | None,
-    until: bool,
-    wait: bool,
-) -> int:
-    from lab.turn.launcher import Launcher
-    from lab.turn.one import turn_requested
-
-    crank = Crank(state.lab, Launcher(progress), agent=agent, model=model)
-    return exit_status(turn_requested(crank, asked, state, printer, until, wait))

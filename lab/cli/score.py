@@ -39,7 +39,7 @@ def command(answer: Path, scenario: Path, folder: Path | None, as_json: bool, la
     data = sys.stdin.buffer.read() if str(answer) == "-" else read_bytes(answer, 64 * limits.MIB)
     result = score_text(decode(data, str(answer), "replace"), gold, folder)
     if as_json:
-        emit(result.as_data())
+        emit(result._asdict())
         return
     say(
         f"Recall {result.recall:.2f}: {result.cited} of {counted(result.total, 'gold row')}, "

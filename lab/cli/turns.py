@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 
 from lab.cli.output import emit, note, say
 from lab.crank import Turn
-from lab.formats.codes import Exit
-from lab.formats.duration import format_duration
-from lab.formats.errors import LabError
+from lab.formats.errors import Exit, LabError
+from lab.formats.wording import format_duration
 from lab.store.job import Job
 from lab.store.lab import Lab
 from lab.store.state import State

@@ -9,7 +9,7 @@ from lab.formats.text import decode
 from lab.formats.wording import suggest
 from lab.formats.yaml import read_yaml
 
-_KEYS = ("once", "start", "ceiling", "at_ceiling", "by_hand", "routes", "tries", "redos")
+GRAPH_KEYS = ("once", "start", "ceiling", "at_ceiling", "by_hand", "routes", "tries", "redos")
 
 
 class Graph(NamedTuple):
@@ -67,7 +67,7 @@ class Graph(NamedTuple):
 def parse_graph(data: bytes, file: str) -> tuple[Graph, list[str]]:
     """The graph and its problems. Raises if it cannot be walked."""
     root = read_yaml(decode(data, file), file)
-    keys = root.fields(_KEYS, ("start", "ceiling", "routes"))
+    keys = root.fields(GRAPH_KEYS, ("start", "ceiling", "routes"))
     tables = keys["routes"].mapping()
     routes: dict[str, dict[str, str]] = {}
     places: dict[str | tuple[str, str], str] = {}

@@ -16,6 +16,9 @@ class History(NamedTuple):
     attempts: tuple[Attempt, ...] = ()
     decisions: tuple[Decision, ...] = ()
 
+    def ran(self, phase: str, cycle: int) -> bool:
+        return any((a.cycle, a.phase) == (cycle, phase) for a in self.attempts)
+
     def then(self, record: Attempt | Decision) -> "History":
         if isinstance(record, Attempt):
             return History((*self.events, record), (*self.attempts, record), self.decisions)

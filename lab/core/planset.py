@@ -30,6 +30,10 @@ class PlanSet(NamedTuple):
         tried = attempt.verdict is not None or attempt.outcome in REFUSALS
         return tried and self.route(attempt) != REDO
 
+    def cycle_of(self, phase: str, during: int) -> int:
+        """The cycle that its verdict and its record say."""
+        return 1 if phase in self.graph.once else during
+
     def folder(self, cycle: int, phase: str, number: int = 1) -> str:
         """Where a try's files are, within the run tree."""
         name = phase if number == 1 else f"{phase}.{number}"

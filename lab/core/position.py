@@ -4,21 +4,57 @@ The position routes from the last record. Earlier ones are only counted.
 """
 
 from collections.abc import Callable, Iterator
+from enum import StrEnum
 from typing import Literal, NamedTuple
 
 from lab.core.cost import Usage, dollars, total
 from lab.core.history import History
 from lab.core.plan import AGAIN, AUTO, FINISH, PARK, REDO
 from lab.core.planset import PlanSet
-from lab.core.record import BLOCKED, REFUSALS, UNCHARGED, Attempt, Decision
-from lab.core.standing import Standing
-from lab.formats.errors import LabError
+from lab.core.record import BLOCKED, INTERRUPTED, REFUSALS, UNCHARGED, Attempt, Decision
+from lab.formats.errors import Exit, LabError
 from lab.formats.wording import brief, counted
 
 # Whether a phase's artifact is in this cycle's folder though the lab never launched it.
 KeptByHand = Callable[[int, str], bool]
 ParkCause = Literal["tries", "budget", "ceiling", "route"]
 _TABLE_WIDTH = 700
+
+
+class Standing(StrEnum):
+    """Where a repository stands, in one word. docs/loop.md says what each means."""
+
+    # A position, from the ledger alone.
+    READY = "ready"
+    WAITING = "waiting"
+    FINISHED = "finished"
+    PARKED = "parked"
+    UNUSABLE = "unusable"
+    MISSING = "missing"
+    STALLED = "stalled"
+    # What one turn can add to that.
+    ADVANCED = "advanced"
+    BLOCKED = "blocked"
+    INTERRUPTED = "interrupted"
+    BUSY = "busy"
+    ERROR = "error"
+    USAGE = "usage"
+
+    @property
+    def exit(self) -> int:
+        return 0 if self is Standing.ADVANCED else int(Exit[self.upper()])
+
+    @staticmethod
+    def of(error: LabError) -> "Standing":
+        return Standing[error.code.name]
+
+    def after(self, attempt: Attempt) -> "Standing":
+        """Of the turn that has just recorded `attempt`, and so reached this position."""
+        if attempt.outcome == INTERRUPTED:
+            return Standing.INTERRUPTED
+        if attempt.outcome == BLOCKED and self is not Standing.PARKED:
+            return Standing.BLOCKED
+        return Standing.ADVANCED if self is Standing.READY else self
 
 
 class Position(NamedTuple):
@@ -152,10 +188,7 @@ class _Router:
     def counts_as_done(self, cycle: int, phase: str) -> bool:
         if self.plans.plans[phase].emits != (AUTO,) or (cycle, phase) in self.passed:
             return False
-        once = phase in self.graph.once
-        launched = any(
-            a.phase == phase and (once or a.cycle == cycle) for a in self.history.attempts
-        )
+        launched = self.history.ran(phase, self.plans.cycle_of(phase, cycle))
         return not launched and self.kept_by_hand(cycle, phase)
 
     def within_tries(self, cycle: int, phase: str, told: str) -> Position:

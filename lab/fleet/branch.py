@@ -59,7 +59,8 @@ class Branch(NamedTuple):
 
     def commit(self, tree: str, message: str, *parents: str) -> str:
         flags = (word for parent in dict.fromkeys(parents) for word in ("-p", parent))
-        return self.git("commit-tree", tree, *flags, stdin=_message(message))
+        text = message.replace("\0", "").encode(errors="replace") + b"\n"
+        return self.git("commit-tree", tree, *flags, stdin=text)
 
     def merges(self, fleet: Mapping[str, Member]) -> list[Merge]:
         """Oldest first. Raises unless the branch is what the tickets' ledgers say it is."""
@@ -117,7 +118,3 @@ def branch_for(member: Member) -> Branch:
             "a copy, or run the tickets afresh under another -id."
         )
     return Branch(clone, branch_of(member.fleet), state.admission.commit or "")
-
-
-def _message(text: str) -> bytes:
-    return text.replace("\0", "").encode(errors="replace") + b"\n"

@@ -5,9 +5,9 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from lab.core.position import Standing
 from lab.core.record import CONSENT
 from lab.core.resume import reopen
-from lab.core.standing import Standing
 from lab.fleet.branch import branch_for
 from lab.fleet.intake import Intake
 from lab.fleet.member import PLANS, WITHDRAW, Terms, branch_of, home_of

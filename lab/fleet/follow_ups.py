@@ -54,7 +54,7 @@ def _worded(item: object) -> tuple[str, str]:
 def _ticket(member: Member, title: str, body: str) -> bytes:
     parts = [f"# {title}", body, f"Proposed in a review of {member.state.repo}."]
     if not any(map(has_marker, body.splitlines())):
-        parent = read_ticket(member.text_file())
+        parent = read_ticket(member.state.brief_file() or "")
         lines = parent.text.split("\n")
         parts.append("\n".join(lines[gate.line - 1] for gate in parent.ladder) or "G1 [T1:pytest]")
     return "\n\n".join(filter(None, parts)).encode(errors="replace") + b"\n"

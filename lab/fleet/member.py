@@ -3,19 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from lab.core.planset import PlanSet
+from lab.core.position import Standing
 from lab.core.record import CONSENT, Attempt, Decision
-from lab.core.standing import Standing
-from lab.formats.codes import Exit
-from lab.formats.errors import LabError
+from lab.formats.errors import Exit, LabError
 from lab.store import lock
 from lab.store.admission import read_admission
-from lab.store.files import digest, shown
 from lab.store.lab import Lab
-from lab.store.ledger import spares
 from lab.store.settings import Settings
 from lab.store.state import State, read_state
 
@@ -75,16 +71,6 @@ class Member:
         """The latest verdict of `phase`."""
         attempts = reversed(self.state.history.attempts)
         return next((a for a in attempts if a.phase == phase and a.verdict), None)
-
-    def text_file(self) -> Path:
-        """The lab's copy of the ticket, as it was consented to."""
-        path = self.state.tree / (self.state.chosen("brief") or "")
-        if not self.consent or digest(path) != self.consent.brief_sha256:
-            raise LabError(
-                f"{shown(path)}: this is not the text that was consented to. Restore it from "
-                f"{shown(spares(self.state.lab, self.state.repo))}, and edit your own copy."
-            )
-        return path
 
 
 def _terms(stored: Mapping[str, Any]) -> Terms:

@@ -1,6 +1,6 @@
 """A fleet's night: from a person's consent until no ticket can go on."""
 
-from lab.core.standing import Standing
+from lab.core.position import Standing
 from lab.fleet.consent import settle
 from lab.fleet.intake import Intake
 from lab.fleet.member import holding_fleet, read_fleet

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 
-from lab.core.standing import Standing
+from lab.core.position import Standing
 from lab.fleet.member import Member, fleets_of
 from lab.fleet.scope import overlap
 from lab.store.state import State

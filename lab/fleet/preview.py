@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lab.agents.access import billing
 from lab.core.cost import dollars
-from lab.core.standing import Standing
+from lab.core.position import Standing
 from lab.fleet.intake import Intake
 from lab.fleet.member import branch_of
 from lab.fleet.report import fleet_row, ticket_row

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 
+from lab.core.position import Standing
 from lab.core.record import BLOCKED, Attempt
-from lab.core.standing import Standing
 from lab.crank import Turn
 from lab.fleet.member import Member, branch_of, fleet_names, fleets_of
 from lab.fleet.order import held_by, waves

@@ -9,7 +9,7 @@ _WILD = re.compile(r"[*?\[]")
 
 def outside(files: Sequence[str], paths: Iterable[str]) -> list[str]:
     """The `paths` that `files` does not allow. A ticket that names none may change anything."""
-    from pathspec import GitIgnoreSpec
+    from pathspec import GitIgnoreSpec  # only now: `status` loads this file
 
     allowed = GitIgnoreSpec.from_lines(map(_anchored, files))
     return [path for path in paths if files and not allowed.match_file(path)]

@@ -22,11 +22,3 @@ def parse_duration(text: str) -> float:
     if seconds <= 0:
         raise ValueError("leaves no time. Write it like 90s, 30m or 1h30m.")
     return seconds
-
-
-def format_duration(seconds: float) -> str:
-    if seconds < 59.95:
-        return f"{round(seconds, 1):g}s"
-    minutes, rest = divmod(round(seconds), 60)
-    hours, minutes = divmod(minutes, 60)
-    return "".join(f"{n}{unit}" for n, unit in ((hours, "h"), (minutes, "m"), (rest, "s")) if n)

@@ -13,6 +13,14 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number} {noun if number == 1 else plural or noun + 's'}"
 
 
+def format_duration(seconds: float) -> str:
+    if seconds < 59.95:
+        return f"{round(seconds, 1):g}s"
+    minutes, rest = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    return "".join(f"{n}{unit}" for n, unit in ((hours, "h"), (minutes, "m"), (rest, "s")) if n)
+
+
 def listed(items: Iterable[str], most: int, separator: str = ", ") -> str:
     """The first `most` of `items`, "and 3 more"."""
     names = list(items)

@@ -6,10 +6,8 @@ from shlex import join
 
 from attrs import evolve, frozen
 
-from lab.gates.checks import commands, static
-from lab.gates.checks.junit import run_junit
-from lab.gates.checks.ledger import ledger_roundtrip
-from lab.gates.checks.pytests import pytest_outcome, run_pytest
+from lab.gates.checks import commands
+from lab.gates.checks.table import CHECKS
 from lab.gates.log import Log
 from lab.gates.oath.runner import run_oath
 from lab.gates.replay import Replay
@@ -18,20 +16,18 @@ from lab.gates.settings import NamedCheck
 from lab.gates.site import Site
 from lab.gates.ticket.gate import Gate
 from lab.gates.ticket.reader import Ticket
-from lab.git.worktree import WorkingTree
 
 OATH, FROZEN = "oath", "frozen"
 
 
 @frozen
 class Ladder:
+    """One ticket's gates at one site. `checks` are those of the lab.yaml in `settings_folder`."""
+
     ticket: Ticket
-    lab: Path
     settings_folder: Path
     checks: dict[str, NamedCheck]
     site: Site
-    work: WorkingTree
-    base: str | None
     steps: Path | None
     replay: Replay | None
     log: Log
@@ -85,21 +81,8 @@ class Ladder:
         site = self.site
         if gate.id == OATH and self.steps:
             return run_oath(self.ticket, self.steps, site)
-        match gate.check:
-            case "py_compile":
-                return static.py_compile(site, self.work, self.base)
-            case "ledger_roundtrip":
-                return ledger_roundtrip(site, self.lab, site.folder)
-            case "ruff":
-                return static.ruff(site, gate.arguments)
-            case "mypy":
-                return static.mypy(site, gate.arguments)
-            case "pytest":
-                return pytest_outcome(site, run_pytest(site, gate.arguments))
-            case "junit":
-                return run_junit(site, gate.command).outcome()
-            case "run":
-                return commands.run(site, gate.command)
+        if gate.check in CHECKS:
+            return CHECKS[gate.check].run(site, gate.arguments)
         return commands.named(site, self.checks[gate.check], gate.arguments, self.settings_folder)
 
 

@@ -7,18 +7,18 @@ from shlex import join
 
 from attrs import frozen
 
-from lab.formats.duration import format_duration
 from lab.formats.errors import LabError
-from lab.formats.wording import brief, suggest
+from lab.formats.wording import brief, format_duration, suggest
+from lab.gates.checks.table import CHECKS
 from lab.gates.settings import NamedCheck, read_checks
 from lab.gates.site import Site, interpreter
-from lab.gates.ticket.gate import BUILT_IN
 from lab.gates.ticket.reader import Ticket
-from lab.git.worktree import WorkingTree, open_working_tree
+from lab.git.worktree import open_working_tree
 from lab.process.environment import scratch
 from lab.store.files import shown
 from lab.store.lab import Lab
 from lab.store.settings import load_settings
+from lab.turn.invocation import as_flags
 
 DEFAULT_WALL = 600.0
 
@@ -43,18 +43,11 @@ class Options:
     sole_author: bool = False
 
     def command(self, ticket: Ticket) -> str:
-        flags = {
-            "-in": self.folder,
-            "-base": self.base,
-            "-frozen": self.frozen,
-            "-steps": self.steps,
-            "-python": self.python,
-            "-reviewer": self.reviewer,
-            "-wall": self.wall and format_duration(self.wall),
-            "-lab": self.lab,
-        }
-        given = ((f, v) for f, v in flags.items() if v and v not in (Path(), Path.cwd()))
-        return join(("sense-lab", "verify", ticket.file, *(shown(w) for g in given for w in g)))
+        keys = ("base", "frozen", "steps", "python", "reviewer")
+        flags: dict[str, object] = {"in": self.folder} | {key: getattr(self, key) for key in keys}
+        flags |= {"wall": self.wall and format_duration(self.wall), "lab": self.lab}
+        given = as_flags(**{key: v for key, v in flags.items() if v not in (Path(), Path.cwd())})
+        return join(("sense-lab", "verify", ticket.file, *map(shown, given)))
 
     def named_checks(self) -> tuple[Path, dict[str, NamedCheck]]:
         """The folder of the lab.yaml that counts, and its checks."""
@@ -68,12 +61,12 @@ def check_ticket(ticket: Ticket, checks: dict[str, NamedCheck], has_steps: bool 
     problems = [
         f'{check.where}: "{name}" is a built-in check. Give yours another name.'
         for name, check in checks.items()
-        if name.lower() in BUILT_IN
+        if name.lower() in CHECKS
     ]
     for gate in ticket.ladder:
         where, check = f"{ticket.file}:{gate.line}:{gate.column}", checks.get(gate.check)
-        if not check and gate.check not in BUILT_IN:
-            remedy = suggest(gate.check, [*BUILT_IN, *checks])
+        if not check and gate.check not in CHECKS:
+            remedy = suggest(gate.check, [*CHECKS, *checks])
             problems.append(f'{where}: there is no check "{brief(gate.check, 60)}". {remedy}')
         elif check and check.tier not in ("", gate.tier):
             problems.append(
@@ -113,8 +106,10 @@ def steps_file(ticket: Ticket, options: Options) -> Path | None:
 
 
 @contextmanager
-def opened(ticket: Ticket, options: Options) -> Iterator[tuple[WorkingTree, Site]]:
+def opened(ticket: Ticket, options: Options) -> Iterator[Site]:
     with scratch() as folder:
         work = open_working_tree(options.folder, folder)
         python = interpreter(options.python, work.folder, work.top)
-        yield work, Site(work.folder, python, folder, options.wall or ticket.wall or DEFAULT_WALL)
+        base = None if options.base is None else work.commit(options.base, "-base")
+        wall = options.wall or ticket.wall or DEFAULT_WALL
+        yield Site(work.folder, python, folder, wall, work, base, options.lab or work.folder)

@@ -37,7 +37,8 @@ def check_red(ticket: Ticket, options: Options) -> Redness:
     """Runs every pytest and junit gate and the oath, in a work whose tests are all committed."""
     steps = steps_file(ticket, options)
     outcomes, problems = [], []
-    with opened(ticket, options) as (work, site):
+    with opened(ticket, options) as site:
+        work = site.work
         kept = frozen_files(ticket, work, work.commit("HEAD", "HEAD"), steps).kept
         for gate in ticket.ladder:
             if gate.check in ("pytest", "junit"):

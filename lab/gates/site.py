@@ -15,6 +15,7 @@ from attrs import frozen
 from lab.core.ending import Ending
 from lab.formats.text import json_lines
 from lab.gates.report import GateResult, Outcome
+from lab.git.worktree import WorkingTree
 from lab.process import signals
 from lab.process.command import Command
 from lab.process.environment import child_environment, toolchains
@@ -59,12 +60,18 @@ class Ran:
 
 @frozen
 class Site:
-    """`imports` are folders that come before whatever the interpreter has installed."""
+    """Where a gate runs: in `folder`, which is the `work`'s own or a copy of it.
+
+    `base` is what -base names. `imports` come before whatever the interpreter has installed.
+    """
 
     folder: Path
     python: str
     scratch: Path
     wall: float
+    work: WorkingTree
+    base: str | None
+    lab: Path
     imports: tuple[Path, ...] = ()
 
     def fresh(self, name: str) -> Path:

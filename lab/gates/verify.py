@@ -4,8 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from lab.formats.codes import Exit
-from lab.formats.errors import LabError
+from lab.formats.errors import Exit, LabError
 from lab.formats.wording import counted
 from lab.gates.checks.suite import some_of
 from lab.gates.diff import frozen_diff
@@ -27,8 +26,8 @@ def verify(
     """Raises LabError if the ticket, its steps or the options are at fault, and not the work."""
     settings_folder, checks = options.named_checks()
     check_ticket(ticket, checks, bool(options.steps))
-    with opened(ticket, options) as (work, site):
-        base = None if options.base is None else work.commit(options.base, "-base")
+    with opened(ticket, options) as site:
+        work = site.work
         steps, files, frozen = steps_file(ticket, options), None, None
         if options.frozen is not None:
             files = frozen_files(ticket, work, work.commit(options.frozen, "-frozen"), steps)
@@ -36,11 +35,9 @@ def verify(
         _require_steps(ticket, steps, work, files)
         log = Log(options.log or _default_log(work), ticket.id)
         log.prepare()
-        replay = (
-            Replay(site, work, ticket, steps, files, base, options.sole_author) if files else None
-        )
-        lab = options.lab or work.folder
-        ladder = Ladder(ticket, lab, settings_folder, checks, site, work, base, steps, replay, log)
+        sole = options.sole_author
+        replay = Replay(site, work, ticket, steps, files, site.base, sole) if files else None
+        ladder = Ladder(ticket, settings_folder, checks, site, steps, replay, log)
         notes = (*ticket.notes, *_notes(ticket, work, files))
         outcomes = list(ladder.climb(starting))
     humans = [

@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from lab.formats.errors import LabError
 from lab.formats.wording import brief, nearest
@@ -43,8 +44,6 @@ class Source(NamedTuple):
     def identity(self) -> str:
         """The same for two spellings of one source."""
         if self.location.startswith("file:///"):
-            from urllib.parse import unquote
-
             return Source(os.path.realpath(unquote(self.location[7:]))).identity
         location = self.public.rstrip("/").removesuffix("/.git")
         return location if self.path else location.removesuffix(".git")

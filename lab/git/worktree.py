@@ -6,8 +6,7 @@ from pathlib import Path
 
 from attrs import frozen
 
-from lab.formats.codes import Exit
-from lab.formats.errors import LabError
+from lab.formats.errors import Exit, LabError
 from lab.formats.wording import brief
 from lab.git.command import Git
 from lab.git.objects import LINK, Blob

@@ -1,6 +1,7 @@
 """Finding and signalling descendants. A process is reached by its id, never by its name."""
 
 import ctypes
+import os
 import sys
 import time
 from collections.abc import Iterable
@@ -51,3 +52,16 @@ def send(processes: "Iterable[Process]", number: int) -> None:
     for process in processes:
         with suppress(psutil.Error):  # psutil refuses a pid that another process has since taken
             process.send_signal(number)
+
+
+def strays(warden: int) -> "list[Process]":
+    """What this process adopted from `warden`: younger children in other sessions, and theirs."""
+    import psutil
+
+    born = psutil.Process(warden).create_time()
+    found = []
+    for child in descendants(recursive=False):
+        with suppress(psutil.Error, OSError):
+            if child.create_time() >= born and os.getsid(child.pid) != os.getsid(0):
+                found += [child, *descendants(child)]
+    return [stray for stray in found if stray.pid != warden]

@@ -1,5 +1,6 @@
 """INT, TERM and HUP: stop at once, or, inside `deferred`, as soon as it is safe."""
 
+import select
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -61,3 +62,10 @@ def ignore() -> None:
     """For the last moments of a process, whose work is done."""
     for number in STOPS:
         signal.signal(number, signal.SIG_IGN)
+
+
+def is_readable(fd: int, seconds: float = 0) -> bool:
+    """Also true once the other end is closed, which is how one process tells another to stop."""
+    poller = select.poll()
+    poller.register(fd, select.POLLIN)
+    return bool(poller.poll(seconds * 1000))

@@ -2,22 +2,18 @@
 
 import json
 import os
-import select
 import signal
 import time
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from lab.core.ending import Ending
 from lab.process import processes, sandbox, signals
 from lab.process.command import Command
 from lab.process.processes import clock
 from lab.process.warden import DISMISS, GRACE, INTERRUPT, keep_watch
-
-if TYPE_CHECKING:
-    from psutil import Process
 
 # Called a few times a second with the seconds used. Returning True dismisses the command.
 Tick = Callable[[float], bool | None]
@@ -94,7 +90,7 @@ def _await_report(command: Command, tick: Tick | None, orders: int, report: int)
     started = clock()
     deadline = started + command.wall + _PATIENCE
     told = False
-    while not _readable(report, _TICK):
+    while not signals.is_readable(report, _TICK):
         if clock() > deadline:
             return b""
         done = tick(clock() - started) if tick else False
@@ -105,35 +101,16 @@ def _await_report(command: Command, tick: Tick | None, orders: int, report: int)
     return os.read(report, 1 << 16)
 
 
-def _readable(fd: int, timeout: float) -> bool:
-    poller = select.poll()
-    poller.register(fd, select.POLLIN)
-    return bool(poller.poll(timeout * 1000))
-
-
 def _end_without_report(warden: int, report: int) -> None:
     """The warden was killed or stopped, or a tick raised. Finish its work if it does not."""
     os.kill(warden, signal.SIGCONT)
-    if _readable(report, _PATIENCE) and os.read(report, 1 << 16):
+    if signals.is_readable(report, _PATIENCE) and os.read(report, 1 << 16):
         return
     os.kill(warden, signal.SIGKILL)
     deadline = clock() + GRACE
-    while (strays := _strays(warden)) and clock() < deadline:
+    while (strays := processes.strays(warden)) and clock() < deadline:
         processes.send(strays, signal.SIGKILL)
         time.sleep(0.01)
         for stray in strays:
             with suppress(ChildProcessError):
                 os.waitpid(stray.pid, os.WNOHANG)
-
-
-def _strays(warden: int) -> "list[Process]":
-    """What this process adopted from `warden`: younger children in other sessions, and theirs."""
-    import psutil
-
-    born = psutil.Process(warden).create_time()
-    strays = []
-    for child in processes.descendants(recursive=False):
-        with suppress(psutil.Error, OSError):
-            if child.create_time() >= born and os.getsid(child.pid) != os.getsid(0):
-                strays += [child, *processes.descendants(child)]
-    return [stray for stray in strays if stray.pid != warden]

@@ -1,9 +1,10 @@
 """File operations that neither hang on a pipe nor leave half a file."""
 
 import errno
+import hashlib
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -83,8 +84,6 @@ def names_in(folder: str | Path) -> list[str]:
 
 def digest(path: str | Path) -> str | None:
     """The SHA-256 of a regular file, or None."""
-    import hashlib
-
     if fault(path) not in (None, "empty"):
         return None
     with open(path, "rb") as file:
@@ -189,10 +188,10 @@ def scrub(folder: Path, secrets: Iterable[str]) -> None:
     secrets = tuple(secrets)
     for path in open_up(folder) if secrets else ():
         if not fault(path):
-            _scrub_file(path, secrets)
+            scrub_file(path, secrets)
 
 
-def _scrub_file(path: Path, secrets: tuple[str, ...]) -> None:
+def scrub_file(path: Path, secrets: Sequence[str]) -> None:
     probe = Redactor(secrets)
     with path.open("rb") as file:
         while not probe.found and (chunk := file.read(CHUNK)):
@@ -206,6 +205,7 @@ def _scrub_file(path: Path, secrets: tuple[str, ...]) -> None:
             while chunk := file.read(CHUNK):
                 clean.write(redactor.feed(chunk))
             clean.write(redactor.finish())
+        path.chmod(stat.S_IMODE(os.fstat(file.fileno()).st_mode))
 
 
 def move(source: Path, target: Path) -> None:

@@ -9,12 +9,10 @@ from lab.core.plan import Plan
 from lab.core.prompt import Facts, compose
 from lab.core.record import attempt_file
 from lab.formats import limits
-from lab.formats.duration import format_duration
 from lab.formats.errors import LabError
 from lab.formats.text import decode
-from lab.formats.wording import counted, nearest
-from lab.store.files import digest, names_in, read_bytes, shown
-from lab.store.ledger import spares
+from lab.formats.wording import counted, format_duration, nearest
+from lab.store.files import names_in, read_bytes, shown
 from lab.store.plansets import phase_names
 from lab.store.protocol import Assignment, assign
 from lab.store.state import State
@@ -30,8 +28,11 @@ class Job(NamedTuple):
     agent: str
     model: str | None
     model_why: str | None
-    commit: str | None
-    budget_left: float | None
+
+    @property
+    def budget_left(self) -> float | None:
+        budget, spent = self.state.settings.budget_usd, self.state.position.spent
+        return None if budget is None else round(budget - (spent.cost_usd or 0), 9)
 
     @property
     def place(self) -> str:
@@ -55,7 +56,7 @@ class Job(NamedTuple):
         return given._replace(dir=state.lab.root, agent=self.agent, budget_usd=self.budget_left)
 
     def prompt(self) -> str:
-        state, given = self.state, self.assignment
+        state, given, task = self.state, self.assignment, self.state.brief_file()
         found = {name: state.find(name) for name in self.plan.reads}
         facts = Facts(
             repo=state.repo,
@@ -67,7 +68,7 @@ class Job(NamedTuple):
             reads={name: str(path) if path else None for name, path in found.items()},
             artifact=str(given.artifact),
             verdict=str(given.verdict),
-            brief=_brief(state),
+            brief=decode(read_bytes(task, limits.PLAN_BYTES), shown(task)) if task else "",
         )
         return compose(state.plans, self.plan, state.history, facts)
 
@@ -92,8 +93,8 @@ class Job(NamedTuple):
             "model": self.model if plan.uses_agent else None,
             "wall": format_duration(plan.wall),
             "wall_seconds": plan.wall,
-            "base_commit": self.commit,
-            "commit": self.commit,
+            "base_commit": state.commit,
+            "commit": state.commit,
             "plan_sha256": plan.sha256,
             "graph_sha256": state.plans.graph.sha256,
             **{key: value for key, value in optional.items() if value is not None},
@@ -102,32 +103,21 @@ class Job(NamedTuple):
 
 def next_job(state: State, agent: str | None = None, model: str | None = None) -> Job:
     """The launch of the phase that is owed. `agent` and `model` stand in for the remembered."""
-    position, settings = state.position, state.settings
+    position = state.position
     plan = state.plans.plans[position.awaiting or ""]
-    cycle = 1 if plan.phase in state.plans.graph.once else position.cycle
+    cycle = state.plans.cycle_of(plan.phase, position.cycle)
     _refuse_misspelt_phases(state)
-    model, model_why = model_for(state, plan.phase, model)
-    budget = settings.budget_usd
-    if budget is not None:
+    if state.settings.budget_usd is not None:
         _require_priced(state)
-    return Job(
-        state,
-        plan,
-        cycle,
-        _next_try(state, cycle, plan.phase),
-        agent or agent_for(state),
-        model,
-        model_why,
-        state.commit,
-        None if budget is None else round(budget - (position.spent.cost_usd or 0), 9),
-    )
+    number, agent = _next_try(state, cycle, plan.phase), agent or agent_for(state)
+    return Job(state, plan, cycle, number, agent, *_model_for(state, plan.phase, model))
 
 
 def agent_for(state: State) -> str:
     return state.chosen("agent") or state.settings.default_agent
 
 
-def model_for(state: State, phase: str, asked: str | None = None) -> tuple[str | None, str | None]:
+def _model_for(state: State, phase: str, asked: str | None) -> tuple[str | None, str | None]:
     """The model, and for a ladder why it is that rung."""
     chosen = asked or state.chosen("model")
     ladder = state.settings.models.get(phase, ())
@@ -137,20 +127,6 @@ def model_for(state: State, phase: str, asked: str | None = None) -> tuple[str |
     rung = min(failures, len(ladder) - 1)
     why = f"rung {rung + 1} of the ladder [{', '.join(ladder)}]"
     return ladder[rung], f"{why}, after {counted(failures, 'charged failure')}"
-
-
-def _brief(state: State) -> str:
-    name = state.chosen("brief")
-    if not name:
-        return ""
-    path = state.tree / name
-    agreed = [d.brief_sha256 for d in state.history.decisions if d.brief_sha256]
-    if agreed and agreed[-1] != digest(path):
-        raise LabError(
-            f"{shown(path)}: it is not as it was when consent was given. Restore it from "
-            f"{shown(spares(state.lab, state.repo) / name)}, and edit the original instead."
-        )
-    return decode(read_bytes(path, limits.PLAN_BYTES), shown(path))
 
 
 def _next_try(state: State, cycle: int, phase: str) -> int:

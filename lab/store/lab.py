@@ -4,8 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from lab.formats.codes import Exit
-from lab.formats.errors import LabError
+from lab.formats.errors import Exit, LabError
 from lab.formats.wording import brief, suggest
 from lab.store.files import names_in, shown
 

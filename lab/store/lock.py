@@ -8,14 +8,11 @@ waits on it until the old warden has ended the old agent.
 import errno
 import fcntl
 import os
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from time import sleep  # noqa: TID251 - waits for a lock; decides nothing
 
-from lab.formats.codes import Exit
-from lab.formats.errors import LabError
+from lab.formats.errors import Exit, LabError
 from lab.store.lab import INTERNAL, Lab
 
 FILES = _CRANK, _WARDEN = "crank.lock", "warden.lock"
@@ -23,7 +20,7 @@ _PATIENCE, _NAP = 10.0, 0.02
 
 # Closing any descriptor of a file drops this process's record lock on it, so one that is held
 # here is never opened again.
-_holders: dict[str, int] = {}
+_held: set[str] = set()
 _inherited: set[int] = set()
 
 
@@ -48,8 +45,8 @@ def stamp_of(lab: Lab, repo: str) -> int:
 def is_held(lab: Lab, repo: str) -> bool:
     """Whether another crank holds `repo`. Takes nothing and writes nothing."""
     path = _crank_lock(lab, repo)
-    if path in _holders:
-        return _holders[path] != threading.get_ident()
+    if path in _held:
+        return False
     try:
         fd = os.open(path, os.O_RDONLY)
     except OSError:
@@ -71,36 +68,25 @@ def busy(repo: str) -> LabError:
 def hold(lab: Lab, repo: str) -> Iterator[bool]:
     """Hold `repo`, or raise the busy error. The holder may ask again, and is then told True."""
     path = _crank_lock(lab, repo)
-    if _holders.get(path) == threading.get_ident():
+    if path in _held:
         yield True
         return
-    if _holders.setdefault(path, threading.get_ident()) != threading.get_ident():
-        raise busy(repo)
-    try:
-        folder = lab.make_internal(repo)
-        with _opened(Path(path)) as crank, _opened(folder / _WARDEN) as warden:
-            if not _take(crank, path) or not outwait(lambda: flocked(warden), _PATIENCE):
-                raise busy(repo)
-            _inherited.add(warden)
-            try:
-                yield False
-            finally:
-                _inherited.discard(warden)
-    finally:
-        del _holders[path]
+    folder = lab.make_internal(repo)
+    with open(path, "a+b") as crank, open(folder / _WARDEN, "a+b") as warden:
+        inherited = warden.fileno()
+        if not _take(crank.fileno(), path) or not outwait(lambda: flocked(inherited), _PATIENCE):
+            raise busy(repo)
+        _held.add(path)
+        _inherited.add(inherited)
+        try:
+            yield False
+        finally:
+            _held.discard(path)
+            _inherited.discard(inherited)
 
 
 def _crank_lock(lab: Lab, repo: str) -> str:
     return f"{lab.root}/{INTERNAL}/{repo}/{_CRANK}"
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[int]:
-    fd = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
-    try:
-        yield fd
-    finally:
-        os.close(fd)
 
 
 def _take(fd: int, path: str) -> bool:

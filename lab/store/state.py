@@ -9,12 +9,11 @@ from typing import Literal, NamedTuple
 from lab.core.history import History
 from lab.core.plan import PROMPT
 from lab.core.planset import PlanSet
-from lab.core.position import Position, locate
-from lab.core.standing import Standing
+from lab.core.position import Position, Standing, locate
 from lab.formats.errors import LabError
 from lab.store import ledger
 from lab.store.admission import Admission, read_admission
-from lab.store.files import fault, names_in, shown
+from lab.store.files import digest, fault, names_in, shown
 from lab.store.inflight import InFlight, read_inflight
 from lab.store.lab import Lab
 from lab.store.lock import is_held
@@ -62,6 +61,19 @@ class State(NamedTuple):
             f"Give it a source: sense-lab repo PATH -id {self.repo}"
         )
 
+    def brief_file(self) -> Path | None:
+        """The task that every phase is given, such as a ticket, as it was consented to."""
+        if not (name := self.chosen("brief")):
+            return None
+        agreed = [d.brief_sha256 for d in self.history.decisions if d.brief_sha256]
+        if agreed and agreed[-1] != digest(self.tree / name):
+            spare = shown(ledger.spares(self.lab, self.repo) / name)
+            raise LabError(
+                f"{shown(self.tree / name)}: it is not as it was when consent was given. Restore "
+                f"it from {spare}, and edit the original instead."
+            )
+        return self.tree / name
+
     def again(self) -> "State":
         return read_state(self.lab, self.repo, self.settings)
 
@@ -83,24 +95,25 @@ class State(NamedTuple):
         latest = next(written, None)
         if latest is None or latest.during != cycle:
             for phase in writers:
-                if _kept_by_hand(self.tree, self.plans, cycle, phase) and not self._ran(phase):
+                ran = self.history.ran(phase, self.plans.cycle_of(phase, cycle))
+                if not ran and _kept_by_hand(self.tree, self.plans, cycle, phase):
                     return self.tree / self.plans.folder(cycle, phase) / artifact
         return self.tree / latest.artifact if latest and latest.artifact else None
 
-    def _ran(self, phase: str) -> bool:
-        cycle = 1 if phase in self.plans.graph.once else self.position.cycle
-        return any((a.cycle, a.phase) == (cycle, phase) for a in self.history.attempts)
-
 
 def read_state(
-    lab: Lab, repo: str, settings: Settings, sets: dict[str, PlanSet] | None = None
+    lab: Lab,
+    repo: str,
+    settings: Settings,
+    sets: dict[str, PlanSet] | None = None,
+    as_if: Admission | None = None,
 ) -> State:
-    """`sets` saves reading a plan set again for each repository of one listing."""
+    """`sets` saves reading a plan set again for each repository. `as_if` is not admitted yet."""
     tree = f"{lab.root}/runs/{repo}"
-    launch, files = _records(lab, repo)
+    launch, files = (None, ledger.record_files(tree)) if as_if else _records(lab, repo)
     # While an agent is or was at large in the tree, only the lab's spares are believed.
     base = ledger.spares(lab, repo) if launch else tree
-    admission = read_admission(base)
+    admission = as_if or read_admission(base)
     sets = {} if sets is None else sets
     if admission.plans not in sets:
         sets[admission.plans] = load_plans(set_folder(lab, admission.plans))
@@ -109,9 +122,8 @@ def read_state(
     if not launch and not history.attempts and admission.commit:
         _require_never_launched(lab, repo)
     position = position_of(tree, plans, settings, history, launch)
-    return State(
-        lab, repo, admission, plans, settings, history, position, launch, is_held(lab, repo)
-    )
+    running = not as_if and is_held(lab, repo)
+    return State(lab, repo, admission, plans, settings, history, position, launch, running)
 
 
 def state_of(lab: Lab, repo: str, settings: Settings) -> State:
@@ -159,10 +171,10 @@ def _records(lab: Lab, repo: str) -> tuple[InFlight | None, list[str]]:
 
 
 def _kept_by_hand(tree: str | Path, plans: PlanSet, cycle: int, phase: str) -> bool:
+    """Whether its artifact is there, in a folder to which the lab never wrote a prompt."""
     folder = f"{tree}/{plans.folder(cycle, phase)}"
-    return not fault(f"{folder}/{plans.plans[phase].writes}") and not os.path.lexists(
-        f"{folder}/{PROMPT}"
-    )
+    is_there = not fault(f"{folder}/{plans.plans[phase].writes}")
+    return is_there and not os.path.lexists(f"{folder}/{PROMPT}")
 
 
 def _require_never_launched(lab: Lab, repo: str) -> None:

@@ -6,7 +6,6 @@ owed, under the repository's lock, so it is safe for Dask to run a lost task aga
 
 import logging
 import os
-import selectors
 import socket
 import subprocess
 import time
@@ -16,11 +15,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from lab.core.standing import Standing
+from lab.core.position import Standing
 from lab.crank import Turn
-from lab.formats.codes import Exit
-from lab.formats.errors import LabError
+from lab.formats.errors import Exit, LabError
 from lab.formats.wording import brief
+from lab.process import signals
 from lab.process.environment import own_argv
 from lab.store.lab import Lab
 from lab.store.lock import is_held, outwait
@@ -99,12 +98,11 @@ def turn_task(root: str, repo: str) -> bytes:
     os.stat(Path(root, "runs"))
     _await_release(Lab(Path(root)), repo)
     ours, theirs = socket.socketpair()
-    with ours, theirs, selectors.PollSelector() as selector:
+    with ours, theirs:
         argv = (*own_argv("lab.turn.worker"), root, repo)
         with subprocess.Popen(argv, cwd=root, stdin=theirs.fileno(), start_new_session=True):
             theirs.close()
-            selector.register(ours, selectors.EVENT_READ)
-            while not selector.select(_LOOK):
+            while not signals.is_readable(ours.fileno(), _LOOK):
                 # Dask cannot stop a thread, so the thread has to notice.
                 if task.state != "executing" or worker.status.name.startswith("clos"):
                     ours.shutdown(socket.SHUT_WR)

@@ -11,12 +11,12 @@ from lab.process import signals
 from lab.store.lab import Lab
 from lab.store.ledger import append_decision
 from lab.store.state import State
-from lab.turn.launcher import Launcher, now
+from lab.turn.launcher import Launcher
 
 
 def decide(state: State, kind: str, why: str, **keys: object) -> None:
     """Hold the lock, with no launch left open."""
-    fields = {"kind": kind, "why": why, **keys, "time": now()}
+    fields = {"kind": kind, "why": why, **keys, "time": Launcher.now()}
     append_decision(state.lab, state.repo, state.history, fields)
 
 

@@ -8,11 +8,10 @@ import time
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
-from lab.core.standing import Standing
+from lab.core.position import Standing
 from lab.crank import Turn
-from lab.formats.duration import format_duration
 from lab.formats.errors import LabError
-from lab.formats.wording import counted
+from lab.formats.wording import counted, format_duration
 from lab.process import signals
 from lab.store.state import State
 

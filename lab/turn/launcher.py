@@ -14,8 +14,7 @@ from lab.agents.settings import agent_named, read_agents
 from lab.core.cost import FREE, Usage, price_of, total
 from lab.core.ending import Ending, Run, never_started
 from lab.core.plan import PROMPT, SETUP_LOG, STDERR, STDOUT, USAGE
-from lab.formats.codes import TRY_LATER
-from lab.formats.errors import LabError
+from lab.formats.errors import TRY_LATER, LabError
 from lab.formats.wording import brief
 from lab.git.checkout import checkout_of, commit_changes, keep_reachable
 from lab.git.clone import make_clone
@@ -37,15 +36,11 @@ from lab.store.job import Job, agent_for
 from lab.store.plansets import set_folder
 from lab.store.protocol import UsageLog
 from lab.store.state import State
-from lab.turn.preview import require_fit
+from lab.turn.request import require_fit
 from lab.turn.setup import prepare
 
 View = Callable[[Job], AbstractContextManager[Watch | None]]
 _REASON_WIDTH = 1000
-
-
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 class Launcher:
@@ -54,8 +49,9 @@ class Launcher:
     def __init__(self, view: View = lambda _job: nullcontext()) -> None:
         self.view = view
 
-    def now(self) -> str:
-        return now()
+    @staticmethod
+    def now() -> str:
+        return datetime.now(UTC).isoformat(timespec="milliseconds")
 
     def scratch(self) -> str:
         return str(new_scratch())
@@ -83,8 +79,8 @@ class Launcher:
             )
         else:
             subject = f"{state.repo}: {job.plan.phase}, cycle {state.position.cycle}"
-            commit = commit_changes(checkout, job.commit or "", subject)
-        if commit != job.commit:
+            commit = commit_changes(checkout, job.state.commit or "", subject)
+        if commit != job.state.commit:
             name = f"{job.cycle}-{job.plan.phase}-{job.number}"
             keep_reachable(checkout.clone, state.repo, name, commit)
         return commit
@@ -112,8 +108,8 @@ def _prepare(job: Job) -> str | None:
     try:
         if not checkout.clone.is_dir():  # only runs/ was copied, or someone cleaned up
             source = stored_source(state.lab, state.admission.source or "")
-            make_clone(state.lab, source, checkout.clone, job.commit)
-        return prepare(state, job.commit or "HEAD", job.folder / SETUP_LOG)
+            make_clone(state.lab, source, checkout.clone, job.state.commit)
+        return prepare(state, job.state.commit or "HEAD", job.folder / SETUP_LOG)
     except signals.Interrupted:
         return None
     except LabError as error:

@@ -3,7 +3,7 @@
 from contextlib import closing
 from typing import NamedTuple
 
-from lab.core.standing import Standing
+from lab.core.position import Standing
 from lab.crank import Turn
 from lab.process import signals
 from lab.store import lock

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 
-from lab.core.standing import Standing
+from lab.core.position import Standing
 from lab.crank import Crank, Turn
 from lab.process import signals
 from lab.store import lock

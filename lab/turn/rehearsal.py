@@ -10,8 +10,7 @@ from lab.core.record import BLOCKED, INTERRUPTED, MISSING, RESUME, STALLED, UNUS
 from lab.core.resume import reopen
 from lab.core.script import OUTCOMES, Cue
 from lab.crank import Crank, Turn
-from lab.formats.codes import TRY_LATER
-from lab.formats.errors import LabError
+from lab.formats.errors import TRY_LATER, LabError
 from lab.formats.text import folded
 from lab.store.admission import Admission, write_admission
 from lab.store.inflight import InFlight
@@ -20,7 +19,7 @@ from lab.store.lab import Lab
 from lab.store.protocol import Verdict
 from lab.store.state import State
 from lab.turn.decisions import decide
-from lab.turn.launcher import now
+from lab.turn.launcher import Launcher
 
 REPO = "rehearsal"
 _ENDINGS = {
@@ -32,17 +31,10 @@ _ENDINGS = {
 }
 
 
-class Actor:
+class Actor(Launcher):
     """A spawner that leaves on disk what an agent following `cue` would, for the guard to judge."""
 
-    def __init__(self) -> None:
-        self.cue = Cue(AUTO, "")
-
-    def now(self) -> str:
-        return now()
-
-    def scratch(self) -> str:
-        return ""
+    cue = Cue(AUTO, "")
 
     def check(self, job: Job) -> None:
         """Any job can be acted."""
@@ -58,7 +50,7 @@ class Actor:
         return Run(Ending("exited", 0), FREE)
 
     def keep_edits(self, job: Job, named: str | None) -> str:
-        return job.commit or ""
+        return job.state.commit or ""
 
     def salvage(self, state: State, inflight: InFlight) -> Run:
         return Run(_ENDINGS[INTERRUPTED], FREE)

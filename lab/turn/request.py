@@ -1,17 +1,20 @@
-"""What a name means in a lab: a repository that it has, or a source to admit. Writes nothing."""
+"""What a name means in a lab, and what it would launch. For `-show` too, so nothing writes."""
 
 from typing import NamedTuple
 
+from lab.agents.access import require_price
+from lab.agents.settings import agent_named
 from lab.formats.errors import LabError
 from lab.git.source import Source, find_source, stored_source
 from lab.store.admission import Admission, read_admission
 from lab.store.files import shown
 from lab.store.inflight import read_inflight
+from lab.store.job import Job, next_job
 from lab.store.lab import Lab, id_fault
-from lab.store.ledger import read_history, record_files, spares
-from lab.store.plansets import DEFAULT, load_plans, set_folder, stored_form
+from lab.store.ledger import spares
+from lab.store.plansets import DEFAULT, set_folder, stored_form
 from lab.store.settings import Settings
-from lab.store.state import State, position_of, read_state
+from lab.store.state import State, read_state
 
 
 class Request(NamedTuple):
@@ -23,13 +26,7 @@ class Request(NamedTuple):
 
     def state(self, lab: Lab, settings: Settings) -> State:
         """Where it stands, or would stand once admitted."""
-        if not self.source:
-            return read_state(lab, self.repo, settings)
-        plans = load_plans(set_folder(lab, self.admission.plans))
-        tree = lab.tree(self.repo)
-        history = read_history(tree, record_files(tree), plans, settings.prices)
-        position = position_of(tree, plans, settings, history)
-        return State(lab, self.repo, self.admission, plans, settings, history, position)
+        return read_state(lab, self.repo, settings, as_if=self.admission if self.source else None)
 
 
 def request(
@@ -75,3 +72,18 @@ def _admitted(lab: Lab, repo: str, plans: str | None) -> Request:
             f"To use {plans}, admit it again under another -id."
         )
     return Request(repo)
+
+
+def preview(state: State, agent: str | None = None, model: str | None = None) -> Job | None:
+    """The launch that is owed, if there is one and no other crank is at it."""
+    if state.running or not state.position.owes:
+        return None
+    job = next_job(state, agent, model)
+    require_fit(job)
+    return job
+
+
+def require_fit(job: Job) -> None:
+    agent = agent_named(job.state.settings, job.agent)
+    if job.plan.uses_agent:
+        require_price(agent, job.model, job.state.settings)

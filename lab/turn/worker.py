@@ -6,13 +6,12 @@ The two share a socket. The answer goes back through it, and its closing is the 
 import fcntl
 import json
 import os
-import select
 import signal
 import sys
 from contextlib import suppress
 from pathlib import Path
 
-from lab.core.standing import Standing
+from lab.core.position import Standing
 from lab.crank import Crank, Turn
 from lab.formats.errors import LabError
 from lab.process import signals
@@ -64,9 +63,7 @@ def _take(lab: Lab, repo: str) -> tuple[Standing, str | None, bool]:
 def _stop_when_closed(socket: int) -> None:
     # By a signal, because the supervisor forks and so a watching thread is not safe.
     def look(*_: object) -> None:
-        poller = select.poll()
-        poller.register(socket, select.POLLIN)
-        if poller.poll(0):
+        if signals.is_readable(socket):
             signal.raise_signal(signal.SIGTERM)
 
     signal.signal(signal.SIGIO, look)

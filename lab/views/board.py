@@ -6,8 +6,8 @@ from textwrap import wrap
 from typing import Any, NamedTuple
 
 from lab.core.cost import Usage, total
+from lab.core.position import Standing
 from lab.core.record import BLOCKED
-from lab.core.standing import Standing
 from lab.formats.errors import LabError
 from lab.formats.text import plain
 from lab.formats.wording import aligned, brief, counted, width_of

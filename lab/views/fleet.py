@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from lab.core.cost import FREE, Usage, total
-from lab.core.standing import Standing
+from lab.core.position import Standing
 from lab.formats.wording import aligned, brief
 from lab.views.position import exit_status
 

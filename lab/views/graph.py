@@ -5,12 +5,12 @@ from typing import Any
 
 from attrs import frozen
 
-from lab.core.plan import AGAIN, ENDS, PARK, REDO
+from lab.core.graph import GRAPH_KEYS
+from lab.core.plan import AGAIN, ENDS, PARK, REDO, Plan
 from lab.core.planset import PlanSet
 from lab.core.record import REFUSALS
-from lab.formats.duration import format_duration
 from lab.formats.text import plain
-from lab.formats.wording import counted
+from lab.formats.wording import counted, format_duration
 
 AGENT, COMMAND, END = "agent", "command", "end"
 
@@ -151,25 +151,13 @@ def _dot(text: str) -> str:
 
 
 def graph_row(plans: PlanSet) -> dict[str, Any]:
-    graph = plans.graph
-    return {
-        "once": graph.once,
-        "start": graph.start,
-        "ceiling": graph.ceiling,
-        "at_ceiling": graph.at_ceiling,
-        "by_hand": graph.by_hand,
-        "tries": graph.tries,
-        "redos": graph.redos,
-        "routes": graph.routes,
-        "phases": [
-            {
-                "phase": plan.phase,
-                "by": COMMAND if plan.run else AGENT,
-                "wall_seconds": plan.wall,
-                "reads": plan.reads,
-                "writes": plan.writes,
-                "emits": plan.emits,
-            }
-            for plan in (plans.plans[phase] for phase in plans.rank)
-        ],
-    }
+    def phase_row(plan: Plan) -> dict[str, Any]:
+        keys = {
+            "phase": plan.phase,
+            "by": COMMAND if plan.run else AGENT,
+            "wall_seconds": plan.wall,
+        }
+        return keys | {"reads": plan.reads, "writes": plan.writes, "emits": plan.emits}
+
+    row = {key: getattr(plans.graph, key) for key in GRAPH_KEYS}
+    return row | {"phases": [phase_row(plans.plans[phase]) for phase in plans.rank]}

@@ -7,9 +7,8 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from lab.agents.monitor import Progress, Watch
-from lab.formats.duration import format_duration
 from lab.formats.text import plain
-from lab.formats.wording import brief
+from lab.formats.wording import brief, format_duration
 
 if TYPE_CHECKING:
     from rich.live import Live

@@ -6,13 +6,11 @@ from typing import Any
 from lab.agents.access import billing
 from lab.agents.settings import agent_named
 from lab.core.plan import STDERR, STDOUT
-from lab.core.position import account
+from lab.core.position import Standing, account
 from lab.core.record import BLOCKED, REFUSALS, UNCHARGED
-from lab.core.standing import Standing
 from lab.crank import Turn
-from lab.formats.codes import Exit
-from lab.formats.duration import format_duration
-from lab.formats.errors import LabError
+from lab.formats.errors import Exit, LabError
+from lab.formats.wording import format_duration
 from lab.process import signals
 from lab.store.files import fault, shown
 from lab.store.job import Job

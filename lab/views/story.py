@@ -7,8 +7,7 @@ from typing import Any
 from lab.core.plan import STDOUT
 from lab.core.record import Attempt, Decision, Record
 from lab.crank import Turn
-from lab.formats.duration import format_duration
-from lab.formats.wording import counted
+from lab.formats.wording import counted, format_duration
 from lab.store.files import fault, shown
 from lab.store.state import State
 from lab.views.position import position_row, turn_text

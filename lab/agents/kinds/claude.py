@@ -4,8 +4,8 @@ import json
 import time
 from collections.abc import Iterator
 
+from lab.agents.access import Env, Login, from_variable, has_passed, saved, text_at
 from lab.agents.kind import Call, Kind
-from lab.agents.login import Env, Login, from_variable, has_passed, saved, text_at
 from lab.agents.stream import Action, Event, Stream, count, spend, text_of, tool_action
 from lab.agents.trouble import Cause, Trouble, cause_of, moment
 from lab.core.cost import Usage

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 
+from lab.agents.access import Env, Login, from_variable, saved, text_at
 from lab.agents.kind import Call, Kind
-from lab.agents.login import Env, Login, from_variable, saved, text_at
 from lab.agents.stream import Action, Event, Stream, count, log_fields, spend, text_of, tool_action
 from lab.agents.trouble import Cause, Trouble, cause_of, moment
 from lab.core.cost import quantity

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from lab.agents.access import Env, Login, from_variable, has_passed, saved, text_at
 from lab.agents.kind import Call, Kind
-from lab.agents.login import Env, Login, from_variable, has_passed, saved, text_at
 from lab.agents.stream import Action, Event, Stream, count, log_fields, spend, tool_action
 from lab.agents.trouble import Cause, Trouble, cause_of, retry_after
 from lab.formats.errors import LabError

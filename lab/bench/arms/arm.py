@@ -17,7 +17,7 @@ from lab.bench.settings import Subject, read_subject
 from lab.core.cost import Usage
 from lab.core.ending import Run
 from lab.core.plan import PROMPT, SETUP_LOG, STDERR, STDOUT
-from lab.formats.codes import TRY_LATER
+from lab.formats.errors import TRY_LATER
 from lab.formats.wording import brief
 from lab.git.checkout import checkout_of, export
 from lab.process import signals
@@ -45,7 +45,6 @@ class Order:
     subject: Subject
     paths: Paths
     index: Path
-    commit: str
 
 
 class Meter:
@@ -131,7 +130,7 @@ def _prepare(phase: Phase, order: Order, call: Call, kit: Kit | None) -> str | N
     """Make all that `call` names, or say what stood in the way."""
     call.assignment.folder.mkdir()
     call.prompt.write_bytes(order.prompt.encode(errors="replace"))
-    export(checkout_of(phase.state).clone, order.commit, call.checkout)
+    export(checkout_of(phase.state).clone, phase.state.admission.commit or "", call.checkout)
     setup, log = phase.settings.setup, call.logs / SETUP_LOG
     if setup and (obstacle := run_setup(phase.lab, setup, call.checkout, log)):
         return obstacle

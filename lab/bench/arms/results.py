@@ -154,4 +154,4 @@ def stored_citations(folder: Path, result: ArmResult, paths: Paths) -> list[Cita
 
 def scored(folder: Path, result: ArmResult, gold: Sequence[GoldRow], paths: Paths) -> ArmResult:
     """`result` with the figures of its stored answer."""
-    return evolve(result, **score(stored_citations(folder, result, paths), gold).as_data())
+    return evolve(result, **score(stored_citations(folder, result, paths), gold)._asdict())

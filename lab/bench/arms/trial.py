@@ -80,7 +80,6 @@ class Trial:
         self.phase = phase
         self.scenario = scenario
         self.paths = Paths(pin.files)
-        self.commit = pin.commit
         self.index = index
         self.wall = wall
         self.subject = subject_of(phase.lab, phase.settings)
@@ -109,18 +108,8 @@ class Trial:
             subject._replace(where="") if arm == TOOL else subject.name,
         )
         digest = hashlib.sha256(json.dumps(terms).encode()).hexdigest()
-        return Order(
-            arm,
-            pair,
-            prompt,
-            digest,
-            self.wall,
-            scenario,
-            subject,
-            self.paths,
-            self.index,
-            self.commit,
-        )
+        known = self.wall, scenario, subject, self.paths, self.index
+        return Order(arm, pair, prompt, digest, *known)
 
     def _reuse(self, order: Order, name: str) -> ArmResult | None:
         for folder in self._earlier_arms():
@@ -155,11 +144,8 @@ class Trial:
             result = launch(self.phase, order, folder, left)
             if isinstance(result, Blocked):
                 return result
-            figures = f"cited {result.cited} of {result.total}"
-            print(
-                f"{folder.name}: {f'void: {result.because}' if result.void else figures}",
-                flush=True,
-            )
+            how = f"cited {result.cited} of {result.total}"
+            print(f"{folder.name}: {f'void: {result.because}' if result.void else how}", flush=True)
             if not result.void:
                 return result
             reasons.append(str(result.because))

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
-
-from attrs import frozen
+from typing import NamedTuple
 
 from lab.bench.scenario import GoldRow, load_scenario
 from lab.bench.scoring.citations import Citation, find_citations
@@ -13,28 +11,14 @@ from lab.formats.errors import LabError
 from lab.store.files import shown
 
 
-@frozen
-class Score:
-    hits: tuple[str, ...]
+class Score(NamedTuple):
+    """`cited` of the `total` gold rows are `hits`, among all the `places` that were cited."""
+
+    recall: float
+    cited: int
     total: int
     places: int
-
-    @property
-    def cited(self) -> int:
-        return len(self.hits)
-
-    @property
-    def recall(self) -> float:
-        return self.cited / self.total
-
-    def as_data(self) -> dict[str, Any]:
-        return {
-            "recall": self.recall,
-            "cited": self.cited,
-            "total": self.total,
-            "places": self.places,
-            "hits": list(self.hits),
-        }
+    hits: tuple[str, ...]
 
 
 def score(citations: Iterable[Citation], gold: Sequence[GoldRow]) -> Score:
@@ -48,7 +32,7 @@ def score(citations: Iterable[Citation], gold: Sequence[GoldRow]) -> Score:
         else:
             idle |= lines or {(citation.path, citation.first, citation.last)}
     hits = tuple(row.at for row in gold if (row.path, row.line) in cited)
-    return Score(hits, len(gold), len(cited) + len(idle))
+    return Score(len(hits) / len(gold), len(hits), len(gold), len(cited) + len(idle), hits)
 
 
 def load_gold(scenario: Path) -> Sequence[GoldRow]:

@@ -33,7 +33,7 @@ def commands_of(ticket: Ticket) -> tuple[Gate, ...]:
 
 
 def ticket_of(member: Member) -> Ticket:
-    ticket = evolve(read_ticket(member.text_file()), id=member.id)
+    ticket = evolve(read_ticket(member.state.brief_file() or ""), id=member.id)
     check_ticket(ticket, member.state.settings.section(read_checks))
     return ticket
 
@@ -72,8 +72,8 @@ def judge(phase: TicketPhase, base: str, frozen: str) -> Report:
 
 def frozen_at(ticket: Ticket, asked: Options, commit: str) -> tuple[set[str], set[str]]:
     """The files that count as tests at `commit`, and those that differ in the checkout."""
-    with opened(ticket, asked) as (checkout, _site):
-        files = frozen_files(ticket, checkout, commit, steps_file(ticket, asked))
+    with opened(ticket, asked) as site:
+        files = frozen_files(ticket, site.work, commit, steps_file(ticket, asked))
     return set(files.kept), set(files.changes)
 
 

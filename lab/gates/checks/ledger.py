@@ -1,6 +1,7 @@
 """The ledger_roundtrip check. It runs as a module of its own, so that it too has a wall."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from attrs import evolve
@@ -9,13 +10,14 @@ from lab.formats.wording import brief, counted
 from lab.gates.report import Outcome
 from lab.gates.site import Site
 from lab.process.environment import own_argv
+from lab.store.audit import audit_tree
 from lab.store.files import names_in
 
 _BROKEN, _EMPTY = 12, 3
 
 
-def ledger_roundtrip(site: Site, *roots: Path) -> Outcome:
-    folders = dict.fromkeys(root.resolve() / "runs" for root in roots)
+def ledger_roundtrip(site: Site, _arguments: Sequence[str]) -> Outcome:
+    folders = dict.fromkeys(root.resolve() / "runs" for root in (site.lab, site.folder))
     trees = [runs / name for runs in folders for name in sorted(names_in(runs))]
     trees = [tree for tree in trees if {"attempts", "decisions"} & set(names_in(tree))]
     vacuous = "nothing to check: no attempt record is in reach"
@@ -33,8 +35,6 @@ def ledger_roundtrip(site: Site, *roots: Path) -> Outcome:
 
 
 def _main(trees: list[str]) -> int:
-    from lab.store.audit import audit_tree
-
     findings = [audit_tree(Path(tree), artifacts=False) for tree in trees]
     problems = [problem for found in findings for problem in found.problems]
     records = sum(found.records for found in findings)

@@ -55,7 +55,8 @@ def _unfinished(ran: Ran, files: dict[str, str]) -> Outcome | None:
     return ran.outcome("fail", f"no test was collected: {brief(said[1]) if said else ran.ended}")
 
 
-def pytest_outcome(site: Site, suite: Suite) -> Outcome:
+def pytest_outcome(site: Site, arguments: Sequence[str]) -> Outcome:
+    suite = run_pytest(site, arguments)
     return evolve(suite.outcome(), toothless=testcode.toothless(site.folder, suite.tests))
 
 

@@ -8,11 +8,11 @@ from lab.formats.wording import brief, counted, listed
 from lab.gates.report import Outcome
 from lab.gates.site import Ran, Site
 from lab.git.objects import read_tree
-from lab.git.worktree import WorkingTree
 
 
-def py_compile(site: Site, work: WorkingTree, base: str | None) -> Outcome:
-    base = base or work.default_base()
+def py_compile(site: Site, _arguments: Sequence[str]) -> Outcome:
+    work = site.work
+    base = site.base or work.default_base()
     before = read_tree(work.git, base) if base else {}
     files = [
         name.removeprefix(work.prefix)

@@ -7,10 +7,10 @@ from attrs import frozen
 
 from lab.formats.errors import LabError
 from lab.formats.wording import brief
+from lab.gates.checks.table import CHECKS
 from lab.gates.settings import TIERS
 
-BUILT_IN = ("py_compile", "ledger_roundtrip", "ruff", "mypy", "pytest", "junit", "run")
-COMMANDS = ("junit", "run")
+_COMMANDS = [name for name, check in CHECKS.items() if check.takes_line]
 
 _LEAD = r"(?:[\s>|#*_+\u2022\u2013\u200b-]|\d+[.)]|\[[ xX]?\])*+"
 _ID = re.compile(rf"{_LEAD}(G\d+)(?![^\W_])[\s*_:.)|\u2013\u2014-]*")
@@ -38,7 +38,9 @@ class Gate:
 
     @property
     def arguments(self) -> tuple[str, ...]:
-        own = self.check in BUILT_IN
+        if self.check in _COMMANDS:
+            return self.given
+        own = self.check in CHECKS
         spans = (s[m.end() :] if own and (m := _RUNNER.match(s)) else s for s in self.given)
         return tuple(word for span in spans for word in shlex.split(span))
 
@@ -58,7 +60,7 @@ def read_gate(text: str, file: str, line: int) -> Gate:
     where = f"{file}:{line}:{column}"
     marker = _FIRST.match(rest)
     if marker and marker[2] is None:
-        if re.match(r"t\d", inside := marker[1].strip().lower()) or inside in BUILT_IN:
+        if re.match(r"t\d", inside := marker[1].strip().lower()) or inside in CHECKS:
             raise LabError(f"{where}: {brief(marker[0])} is no marker. Write it like [T1:pytest].")
         marker = None
     marker = marker or _LATER.search(_without_code(rest))
@@ -67,7 +69,7 @@ def read_gate(text: str, file: str, line: int) -> Gate:
     if not marker:
         return Gate(name, line, column, rest)
     tier, check = marker[1].strip().upper(), marker[2].strip().replace("\\_", "_")
-    check = check.lower() if check.lower() in BUILT_IN else check
+    check = check.lower() if check.lower() in CHECKS else check
     if tier not in TIERS:
         raise LabError(f'{where}: there is no tier "{brief(marker[1], 60)}". Use T0, T1 or T2.')
     if not check:
@@ -78,8 +80,7 @@ def read_gate(text: str, file: str, line: int) -> Gate:
     words = f"{rest[: marker.start()]}{after}"
     gate = Gate(name, line, column, words, tier, check, _given(check, after, words, where))
     try:
-        if check not in COMMANDS:
-            gate.arguments  # noqa: B018
+        gate.arguments  # noqa: B018
     except ValueError:
         raise LabError(f"{where}: a quote in {name}'s arguments never closes. Close it.") from None
     return gate
@@ -90,7 +91,7 @@ def _given(check: str, after: str, words: str, where: str) -> tuple[str, ...]:
     first = _CODE.match(after)
     spans = [found[2].strip() for found in _CODE.finditer(words) if found[2].strip()]
     leading = (first[2].strip(),) if first and first[2].strip() else ()
-    if check in COMMANDS:
+    if check in _COMMANDS:
         if leading or len(spans) == 1:
             return leading or (spans[0],)
         fact = "several code spans could be its command" if spans else "it has no command"
@@ -98,7 +99,7 @@ def _given(check: str, after: str, words: str, where: str) -> tuple[str, ...]:
             f"{where}: {fact}. Put the command in backticks right after the marker, "
             f"like [T2:{check}] `make test`."
         )
-    if check not in BUILT_IN:
+    if check not in CHECKS:
         return leading
     if not spans and re.fullmatch(r"\S+(\.py(::\S+)?|/)", after):
         return (after,)

@@ -4,8 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from lab.formats.codes import Exit
-from lab.formats.errors import LabError
+from lab.formats.errors import Exit, LabError
 from lab.store.admission import FILE
 from lab.store.files import fault, replace, shown
 from lab.store.lab import INTERNAL, Lab
