@@ -28,8 +28,7 @@ from lab.core.plan import PROMPT, TRESPASS
 from lab.core.position import Standing
 from lab.core.record import INTERRUPTED, UNCHARGED, UNUSABLE, Attempt
 from lab.core.redact import redact
-from lab.formats.errors import LabError
-from lab.formats.wording import listed
+from lab.formats import LabError, listed
 from lab.store import ledger, lock
 from lab.store.evidence import left_in
 from lab.store.files import digest

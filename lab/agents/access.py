@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from lab.core.cost import price_of, unenforceable
-from lab.formats.errors import LabError
+from lab.formats import LabError
 from lab.formats.limits import MIB
 from lab.store.files import read_tail
 from lab.store.settings import Settings

@@ -10,8 +10,7 @@ from lab.agents.stream import Stream, Tail
 from lab.core.cost import Prices, Usage, price_of, total
 from lab.core.ending import Run
 from lab.core.plan import STDERR, STDOUT
-from lab.formats.text import plain
-from lab.formats.wording import brief
+from lab.formats import brief, plain
 from lab.store.files import read_tail
 from lab.store.protocol import UsageLog
 

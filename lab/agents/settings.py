@@ -5,9 +5,8 @@ from collections.abc import Iterable
 
 from lab.agents.kind import Agent
 from lab.agents.kinds import BUILT_IN_AGENTS, kind_of
+from lab.formats import LabError, suggest
 from lab.formats.document import Node
-from lab.formats.errors import LabError
-from lab.formats.wording import suggest
 from lab.store.settings import DEFAULT_AGENT, Keys, Settings
 
 _SANDBOX_MODES = ("auto", "required", "off")

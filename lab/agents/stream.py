@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from lab.agents.trouble import Trouble
 from lab.core.cost import Price, Usage, quantity, total
-from lab.formats.text import json_lines
+from lab.formats import json_lines
 from lab.store.files import fault
 
 Event = dict[str, Any]

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from lab.core.cost import quantity
-from lab.formats.wording import brief
+from lab.formats import brief
 
 Cause = Literal["login", "limit", "credit", "model", "outage", "waiting", "budget"]
 

@@ -7,10 +7,8 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from lab.formats import limits
+from lab.formats import brief, decode, limits
 from lab.formats.document import Node
-from lab.formats.text import decode
-from lab.formats.wording import brief
 from lab.formats.yaml import read_yaml
 from lab.store.files import read_bytes, shown
 

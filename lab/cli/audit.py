@@ -1,7 +1,6 @@
 from lab.cli.output import emit, say
 from lab.cli.verb import json_flag, lab_flag, repo_argument, verb
-from lab.formats.errors import Exit
-from lab.formats.wording import counted
+from lab.formats import Exit, counted
 from lab.store.audit import Findings, audit
 from lab.store.lab import Lab
 

@@ -4,8 +4,7 @@ from lab.bench.settings import read_subject
 from lab.cli.output import emit, say
 from lab.cli.verb import READERS, flag, json_flag, lab_flag, verb
 from lab.fleet.phases import TICKET_PHASES
-from lab.formats.errors import Exit
-from lab.formats.wording import counted
+from lab.formats import Exit, counted
 from lab.store.lab import Lab
 from lab.store.plansets import stored_form
 from lab.turn.checkup import check_lab, check_settings, findings

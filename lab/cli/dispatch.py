@@ -10,8 +10,7 @@ import click
 from lab.cli.output import emit, note, say
 from lab.cli.verb import HELP, Helpful, flag, refuse_unknown_flags
 from lab.core.position import Standing
-from lab.formats.errors import Exit, LabError
-from lab.formats.wording import listed, suggest
+from lab.formats import Exit, LabError, listed, suggest
 from lab.store.files import shown
 
 # Each is the function `command` in the module of its name.

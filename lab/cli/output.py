@@ -7,7 +7,7 @@ import select
 import sys
 from typing import Any, TextIO
 
-from lab.formats.text import plain
+from lab.formats import plain
 
 _closed: list[TextIO] = []
 

@@ -8,9 +8,7 @@ import click
 from lab.bench.scoring.score import load_gold, score_text
 from lab.cli.output import emit, say
 from lab.cli.verb import flag, json_flag, lab_flag, verb
-from lab.formats import limits
-from lab.formats.text import decode
-from lab.formats.wording import counted
+from lab.formats import counted, decode, limits
 from lab.store.files import read_bytes
 from lab.store.lab import Lab
 

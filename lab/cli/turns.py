@@ -8,20 +8,12 @@ from typing import TYPE_CHECKING
 
 from lab.cli.output import emit, note, say
 from lab.crank import Turn
-from lab.formats.errors import Exit, LabError
-from lab.formats.wording import format_duration
+from lab.formats import Exit, LabError, format_duration
 from lab.store.job import Job
 from lab.store.lab import Lab
 from lab.store.state import State
-from lab.views.position import (
-    error_row,
-    headline,
-    launch_lines,
-    launch_row,
-    launch_text,
-    position_row,
-    turn_text,
-)
+from lab.views import position
+from lab.views.position import error_row, launch_text, position_row, turn_text
 
 if TYPE_CHECKING:
     from lab.agents.monitor import Watch
@@ -55,7 +47,7 @@ class Printer:
             note(stray)
         if self.as_json:
             return emit(position_row(turn.state, turn.standing))
-        return note(headline(turn)) if self.in_passing else say(turn_text(turn))
+        return note(position.headline(turn)) if self.in_passing else say(turn_text(turn))
 
     def error(self, repo: str, error: LabError) -> None:
         note(str(error))
@@ -92,12 +84,12 @@ class Printer:
         for stray in state.notes():
             note(stray)
         if self.as_json:
-            row = position_row(state, standing) | (launch_row(job) if job else {})
+            row = position_row(state, standing) | (position.launch_row(job) if job else {})
             emit(row | ({"admits": admits, "next": step} if admits else {}))
             return standing.exit
         if admits:
             say(f"Would admit {admits} as {state.repo}, with the plan set {state.admission.plans}.")
-        for line in launch_lines(job) if job else ():
+        for line in position.launch_lines(job) if job else ():
             say(line)
         say(turn_text(Turn(standing, state), step))
         return standing.exit

@@ -9,9 +9,8 @@ from lab.agents.kinds import BUILT_IN_AGENTS
 from lab.agents.settings import read_agents
 from lab.bench.settings import read_subject
 from lab.cli.output import say
+from lab.formats import LabError, nearest
 from lab.formats.duration import parse_duration
-from lab.formats.errors import LabError
-from lab.formats.wording import nearest
 from lab.gates.settings import read_checks
 from lab.store.lab import Lab, open_lab
 from lab.store.settings import Settings, load_settings

@@ -4,7 +4,7 @@ import signal
 from typing import Literal, NamedTuple
 
 from lab.core.cost import FREE, Usage
-from lab.formats.wording import format_duration
+from lab.formats import format_duration
 
 How = Literal["exited", "signalled", "stalled", "unstartable", "interrupted", "dismissed"]
 

@@ -4,9 +4,8 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from lab.core.plan import AGAIN, ENDS, REDO
+from lab.formats import decode, suggest
 from lab.formats.document import Node
-from lab.formats.text import decode
-from lab.formats.wording import suggest
 from lab.formats.yaml import read_yaml
 
 GRAPH_KEYS = ("once", "start", "ceiling", "at_ceiling", "by_hand", "routes", "tries", "redos")

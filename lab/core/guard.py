@@ -8,9 +8,7 @@ from lab.core.ending import Ending, Run
 from lab.core.plan import Plan
 from lab.core.record import BLOCKED, INTERRUPTED, MISSING, STALLED, UNUSABLE
 from lab.core.verdict import UnreadableError, read_verdict
-from lab.formats.errors import TRY_LATER
-from lab.formats.text import folded
-from lab.formats.wording import brief
+from lab.formats import TRY_LATER, brief, folded
 
 _ANCHOR_WIDTH = 500
 

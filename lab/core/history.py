@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from lab.core import by_hand
 from lab.core.planset import PlanSet
 from lab.core.record import FORMAT, Attempt, Decision, Record, sealed
-from lab.formats.errors import LabError
+from lab.formats import LabError
 
 
 class History(NamedTuple):

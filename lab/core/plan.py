@@ -5,10 +5,8 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from lab.core.record import REFUSALS
+from lab.formats import LabError, brief, decode, folded
 from lab.formats.document import Node
-from lab.formats.errors import LabError
-from lab.formats.text import decode, folded
-from lab.formats.wording import brief
 from lab.formats.yaml import split_header
 
 ENDS = AGAIN, REDO, FINISH, PARK = "again", "redo", "finish", "park"

@@ -6,8 +6,7 @@ from typing import NamedTuple
 from lab.core.graph import Graph
 from lab.core.plan import AGAIN, REDO, Plan
 from lab.core.record import REFUSALS, Attempt
-from lab.formats.errors import LabError
-from lab.formats.wording import suggest
+from lab.formats import LabError, suggest
 
 
 class PlanSet(NamedTuple):

@@ -12,8 +12,7 @@ from lab.core.history import History
 from lab.core.plan import AGAIN, AUTO, FINISH, PARK, REDO
 from lab.core.planset import PlanSet
 from lab.core.record import BLOCKED, INTERRUPTED, REFUSALS, UNCHARGED, Attempt, Decision
-from lab.formats.errors import Exit, LabError
-from lab.formats.wording import brief, counted
+from lab.formats import Exit, LabError, brief, counted
 
 # Whether a phase's artifact is in this cycle's folder though the lab never launched it.
 KeptByHand = Callable[[int, str], bool]

@@ -8,7 +8,7 @@ from lab.core.history import History
 from lab.core.plan import Plan
 from lab.core.planset import PlanSet
 from lab.core.record import RESUME, Attempt
-from lab.formats.wording import format_duration
+from lab.formats import format_duration
 
 
 class Facts(NamedTuple):

@@ -6,8 +6,7 @@ from hashlib import sha256
 from typing import Any
 
 from lab.core.cost import Prices, price_of, quantity, usage_of
-from lab.formats.errors import LabError
-from lab.formats.wording import brief
+from lab.formats import LabError, brief
 
 FORMAT = 1
 REFUSALS = UNUSABLE, MISSING, STALLED = "unusable", "missing", "stalled"

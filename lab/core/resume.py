@@ -5,8 +5,7 @@ from typing import Any
 from lab.core.history import History
 from lab.core.planset import PlanSet
 from lab.core.position import Position
-from lab.formats.errors import LabError
-from lab.formats.wording import suggest
+from lab.formats import LabError, suggest
 
 
 def reopen(

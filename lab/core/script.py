@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 from lab.core.record import REFUSALS, RESUME, UNCHARGED
+from lab.formats import LabError, decode
 from lab.formats.document import Node
-from lab.formats.errors import LabError
-from lab.formats.text import decode
 from lab.formats.yaml import read_yaml
 
 OUTCOMES = (*REFUSALS, *UNCHARGED)

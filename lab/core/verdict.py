@@ -4,9 +4,7 @@ import json
 import re
 from typing import Any
 
-from lab.formats import limits
-from lab.formats.text import decode, folded
-from lab.formats.wording import brief
+from lab.formats import brief, decode, folded, limits
 
 
 class UnreadableError(ValueError):

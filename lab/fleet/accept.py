@@ -8,8 +8,7 @@ from typing import NamedTuple
 from lab.fleet.branch import Branch, branch_for
 from lab.fleet.member import ACCEPT, Member, fleet_names, holding_fleet, read_fleet
 from lab.fleet.report import fleet_row
-from lab.formats.errors import Exit, LabError
-from lab.formats.wording import brief, suggest
+from lab.formats import Exit, LabError, brief, suggest
 from lab.git.checkout import checkout_of
 from lab.git.command import Git
 from lab.git.source import Source, stored_source

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lab.fleet.member import Member, branch_of
-from lab.formats.errors import LabError
+from lab.formats import LabError
 from lab.git.checkout import checkout_of
 from lab.git.command import Git
 from lab.process import signals

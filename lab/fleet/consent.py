@@ -17,7 +17,7 @@ from lab.git.worktree import CACHES
 from lab.process import signals
 from lab.store import lock
 from lab.store.admission import Admission
-from lab.store.files import digest, publish
+from lab.store.files import publish_once
 from lab.store.ledger import STAGING
 from lab.store.state import State
 from lab.store.trespass.tree import keep_spare
@@ -114,12 +114,7 @@ def _afresh(state: State) -> dict[str, Any]:
 
 def _keep_text(state: State, text: bytes) -> str:
     """The name of the run tree's copy. An earlier text is never written over."""
-    name, number = _FIRST_TEXT, 1
-    while (found := digest(state.tree / name)) not in (None, sha256(text).hexdigest()):
-        number += 1
-        name = f"ticket.{number}.md"
-    if found is None:
-        publish(state.tree / name, text, state.tree / STAGING)
+    name = publish_once(state.tree / _FIRST_TEXT, ".", text, state.tree / STAGING).name
     keep_spare(state.lab, state.repo, name)
     return name
 

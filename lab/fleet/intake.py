@@ -14,8 +14,7 @@ from lab.core.planset import PlanSet
 from lab.fleet.member import PLANS, Member, read_fleet
 from lab.fleet.order import waves
 from lab.fleet.phases import TICKET_PHASES
-from lab.formats.errors import Exit, LabError
-from lab.formats.wording import suggest
+from lab.formats import Exit, LabError, suggest
 from lab.gates.options import check_ticket
 from lab.gates.settings import read_checks
 from lab.gates.ticket.reader import Ticket, read_ticket

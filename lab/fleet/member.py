@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from lab.core.planset import PlanSet
 from lab.core.position import Standing
 from lab.core.record import CONSENT, Attempt, Decision
-from lab.formats.errors import Exit, LabError
+from lab.formats import Exit, LabError
 from lab.store import lock
 from lab.store.admission import read_admission
 from lab.store.lab import Lab

@@ -11,7 +11,7 @@ from lab.fleet.member import branch_of
 from lab.fleet.report import fleet_row, ticket_row
 from lab.fleet.review import reviewers
 from lab.fleet.scope import overlap
-from lab.formats.wording import counted
+from lab.formats import counted
 from lab.store.files import shown
 from lab.views.fleet import FleetRow, TicketRow
 

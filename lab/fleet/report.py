@@ -10,8 +10,7 @@ from lab.crank import Turn
 from lab.fleet.member import Member, branch_of, fleet_names, fleets_of
 from lab.fleet.order import held_by, waves
 from lab.fleet.review import reviewers
-from lab.formats.errors import LabError
-from lab.formats.wording import counted
+from lab.formats import LabError, counted
 from lab.store.files import names_in, shown
 from lab.store.lab import Lab
 from lab.store.state import State

@@ -1,6 +1,6 @@
 """Small helpers for messages and reports."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 
 def brief(text: str, width: int = 200) -> str:
@@ -26,26 +26,6 @@ def listed(items: Iterable[str], most: int, separator: str = ", ") -> str:
     names = list(items)
     text = separator.join(names[:most])
     return f"{text} and {len(names) - most} more" if len(names) > most else text
-
-
-def aligned(rows: Sequence[Sequence[str]], widths: Sequence[int] = (), gap: int = 2) -> list[str]:
-    """The lines of a table. A cell that is too long for one of `widths` is cut."""
-    from rich.cells import set_cell_size
-
-    def fitted(cell: str, width: int) -> str:
-        if width_of([cell]) > width:
-            return set_cell_size(cell, width - 3) + "..."
-        return set_cell_size(cell, width)
-
-    widths = widths or [width_of(column) for column in zip(*rows, strict=True)]
-    return [(" " * gap).join(map(fitted, row, widths)).rstrip() for row in rows]
-
-
-def width_of(cells: Iterable[str]) -> int:
-    """The terminal columns that the widest of `cells` takes."""
-    from rich.cells import cell_len
-
-    return max(map(cell_len, cells))
 
 
 def nearest(word: str, known: Iterable[str], likeness: float = 0.6) -> str | None:

@@ -5,8 +5,8 @@ import posixpath
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from attrs import frozen
 from pathspec import GitIgnoreSpec
 
 from lab.formats.shell import scripts_in
@@ -37,8 +37,7 @@ _FOR_TESTS = re.compile(rb"^\s*(assert\b|(import|from) (pytest|unittest)\b)", re
 _CHECKING = re.compile(r"(?:^|/)(checks?|tests?|e2e|smoke)[_./-]")
 
 
-@frozen
-class FrozenFiles:
+class FrozenFiles(NamedTuple):
     """Paths are relative to the repository's top.
 
     `kept` are frozen at the commit. `changes` gives, for each file that makes the work suspect,

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from shlex import join
+from typing import NamedTuple
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from lab.gates.checks import commands
 from lab.gates.checks.table import CHECKS
@@ -20,8 +21,7 @@ from lab.gates.ticket.reader import Ticket
 OATH, FROZEN = "oath", "frozen"
 
 
-@frozen
-class Ladder:
+class Ladder(NamedTuple):
     """One ticket's gates at one site. `checks` are those of the lab.yaml in `settings_folder`."""
 
     ticket: Ticket

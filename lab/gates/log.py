@@ -6,16 +6,14 @@ import json
 import os
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
-from attrs import frozen
-
-from lab.formats.errors import LabError
+from lab.formats import LabError
 from lab.gates.report import Outcome
 from lab.store.files import shown
 
 
-@frozen
-class Log:
+class Log(NamedTuple):
     path: Path | None
     ticket: str
 

@@ -7,8 +7,7 @@ from shlex import join
 
 from attrs import frozen
 
-from lab.formats.errors import LabError
-from lab.formats.wording import brief, format_duration, suggest
+from lab.formats import LabError, brief, format_duration, suggest
 from lab.gates.checks.table import CHECKS
 from lab.gates.settings import NamedCheck, read_checks
 from lab.gates.site import Site, interpreter

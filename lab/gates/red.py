@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from lab.formats.errors import LabError
+from lab.formats import LabError
 from lab.gates.checks import testcode
 from lab.gates.checks.junit import run_junit
 from lab.gates.checks.pytests import run_pytest

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from textwrap import indent
 
-from lab.formats.wording import aligned
+from lab.formats.table import aligned
 from lab.gates.report import Outcome, Report
 from lab.gates.ticket.sentences import Sentence
 

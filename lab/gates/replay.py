@@ -4,10 +4,11 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from attrs import evolve, frozen
+from attrs import evolve
 
-from lab.formats.wording import counted
+from lab.formats import counted
 from lab.gates import runner_config
 from lab.gates.checks import commands
 from lab.gates.checks.junit import run_junit
@@ -28,8 +29,7 @@ _NOTHING = Outcome("vacuous", "none of its tests existed then")
 _PYTHON_TEST = re.compile(r"(?:^|/)(test_[^/]*|[^/]*_test)\.py$")
 
 
-@frozen
-class Replay:
+class Replay(NamedTuple):
     site: Site
     work: WorkingTree
     ticket: Ticket

@@ -1,6 +1,6 @@
 """What `verify` found, as values."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from attrs import asdict, frozen
 
@@ -10,8 +10,7 @@ GateResult = Literal["pass", "vacuous", "fail", "error", "skipped", "human"]
 _EXCERPT_LINES, _EXCERPT_CHARS = 60, 8000
 
 
-@frozen
-class Drift:
+class Drift(NamedTuple):
     sentence: Sentence
     nearest: str | None
 
@@ -19,8 +18,7 @@ class Drift:
         return self.sentence.as_data() | {"nearest": self.nearest}
 
 
-@frozen
-class Failure:
+class Failure(NamedTuple):
     """`raised` means that `actual` tells what went wrong, and is no value that was observed."""
 
     sentence: Sentence
@@ -104,8 +102,7 @@ class Frozen:
     command: str = ""
 
 
-@frozen
-class Report:
+class Report(NamedTuple):
     """`gates` are in the order of the ladder, with human ones last. `command` runs it all again."""
 
     ticket: str

@@ -13,7 +13,7 @@ from typing import Any
 from attrs import frozen
 
 from lab.core.ending import Ending
-from lab.formats.text import json_lines
+from lab.formats import json_lines
 from lab.gates.report import GateResult, Outcome
 from lab.git.worktree import WorkingTree
 from lab.process import signals

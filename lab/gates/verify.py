@@ -4,8 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from lab.formats.errors import Exit, LabError
-from lab.formats.wording import counted
+from lab.formats import Exit, LabError, counted
 from lab.gates.checks.suite import some_of
 from lab.gates.diff import frozen_diff
 from lab.gates.frozen_files import FrozenFiles, frozen_files

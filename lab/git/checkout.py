@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from attrs import frozen
 
-from lab.formats.errors import LabError
+from lab.formats import LabError
 from lab.git.command import Git
 from lab.git.objects import SUBMODULE, Blob, read_tree
 from lab.store.admission import Admission
@@ -26,6 +26,8 @@ _ATTRIBUTES = "* -text -filter -ident -working-tree-encoding\n"
 
 @frozen
 class Checkout:
+    """A folder that is checked out from the lab's `clone`, through an `index` of its own."""
+
     clone: Path
     folder: Path
     index: Path

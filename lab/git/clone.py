@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from lab.formats.errors import LabError
+from lab.formats import LabError
 from lab.git.checkout import Checkout, make_inert, snapshot
 from lab.git.command import ARGV, Git, git_environment
 from lab.git.source import Source

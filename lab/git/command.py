@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from lab.formats.errors import LabError
-from lab.formats.wording import brief
+from lab.formats import LabError, brief
 from lab.process import signals
 from lab.store.lock import inherited_locks
 

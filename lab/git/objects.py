@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from io import BytesIO
 from typing import NamedTuple
 
-from lab.formats.errors import LabError
+from lab.formats import LabError
 from lab.git.command import Git
 from lab.store.files import shown
 

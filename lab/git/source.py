@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from lab.formats.errors import LabError
-from lab.formats.wording import brief, nearest
+from lab.formats import LabError, brief, nearest
 from lab.store.lab import Lab
 
 _URL = r"[A-Za-z][\w+.-]*://.+|[\w.-]+@[\w.-]+:.+|[\w-]+(\.[\w-]+)+:.+"

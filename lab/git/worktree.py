@@ -3,11 +3,9 @@
 import hashlib
 import os
 from pathlib import Path
+from typing import NamedTuple
 
-from attrs import frozen
-
-from lab.formats.errors import Exit, LabError
-from lab.formats.wording import brief
+from lab.formats import Exit, LabError, brief
 from lab.git.command import Git
 from lab.git.objects import LINK, Blob
 from lab.store.files import digest, shown
@@ -16,8 +14,7 @@ CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypoth
 _BRANCHES = ("main", "master", "trunk", "develop")
 
 
-@frozen
-class WorkingTree:
+class WorkingTree(NamedTuple):
     """A folder under test, in its repository. Paths are relative to `top`, at or above it."""
 
     folder: Path

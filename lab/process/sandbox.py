@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from lab.core.ending import Ending
-from lab.formats.wording import brief
+from lab.formats import brief
 from lab.process.command import Command, Reach
 from lab.process.mounts import Mode, mounts
 from lab.store.files import read_tail

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lab.core.history import History, broken_links
 from lab.core.record import Attempt, Record, encode, read_object
-from lab.formats.errors import LabError
+from lab.formats import LabError
 from lab.store import ledger
 from lab.store.admission import FILE as ADMISSION
 from lab.store.admission import read_admission

@@ -9,10 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from lab.core.redact import Redactor
-from lab.formats.errors import LabError
+from lab.formats import LabError
 
 CHUNK = 1 << 20
-_SMALL = 4096
 _DEEP = 256
 _NO_LINKS = (errno.EPERM, errno.EOPNOTSUPP, errno.ENOSYS, errno.EXDEV, errno.EMLINK)
 _KINDS = {stat.S_IFDIR: "a folder", stat.S_IFLNK: "a link", stat.S_IFIFO: "a pipe"}
@@ -48,12 +47,6 @@ def read_bytes(path: str | Path, limit: int) -> bytes:
             f"{shown(path)}: {error.strerror}. Check the path and its permissions."
         ) from None
     try:
-        try:  # `status` reads thousands of small files, which need no second system call
-            start = os.read(fd, _SMALL)
-        except OSError:
-            start = b""
-        if 0 < len(start) < min(_SMALL, limit):
-            return start
         found = os.fstat(fd)
         if not stat.S_ISREG(found.st_mode):
             raise LabError(f"{shown(path)}: this is not a regular file. Put a file there.")
@@ -109,6 +102,17 @@ def publish(path: Path, data: bytes, staging: Path) -> None:
             os.fsync(folder)
     finally:
         os.close(folder)
+
+
+def publish_once(path: Path, separator: str, data: bytes, staging: Path) -> Path:
+    """Where `data` then is: at `path`, or if another file is there, under a number after it."""
+    place, number = path, 1
+    while os.path.lexists(place) and read_tail(place, len(data) + 1) != data:
+        number += 1
+        place = path.with_stem(f"{path.stem}{separator}{number}")
+    if not os.path.lexists(place):
+        publish(place, data, staging)
+    return place
 
 
 def replace(path: Path, data: bytes) -> None:

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lab.core.record import INTERRUPTED, Attempt, attempt_file, corrupt, encode, read_object
-from lab.formats import limits
-from lab.formats.errors import LabError
+from lab.formats import LabError, limits
 from lab.store.files import read_bytes, remove, replace, shown
 from lab.store.lab import INTERNAL, Lab
 

@@ -8,10 +8,7 @@ from lab.core.cost import unenforceable
 from lab.core.plan import Plan
 from lab.core.prompt import Facts, compose
 from lab.core.record import attempt_file
-from lab.formats import limits
-from lab.formats.errors import LabError
-from lab.formats.text import decode
-from lab.formats.wording import counted, format_duration, nearest
+from lab.formats import LabError, counted, decode, format_duration, limits, nearest
 from lab.store.files import names_in, read_bytes, shown
 from lab.store.plansets import phase_names
 from lab.store.protocol import Assignment, assign

@@ -4,8 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from lab.formats.errors import Exit, LabError
-from lab.formats.wording import brief, suggest
+from lab.formats import Exit, LabError, brief, suggest
 from lab.store.files import names_in, shown
 
 INTERNAL = ".sense-lab"

@@ -13,9 +13,7 @@ from lab.core.cost import Prices
 from lab.core.history import History, arrange
 from lab.core.planset import PlanSet
 from lab.core.record import Attempt, Decision, attempt_file, encode
-from lab.formats import limits
-from lab.formats.errors import LabError
-from lab.formats.wording import listed
+from lab.formats import LabError, limits, listed
 from lab.store.files import digest, names_in, publish, read_bytes, remove, replace, shown
 from lab.store.lab import INTERNAL, Lab
 

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from time import sleep  # noqa: TID251 - waits for a lock; decides nothing
 
-from lab.formats.errors import Exit, LabError
+from lab.formats import Exit, LabError
 from lab.store.lab import INTERNAL, Lab
 
 FILES = _CRANK, _WARDEN = "crank.lock", "warden.lock"

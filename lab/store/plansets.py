@@ -7,9 +7,7 @@ from pathlib import Path
 from lab.core.graph import parse_graph
 from lab.core.plan import parse_plan
 from lab.core.planset import PlanSet, assemble
-from lab.formats import limits
-from lab.formats.errors import LabError
-from lab.formats.wording import suggest
+from lab.formats import LabError, limits, suggest
 from lab.store.files import names_in, read_bytes, shown
 from lab.store.lab import Lab
 

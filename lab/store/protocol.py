@@ -7,9 +7,7 @@ from typing import NamedTuple
 
 from lab.core.cost import Price, quantity, usage_of
 from lab.core.plan import USAGE, VERDICT
-from lab.formats import limits
-from lab.formats.errors import Exit, LabError
-from lab.formats.text import json_lines
+from lab.formats import Exit, LabError, json_lines, limits
 from lab.store.files import read_tail
 
 

@@ -6,9 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from lab.core.cost import Price, Prices
-from lab.formats import limits
+from lab.formats import decode, limits
 from lab.formats.document import Node
-from lab.formats.text import decode
 from lab.formats.yaml import read_yaml
 from lab.store.files import read_bytes, shown
 from lab.store.lab import Lab

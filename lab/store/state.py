@@ -10,7 +10,7 @@ from lab.core.history import History
 from lab.core.plan import PROMPT
 from lab.core.planset import PlanSet
 from lab.core.position import Position, Standing, locate
-from lab.formats.errors import LabError
+from lab.formats import LabError
 from lab.store import ledger
 from lab.store.admission import Admission, read_admission
 from lab.store.files import digest, fault, names_in, shown

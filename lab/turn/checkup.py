@@ -10,8 +10,7 @@ from lab.agents.access import billing, require_price
 from lab.agents.call import obstacles
 from lab.agents.kind import Agent
 from lab.agents.settings import no_such_agent, read_agents
-from lab.formats.errors import LabError
-from lab.formats.wording import counted, suggest
+from lab.formats import LabError, counted, suggest
 from lab.process.environment import unrunnable
 from lab.process.sandbox import unavailable
 from lab.store.files import names_in, shown

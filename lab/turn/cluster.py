@@ -17,8 +17,7 @@ from typing import Any
 
 from lab.core.position import Standing
 from lab.crank import Turn
-from lab.formats.errors import Exit, LabError
-from lab.formats.wording import brief
+from lab.formats import Exit, LabError, brief
 from lab.process import signals
 from lab.process.environment import own_argv
 from lab.store.lab import Lab

@@ -10,8 +10,7 @@ from typing import NamedTuple, Protocol
 
 from lab.core.position import Standing
 from lab.crank import Turn
-from lab.formats.errors import LabError
-from lab.formats.wording import counted, format_duration
+from lab.formats import LabError, counted, format_duration
 from lab.process import signals
 from lab.store.state import State
 

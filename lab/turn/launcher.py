@@ -14,20 +14,13 @@ from lab.agents.settings import agent_named, read_agents
 from lab.core.cost import FREE, Usage, price_of, total
 from lab.core.ending import Ending, Run, never_started
 from lab.core.plan import PROMPT, SETUP_LOG, STDERR, STDOUT, USAGE
-from lab.formats.errors import TRY_LATER, LabError
-from lab.formats.wording import brief
+from lab.formats import TRY_LATER, LabError, brief
 from lab.git.checkout import checkout_of, commit_changes, keep_reachable
 from lab.git.clone import make_clone
 from lab.git.source import stored_source
-from lab.process import signals
+from lab.process import environment, signals
 from lab.process.command import Command, Reach
-from lab.process.environment import (
-    SCRATCH_PREFIX,
-    child_environment,
-    new_scratch,
-    resolve_argv,
-    scratch,
-)
+from lab.process.environment import child_environment, new_scratch, resolve_argv, scratch
 from lab.process.private import handed_down
 from lab.process.supervisor import supervise
 from lab.store.files import remove, scrub
@@ -86,7 +79,7 @@ class Launcher:
         return commit
 
     def salvage(self, state: State, inflight: InFlight) -> Run:
-        if Path(inflight.scratch).name.startswith(SCRATCH_PREFIX):
+        if Path(inflight.scratch).name.startswith(environment.SCRATCH_PREFIX):
             remove(inflight.scratch)
         cut, prices = inflight.attempt, state.settings.prices
         folder = state.tree / cut.folder

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from lab.core.planset import PlanSet
-from lab.formats.text import folded
-from lab.formats.wording import suggest
+from lab.formats import folded, suggest
 
 
 class Needs(NamedTuple):

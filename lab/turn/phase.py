@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from lab.agents.settings import agent_named
-from lab.formats.errors import TRY_LATER
+from lab.formats import TRY_LATER
 from lab.process import signals
 from lab.store.lab import Lab
 from lab.store.protocol import Verdict, outside_a_phase, read_assignment

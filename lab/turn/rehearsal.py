@@ -10,8 +10,7 @@ from lab.core.record import BLOCKED, INTERRUPTED, MISSING, RESUME, STALLED, UNUS
 from lab.core.resume import reopen
 from lab.core.script import OUTCOMES, Cue
 from lab.crank import Crank, Turn
-from lab.formats.errors import TRY_LATER, LabError
-from lab.formats.text import folded
+from lab.formats import TRY_LATER, LabError, folded
 from lab.store.admission import Admission, write_admission
 from lab.store.inflight import InFlight
 from lab.store.job import Job

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from lab.agents.access import require_price
 from lab.agents.settings import agent_named
-from lab.formats.errors import LabError
+from lab.formats import LabError
 from lab.git.source import Source, find_source, stored_source
 from lab.store.admission import Admission, read_admission
 from lab.store.files import shown

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from lab.core.position import Standing
 from lab.crank import Crank, Turn
-from lab.formats.errors import LabError
+from lab.formats import LabError
 from lab.process import signals
 from lab.store.lab import Lab
 from lab.store.state import State

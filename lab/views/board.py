@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 from lab.core.cost import Usage, total
 from lab.core.position import Standing
 from lab.core.record import BLOCKED
-from lab.formats.errors import LabError
-from lab.formats.text import plain
-from lab.formats.wording import aligned, brief, counted, width_of
+from lab.formats import LabError, brief, counted, plain
+from lab.formats.table import aligned, width_of
 from lab.store.lab import Lab
 from lab.store.state import State
 from lab.turn.invocation import invoke

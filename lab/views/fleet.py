@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from lab.core.cost import FREE, Usage, total
 from lab.core.position import Standing
-from lab.formats.wording import aligned, brief
+from lab.formats import brief
+from lab.formats.table import aligned
 from lab.views.position import exit_status
 
 _HEADS = ("ticket", "attempts", "uncharged", "what happened", "verdict at commit", "cost")

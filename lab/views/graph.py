@@ -1,22 +1,18 @@
 """A plan set drawn from its graph: as text, Mermaid, DOT or data."""
 
 import re
-from typing import Any
-
-from attrs import frozen
+from typing import Any, NamedTuple
 
 from lab.core.graph import GRAPH_KEYS
 from lab.core.plan import AGAIN, ENDS, PARK, REDO, Plan
 from lab.core.planset import PlanSet
 from lab.core.record import REFUSALS
-from lab.formats.text import plain
-from lab.formats.wording import counted, format_duration
+from lab.formats import counted, format_duration, plain
 
 AGENT, COMMAND, END = "agent", "command", "end"
 
 
-@frozen
-class Box:
+class Box(NamedTuple):
     """A phase, or a place where routes end. `notes` is the small print under its name."""
 
     name: str
@@ -29,8 +25,7 @@ class Box:
         return ", ".join(self.notes)
 
 
-@frozen
-class Arrow:
+class Arrow(NamedTuple):
     """`results` are the verdicts or caught outcomes that go this way; none, out of an end."""
 
     source: str

@@ -7,8 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from lab.agents.monitor import Progress, Watch
-from lab.formats.text import plain
-from lab.formats.wording import brief, format_duration
+from lab.formats import brief, format_duration, plain
 
 if TYPE_CHECKING:
     from rich.live import Live

@@ -10,9 +10,7 @@ from lab.agents.stream import Action, Stream, Tail
 from lab.bench.arms.results import arm_folders
 from lab.core.plan import STDERR, STDOUT
 from lab.core.record import Attempt
-from lab.formats.errors import LabError
-from lab.formats.text import json_lines
-from lab.formats.wording import brief, counted, suggest
+from lab.formats import LabError, brief, counted, json_lines, suggest
 from lab.store.files import shown
 from lab.store.inflight import read_inflight
 from lab.store.lock import is_held

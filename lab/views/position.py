@@ -9,8 +9,7 @@ from lab.core.plan import STDERR, STDOUT
 from lab.core.position import Standing, account
 from lab.core.record import BLOCKED, REFUSALS, UNCHARGED
 from lab.crank import Turn
-from lab.formats.errors import Exit, LabError
-from lab.formats.wording import format_duration
+from lab.formats import Exit, LabError, format_duration
 from lab.process import signals
 from lab.store.files import fault, shown
 from lab.store.job import Job

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from textwrap import indent
-from typing import Any
+from typing import Any, NamedTuple
 
 from lab.core.plan import STDOUT
 from lab.core.record import Attempt, Decision, Record
 from lab.crank import Turn
-from lab.formats.wording import counted, format_duration
+from lab.formats import counted, format_duration
 from lab.store.files import fault, shown
 from lab.store.state import State
 from lab.views.position import position_row, turn_text
@@ -21,8 +21,15 @@ _DEEDS = {
 }
 
 
+class Remark(NamedTuple):
+    """What is told between attempts: an edit, a decision or a note."""
+
+    kind: str
+    text: str
+
+
 def story_row(state: State) -> dict[str, Any]:
-    edits = dict(plan_edits(state))
+    edits = dict(_plan_edits(state))
     attempts = [
         {
             **attempt.data,
@@ -46,14 +53,12 @@ def story_row(state: State) -> dict[str, Any]:
 
 
 def story(state: State) -> str:
-    admission, edits = state.admission, dict(plan_edits(state))
+    admission = state.admission
     pin = (admission.commit or "")[:12]
     origin = f"{admission.source} at {pin}" if admission.source else "kept by hand"
     parts = [f"{state.repo}: {origin}, plan set {admission.plans}"]
-    for event in state.history.events:
-        if event.file in edits:
-            parts.append(edits[event.file])
-        parts.append(_attempt(state, event) if isinstance(event, Attempt) else decision_text(event))
+    for event in told_events(state):
+        parts.append(_attempt(state, event) if isinstance(event, Attempt) else event.text)
     spent = state.position.spent
     charged = sum(map(state.plans.is_charged, state.history.attempts))
     totals = (
@@ -61,10 +66,21 @@ def story(state: State) -> str:
         f"Cost: {spent.cost_text}."
     )
     ending = "\n".join((totals, *state.notes(), turn_text(Turn(state.standing, state))))
-    return "\n\n".join(filter(None, (*parts, edits.get(""), ending)))
+    return "\n\n".join((*parts, ending))
 
 
-def plan_edits(state: State) -> Iterator[tuple[str, str]]:
+def told_events(state: State, first: int = 0) -> Iterator[Attempt | Remark]:
+    """The records from the `first` on, each after any edit to the plans that came before it."""
+    edits = dict(_plan_edits(state))
+    for event in state.history.events[first:]:
+        if event.file in edits:
+            yield Remark("edit", edits[event.file])
+        yield event if isinstance(event, Attempt) else Remark("decision", _decision(event))
+    if "" in edits:
+        yield Remark("edit", edits[""])
+
+
+def _plan_edits(state: State) -> Iterator[tuple[str, str]]:
     """Each edit to the plan set, under the record of the first attempt that ran with it.
 
     One that no attempt has run with yet comes under the empty name.
@@ -146,7 +162,7 @@ def _facts(attempt: Attempt) -> Iterator[str]:
         yield f"commit {attempt.commit[:12]}"
 
 
-def decision_text(decision: Decision) -> str:
+def _decision(decision: Decision) -> str:
     effects = list(who_did(decision))
     if decision.cycles:
         effects.append(f"the ceiling rises by {decision.cycles}")

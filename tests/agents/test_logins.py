@@ -10,7 +10,7 @@ import pytest
 from lab.agents.access import access_of, billing, require_price
 from lab.agents.call import obstacles
 from lab.agents.settings import agent_named
-from lab.formats.errors import LabError
+from lab.formats import LabError
 from lab.process.private import handed_down, private_places
 from lab.store.lab import Lab
 from lab.store.settings import load_settings

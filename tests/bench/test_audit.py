@@ -2,7 +2,7 @@ import pytest
 
 from lab.bench.phases import audit
 from lab.bench.scenario import load_scenario
-from lab.formats.errors import LabError
+from lab.formats import LabError
 from lab.git.pin import Pin
 from tests.bench.rig import GOLD, LAYERED, QUESTION, scenario
 

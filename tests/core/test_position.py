@@ -2,7 +2,7 @@ import pytest
 
 from lab.core.position import Standing, locate
 from lab.core.prompt import Facts, compose
-from lab.formats.errors import LabError
+from lab.formats import LabError
 from tests.sets import REPO_SET, attempt, history, plan_set
 from tests.toy import GRAPH, plan, plan_files
 

@@ -15,8 +15,7 @@ from lab.core.planset import assemble
 from lab.core.record import REFUSALS, UNCHARGED, Attempt
 from lab.core.redact import Redactor
 from lab.core.script import parse_script
-from lab.formats.errors import LabError
-from lab.formats.text import plain
+from lab.formats import LabError, plain
 from tests.sets import REPO_SET, problems_in
 from tests.toy import plan_files
 

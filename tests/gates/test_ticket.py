@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lab.formats.errors import LabError
+from lab.formats import LabError
 from lab.gates.options import check_ticket
 from lab.gates.ticket.reader import read_ticket
 from tests.gates.project import TICKET, oath

@@ -4,8 +4,7 @@ import pytest
 
 from lab.agents.settings import agent_named
 from lab.cli.verb import settings_of
-from lab.formats import limits
-from lab.formats.errors import LabError
+from lab.formats import LabError, limits
 from lab.store.lab import Lab
 from lab.store.plansets import load_plans
 from tests.toy import plan_files

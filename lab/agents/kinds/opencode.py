@@ -12,7 +12,7 @@ from lab.agents.access import Env, Login, from_variable, has_passed, saved, text
 from lab.agents.kind import Call, Kind
 from lab.agents.stream import Action, Event, Stream, count, log_fields, spend, tool_action
 from lab.agents.trouble import Cause, Trouble, cause_of, retry_after
-from lab.formats.errors import LabError
+from lab.formats import LabError
 from lab.process.command import Command
 
 _CONFIG = "OPENCODE_CONFIG_CONTENT"

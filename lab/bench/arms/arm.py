@@ -14,11 +14,10 @@ from lab.bench.arms.subject import Kit
 from lab.bench.scenario import Scenario
 from lab.bench.scoring.paths import Paths
 from lab.bench.settings import Subject, read_subject
-from lab.core.cost import Usage
+from lab.core.cost import FREE, Usage
 from lab.core.ending import Run
 from lab.core.plan import PROMPT, SETUP_LOG, STDERR, STDOUT
-from lab.formats.errors import TRY_LATER
-from lab.formats.wording import brief
+from lab.formats import TRY_LATER, brief
 from lab.git.checkout import checkout_of, export
 from lab.process import signals
 from lab.process.command import Command, Reach
@@ -51,31 +50,18 @@ class Meter:
     """Reports an arm's spend as it grows, so that a phase that is killed has lost none of it."""
 
     def __init__(self, assignment: Assignment) -> None:
-        self.assignment = assignment
-        self.reported = Usage(0, 0, 0, 0)
+        self.assignment, self.reported = assignment, FREE
 
     def watch(self, progress: Progress) -> None:
         if (progress.usage.cost_usd or 0) > (self.reported.cost_usd or 0):
-            self.assignment.report(
-                **self._unreported(progress.usage)._replace(partial=False).as_data()
-            )
-            self.reported = progress.usage
+            self.report(progress.usage._replace(partial=False))
 
-    def settle(self, run: Run) -> None:
-        self.assignment.report(**self._unreported(run.usage).as_data(), sandboxed=run.sandboxed)
-
-    def _unreported(self, now: Usage) -> Usage:
-        def more(count: int | None, before: int | None) -> int | None:
-            return None if count is None else max(0, count - (before or 0))
-
-        was = self.reported
-        return Usage(
-            None if now.cost_usd is None else max(0, round(now.cost_usd - (was.cost_usd or 0), 9)),
-            more(now.input_tokens, was.input_tokens),
-            more(now.output_tokens, was.output_tokens),
-            more(now.cached_tokens, was.cached_tokens),
-            now.partial,
-        )
+    def report(self, now: Usage, sandboxed: bool | None = None) -> None:
+        row, before = now.as_data(), self.reported.as_data()
+        for key in row.keys() - {"cost_partial"}:
+            row[key] = row[key] and max(0, round(row[key] - (before[key] or 0), 9))
+        self.assignment.report(**row, sandboxed=sandboxed)
+        self.reported = now
 
 
 def launch(phase: Phase, order: Order, folder: Path, budget: float | None) -> ArmResult | Blocked:
@@ -93,7 +79,7 @@ def launch(phase: Phase, order: Order, folder: Path, budget: float | None) -> Ar
         meter = Meter(phase.assignment)
         with signals.deferred():
             run = call_agent(phase.lab, phase.settings.prices, call, meter.watch)
-            meter.settle(run)
+            meter.report(run.usage, run.sandboxed)
             result = _keep(phase, order, call, kit, run)
             save_result(folder, result)
         signals.check()

@@ -14,9 +14,7 @@ from lab.bench.scoring.citations import Citation, find_citations
 from lab.bench.scoring.paths import Paths
 from lab.bench.scoring.score import score
 from lab.core.cost import Prices, Usage, price_of, quantity, total, usage_of
-from lab.formats import limits
-from lab.formats.errors import LabError
-from lab.formats.text import decode
+from lab.formats import LabError, decode, limits
 from lab.store.files import digest, read_bytes, replace, shown
 
 BASELINE, TOOL = "baseline", "tool"

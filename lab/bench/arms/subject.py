@@ -9,8 +9,7 @@ import zlib
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-
-from attrs import frozen
+from typing import NamedTuple
 
 from lab.bench.arms import relay
 from lab.bench.index import repo_map
@@ -58,8 +57,7 @@ def absent_programs(lab: Lab, subject: Subject) -> list[str]:
     return [problem for argv in argvs if (problem := unrunnable(subject.where, argv, lab.root))]
 
 
-@frozen
-class Kit:
+class Kit(NamedTuple):
     """A subject as one arm has it, in a folder that goes when the arm ends."""
 
     folder: Path

@@ -7,8 +7,8 @@ from typing import Any
 
 from lab.bench.index.languages import language_of
 from lab.bench.index.symbols import read_symbols
+from lab.formats import counted
 from lab.formats.limits import MIB
-from lab.formats.wording import counted
 from lab.git.command import Git
 from lab.git.objects import Blob, read_blobs
 from lab.git.pin import Pin, as_text

@@ -4,7 +4,7 @@ import sys
 
 from lab.bench.offline.arm import ask_subject, search_text
 from lab.bench.offline.author import author, expand
-from lab.formats.errors import TRY_LATER
+from lab.formats import TRY_LATER
 from lab.store.protocol import read_assignment
 
 

@@ -2,7 +2,7 @@
 
 from lab.bench.scenario import FEWEST_FILES, GoldRow, Scenario
 from lab.bench.scoring.paths import Paths
-from lab.formats.wording import brief, counted
+from lab.formats import brief, counted
 from lab.git.pin import Pin
 
 

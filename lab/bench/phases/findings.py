@@ -25,9 +25,7 @@ from lab.bench.scenario import Scenario
 from lab.bench.scoring.citations import Citation
 from lab.bench.scoring.paths import Paths
 from lab.core.plan import PROMPT
-from lab.formats import limits
-from lab.formats.errors import LabError
-from lab.formats.wording import counted, listed
+from lab.formats import LabError, counted, limits, listed
 from lab.git.pin import Pin
 from lab.store.files import read_bytes, shown
 from lab.store.protocol import Verdict

@@ -3,7 +3,7 @@
 from lab.bench.arms.results import cost_of
 from lab.bench.arms.trial import PAID_RUNS, launches
 from lab.bench.phases import wording
-from lab.formats.wording import counted
+from lab.formats import counted
 from lab.store.protocol import Verdict
 from lab.turn.phase import Phase
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from lab.bench.phases import SCENARIO
 from lab.bench.scenario import Scenario, load_scenario
-from lab.formats.errors import LabError
+from lab.formats import LabError
 from lab.git.checkout import checkout_of
 from lab.git.pin import Pin
 from lab.turn.phase import Phase

@@ -1,23 +1,15 @@
 """minibench, preflight, validate and bench: the phases that launch arms, or clear the way."""
 
 from lab.agents.access import billing
+from lab.bench.arms import trial
 from lab.bench.arms.results import LEAST_GAP, Pair, arms_of, cost_of, write_json
 from lab.bench.arms.subject import subject_of
-from lab.bench.arms.trial import (
-    BENCH_PAIRS,
-    PAID_RUNS,
-    Trial,
-    budget_left,
-    launches,
-    shortage,
-    trial_obstacles,
-)
+from lab.bench.arms.trial import BENCH_PAIRS, PAID_RUNS, Trial, launches
 from lab.bench.phases import DRAFT, INDEX, SCENARIO, audit, wording
 from lab.bench.phases.inputs import artifact, pin_of, scenario_of
 from lab.bench.scenario import Scenario, load_scenario
 from lab.core.cost import dollars
-from lab.formats.errors import LabError
-from lab.formats.wording import listed
+from lab.formats import LabError, listed
 from lab.store.protocol import Verdict
 from lab.turn.phase import Blocked, Phase
 
@@ -42,7 +34,7 @@ def minibench(phase: Phase, arm_wall: float) -> Verdict | Blocked:
 
 def preflight(phase: Phase) -> Verdict | Blocked:
     needed = 2 + 2 * BENCH_PAIRS
-    if found := [*trial_obstacles(phase), *filter(None, [shortage(phase, needed)])]:
+    if found := [*trial.trial_obstacles(phase), *filter(None, [trial.shortage(phase, needed)])]:
         return Blocked("\n".join(found))
     subject = subject_of(phase.lab, phase.settings).name
     used = len(launches(phase))
@@ -140,6 +132,6 @@ def _estimate(phase: Phase, pair: Pair) -> str:
     ]
     if phase.settings.models.get("bench") != phase.settings.models.get(phase.name):
         notes.append("lab.yaml may give the bench another model, at another price.")
-    if (left := budget_left(phase)) is not None and estimate > left:
+    if (left := trial.budget_left(phase)) is not None and estimate > left:
         notes.append(f"Only {dollars(left)} of the budget is left.")
     return wording.sentences(*notes)

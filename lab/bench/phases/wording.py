@@ -6,8 +6,7 @@ from fractions import Fraction
 from lab.agents.kinds import kind_of
 from lab.bench.arms.results import ArmResult, Pair, arms_of
 from lab.bench.scenario import Scenario
-from lab.formats.text import plain
-from lab.formats.wording import brief, counted, format_duration, listed
+from lab.formats import brief, counted, format_duration, listed, plain
 
 CAVEAT = "These figures come from the offline agent: they exercise the lab and measure no model."
 MOST_LISTED = 12

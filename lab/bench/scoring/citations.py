@@ -11,7 +11,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from lab.bench.scoring.paths import Paths
-from lab.formats.text import plain
+from lab.formats import plain
 
 LONGEST_RANGE = 10
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lab.bench.scenario import GoldRow, load_scenario
 from lab.bench.scoring.citations import Citation, find_citations
 from lab.bench.scoring.paths import Paths, files_in
-from lab.formats.errors import LabError
+from lab.formats import LabError
 from lab.store.files import shown
 
 

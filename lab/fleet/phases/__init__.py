@@ -4,7 +4,7 @@ from importlib import import_module
 
 from lab.core.plan import AUTO
 from lab.fleet.phases.phase import TicketPhase
-from lab.formats.errors import LabError
+from lab.formats import LabError
 from lab.store.protocol import Verdict
 from lab.turn.needs import Needs
 from lab.turn.phase import Blocked

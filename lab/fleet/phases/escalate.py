@@ -8,7 +8,7 @@ from textwrap import indent
 from lab.core.record import Attempt
 from lab.fleet.phases.phase import TicketPhase
 from lab.fleet.report import happened
-from lab.formats.wording import brief, counted
+from lab.formats import brief, counted
 from lab.store.protocol import Verdict
 
 

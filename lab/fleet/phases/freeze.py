@@ -2,15 +2,8 @@
 
 from attrs import evolve
 
-from lab.fleet.phases.gates import (
-    commands_of,
-    frozen_at,
-    has_runner,
-    options,
-    put_back,
-    run_gates,
-    ticket_of,
-)
+from lab.fleet.phases import gates
+from lab.fleet.phases.gates import frozen_at, options, put_back, run_gates, ticket_of
 from lab.fleet.phases.phase import TicketPhase, named
 from lab.fleet.scope import outside
 from lab.gates.options import Options
@@ -43,7 +36,7 @@ def run(phase: TicketPhase) -> Verdict | Blocked:
         return _pin(phase, tests, "The tests are frozen as they are.")
 
     outcomes: list[Outcome] = []
-    if has_runner(ticket):
+    if gates.has_runner(ticket):
         redness = check_red(ticket, asked)
         if redness.blocked:
             return Blocked(f"{redness.blocked}.")
@@ -84,9 +77,9 @@ def _whole_suites(ticket: Ticket) -> set[str]:
 
 def _other_gates(phase: TicketPhase, ticket: Ticket, asked: Options) -> list[Outcome]:
     """A ticket's test may be a command. With none red and no runner, the frozen tests are run."""
-    commands = evolve(ticket, gates=commands_of(ticket), oath=(), steps=None)
+    commands = evolve(ticket, gates=gates.commands_of(ticket), oath=(), steps=None)
     outcomes = run_gates(commands, asked).gates if commands.gates else ()
-    if not (has_runner(ticket) or any(outcome.stops for outcome in outcomes)):
+    if not (gates.has_runner(ticket) or any(outcome.stops for outcome in outcomes)):
         outcomes = run_gates(ticket, evolve(asked, frozen=phase.head)).gates
     return [outcome for outcome in outcomes if outcome.tier not in ("", "T0")]
 

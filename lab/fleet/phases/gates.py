@@ -7,7 +7,7 @@ from attrs import evolve
 from lab.core.plan import SETUP_LOG
 from lab.fleet.member import Member
 from lab.fleet.phases.phase import TicketPhase
-from lab.formats.errors import LabError
+from lab.formats import LabError
 from lab.gates.frozen_files import frozen_files
 from lab.gates.options import Options, check_ticket, opened, steps_file
 from lab.gates.report import Outcome, Report

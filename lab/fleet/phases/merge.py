@@ -4,8 +4,7 @@ from lab.fleet.member import Member
 from lab.fleet.phases.gates import check_out
 from lab.fleet.phases.phase import TicketPhase, named
 from lab.fleet.phases.recheck import first_trouble
-from lab.formats.errors import Exit
-from lab.formats.wording import counted
+from lab.formats import Exit, counted
 from lab.gates.render import render
 from lab.gates.report import Report
 from lab.store.protocol import Verdict

@@ -5,8 +5,7 @@ from functools import cached_property
 
 from lab.fleet.branch import Branch, branch_for
 from lab.fleet.member import Member, is_ticket, read_fleet
-from lab.formats.errors import LabError
-from lab.formats.wording import listed
+from lab.formats import LabError, listed
 from lab.git.checkout import Checkout, checkout_of, reset
 from lab.store.protocol import Verdict
 from lab.turn.phase import Phase

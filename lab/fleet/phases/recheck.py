@@ -11,7 +11,7 @@ from attrs import evolve
 from lab.fleet.member import Member
 from lab.fleet.phases.gates import check_out, frozen_at, options, run_gates, ticket_of
 from lab.fleet.phases.phase import TicketPhase
-from lab.formats.errors import Exit, LabError
+from lab.formats import Exit, LabError
 from lab.gates.options import Options
 from lab.gates.report import Report
 from lab.gates.ticket.reader import Ticket

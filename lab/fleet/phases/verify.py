@@ -3,7 +3,7 @@
 from lab.fleet.phases.gates import check_out, judge, put_back
 from lab.fleet.phases.phase import TicketPhase, named
 from lab.fleet.scope import outside
-from lab.formats.errors import Exit
+from lab.formats import Exit
 from lab.gates.render import render
 from lab.store.protocol import Verdict
 from lab.turn.phase import Blocked

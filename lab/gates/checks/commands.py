@@ -7,7 +7,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from lab.formats.errors import TRY_LATER
+from lab.formats import TRY_LATER
 from lab.gates.report import Outcome
 from lab.gates.settings import NamedCheck
 from lab.gates.site import Ran, Site

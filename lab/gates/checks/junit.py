@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from attrs import evolve
 
-from lab.formats.text import decode
+from lab.formats import decode
 from lab.gates.checks.commands import shell, untried
 from lab.gates.checks.suite import Suite, worst
 from lab.gates.site import Site

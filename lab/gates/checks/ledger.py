@@ -6,7 +6,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from lab.formats.wording import brief, counted
+from lab.formats import brief, counted
 from lab.gates.report import Outcome
 from lab.gates.site import Site
 from lab.process.environment import own_argv

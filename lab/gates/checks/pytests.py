@@ -7,7 +7,7 @@ from shlex import join
 
 from attrs import evolve
 
-from lab.formats.wording import brief
+from lab.formats import brief
 from lab.gates.checks import testcode
 from lab.gates.checks.suite import Suite, worst
 from lab.gates.report import Outcome

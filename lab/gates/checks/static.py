@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from shlex import join
 
-from lab.formats.wording import brief, counted, listed
+from lab.formats import brief, counted, listed
 from lab.gates.report import Outcome
 from lab.gates.site import Ran, Site
 from lab.git.objects import read_tree

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from attrs import Factory, frozen
 
-from lab.formats.wording import brief, counted, listed
+from lab.formats import brief, counted, listed
 from lab.gates.report import Outcome
 from lab.gates.site import Ran
 

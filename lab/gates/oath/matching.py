@@ -6,29 +6,25 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from difflib import SequenceMatcher
-from typing import Any
+from typing import Any, NamedTuple
 
-from attrs import frozen
 from cucumber_expressions.errors import CucumberExpressionError
 from cucumber_expressions.expression import CucumberExpression
 from cucumber_expressions.parameter_type_registry import ParameterTypeRegistry
 
-from lab.formats.errors import LabError
-from lab.formats.wording import brief
+from lab.formats import LabError, brief
 from lab.gates.report import Drift
 from lab.gates.ticket.reader import Ticket
 from lab.gates.ticket.sentences import Sentence
 
 
-@frozen
-class StepDefinition:
+class StepDefinition(NamedTuple):
     kind: str
     expression: str
     where: str
 
 
-@frozen
-class StepCall:
+class StepCall(NamedTuple):
     sentence: Sentence
     step: StepDefinition
     values: tuple[Any, ...]

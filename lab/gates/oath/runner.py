@@ -7,7 +7,7 @@ from typing import Any
 
 from attrs import evolve
 
-from lab.formats.wording import brief, counted
+from lab.formats import brief, counted
 from lab.gates.oath.matching import StepCall, StepDefinition, match
 from lab.gates.report import Drift, Failure, Outcome
 from lab.gates.site import Ran, Site

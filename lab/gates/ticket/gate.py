@@ -2,11 +2,9 @@
 
 import re
 import shlex
+from typing import NamedTuple
 
-from attrs import frozen
-
-from lab.formats.errors import LabError
-from lab.formats.wording import brief
+from lab.formats import LabError, brief
 from lab.gates.checks.table import CHECKS
 from lab.gates.settings import TIERS
 
@@ -20,8 +18,7 @@ _LATER = re.compile(r"\[\s*([Tt]\d+)\s*:([^\]]*)\]")
 _RUNNER = re.compile(r"\s*(?:python[\d.]*\s+-m\s+)?(?:pytest|mypy|ruff(?:\s+check)?)(?:\s+|$)")
 
 
-@frozen
-class Gate:
+class Gate(NamedTuple):
     """A human gate has no tier and no check. `given` holds the code spans meant for the check."""
 
     id: str

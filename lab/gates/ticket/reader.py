@@ -11,11 +11,8 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from pathspec import GitIgnoreSpec
 
-from lab.formats import limits
+from lab.formats import LabError, brief, decode, limits
 from lab.formats.document import Node
-from lab.formats.errors import LabError
-from lab.formats.text import decode
-from lab.formats.wording import brief
 from lab.formats.yaml import read_yaml, split_header
 from lab.gates.ticket.gate import Gate, has_marker, is_gate, read_gate
 from lab.gates.ticket.sentences import Locate, Oath, Place, paragraphs

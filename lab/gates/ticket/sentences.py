@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from attrs import evolve, frozen
 
@@ -21,8 +21,7 @@ _ENDS = re.compile(
 _SPACES = re.compile(rf"({_QUOTED})|\s+", re.DOTALL)
 
 
-@frozen
-class Place:
+class Place(NamedTuple):
     """`offset` counts bytes of the file as saved; `line` and `column` count from 1."""
 
     offset: int

@@ -13,8 +13,7 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from lab.formats import limits
-from lab.formats.errors import Exit, LabError
+from lab.formats import Exit, LabError, limits
 from lab.formats.shell import scripts_of
 from lab.store import ledger, lock
 from lab.store.files import copy, names_in, read_bytes, remove, replace

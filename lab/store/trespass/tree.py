@@ -23,20 +23,8 @@ from typing import NamedTuple
 from lab.core.plan import TRESPASS
 from lab.core.redact import redact
 from lab.formats import limits
-from lab.store import ledger
+from lab.store import files, ledger
 from lab.store.admission import FILE as ADMISSION
-from lab.store.files import (
-    copy,
-    digest,
-    fault,
-    move,
-    open_up,
-    read_bytes,
-    remove,
-    replace,
-    scrub,
-    unlock,
-)
 from lab.store.inflight import Rules
 from lab.store.lab import Lab
 from lab.store.state import State
@@ -60,10 +48,10 @@ def look(state: State, folder: str) -> Sight:
     """Before the launch that will write `folder`."""
     rules = note_rules(state)
     (state.tree / folder).parent.mkdir(exist_ok=True)
-    remove(state.tree / ledger.STAGING)
+    files.remove(state.tree / ledger.STAGING)
     ledger.keep(state.lab, state.repo, state.history)
     names = filter(None, (ADMISSION, state.admission.brief))
-    admitted = {name: read_bytes(state.tree / name, limits.RECORD_BYTES) for name in names}
+    admitted = {name: files.read_bytes(state.tree / name, limits.RECORD_BYTES) for name in names}
     _keep_admitted(state, admitted)
     entries = _scan(state.tree, folder)
     sizes = {path: entry and entry[1] for path, entry in entries.items()}
@@ -72,8 +60,8 @@ def look(state: State, folder: str) -> Sight:
 
 def keep_spare(lab: Lab, repo: str, path: str) -> None:
     source = lab.tree(repo) / path
-    if not fault(source) and source.stat().st_size <= _SPARE_BYTES:
-        copy(source, ledger.spares(lab, repo) / path)
+    if not files.fault(source) and source.stat().st_size <= _SPARE_BYTES:
+        files.copy(source, ledger.spares(lab, repo) / path)
 
 
 def undo_trespass(state: State, before: Sight, folder: str, secrets: tuple[str, ...]) -> list[str]:
@@ -81,7 +69,7 @@ def undo_trespass(state: State, before: Sight, folder: str, secrets: tuple[str, 
     lab, repo, tree = state.lab, state.repo, state.tree
     aside = lab.internal(repo) / TRESPASS
     if not tree.is_dir():
-        remove(tree)
+        files.remove(tree)
         tree.mkdir(parents=True)
     changes = list(_changes(state, before, folder))
     if changes:
@@ -96,22 +84,22 @@ def undo_trespass(state: State, before: Sight, folder: str, secrets: tuple[str, 
     found += undo_edits(lab, repo, before.rules, aside, killed=before.entries is None)
     home = tree / folder
     if home.is_symlink() or not home.is_dir():
-        remove(home)
+        files.remove(home)
         home.mkdir(parents=True)
     for needed in (tree, tree / ledger.ATTEMPTS, home.parent, home):
-        unlock(needed)
+        files.unlock(needed)
     if aside.exists():
-        remove(home / TRESPASS)
-        move(aside, home / TRESPASS)
-        scrub(home / TRESPASS, secrets)
+        files.remove(home / TRESPASS)
+        files.move(aside, home / TRESPASS)
+        files.scrub(home / TRESPASS, secrets)
     return [redact(trespass, secrets) for trespass in found]
 
 
-def _keep_admitted(state: State, files: dict[str, bytes]) -> None:
+def _keep_admitted(state: State, admitted: dict[str, bytes]) -> None:
     spare = ledger.spares(state.lab, state.repo)
-    for name, data in files.items():
+    for name, data in admitted.items():
         if not os.path.lexists(spare / name):
-            replace(spare / name, data)
+            files.replace(spare / name, data)
 
 
 def _scan(tree: Path, folder: str) -> dict[str, Fingerprint]:
@@ -142,13 +130,13 @@ def _changes(state: State, before: Sight, folder: str) -> Iterator[tuple[str, st
     now = _scan(state.tree, folder)
     if now == before.entries:
         return
-    open_up(state.tree)
+    files.open_up(state.tree)
     now = _scan(state.tree, folder)
     known = {record.file: record.sha256 for record in state.history.events}
     for attempt in state.history.attempts:
         if attempt.artifact and attempt.artifact_sha256:
             known[attempt.artifact] = attempt.artifact_sha256
-    if spare := digest(ledger.spares(state.lab, state.repo) / ADMISSION):
+    if spare := files.digest(ledger.spares(state.lab, state.repo) / ADMISSION):
         known[ADMISSION] = spare
     ours = (os.path.dirname(folder), *ledger.FOLDERS)
     for path in sorted({*now, *before.sizes}):
@@ -170,7 +158,7 @@ def _differs(
     if entry == earlier:
         return False
     if expected:  # a backup or a hard link moves the times too, and changes nothing
-        return digest(file) != expected
+        return files.digest(file) != expected
     return earlier is not None and entry[:3] != earlier[:3]
 
 
@@ -178,8 +166,8 @@ def _undo(state: State, path: str, verb: str, aside: Path, was_folder: bool) -> 
     here, spare = state.tree / path, ledger.spares(state.lab, state.repo) / path
     restorable = verb != "created" and (was_folder or spare.is_file())
     if os.path.lexists(here) and (verb == "created" or restorable):
-        move(here, aside / path)
+        files.move(here, aside / path)
     if restorable and was_folder:
         here.mkdir(parents=True, exist_ok=True)
     elif restorable:
-        copy(spare, here)
+        files.copy(spare, here)

@@ -1,16 +1,14 @@
 """What was spent, by phase and by model."""
 
 from collections.abc import Callable, Sequence
-
-from attrs import frozen
+from typing import NamedTuple
 
 from lab.agents.kinds import kind_of
 from lab.core.cost import Usage, total
 from lab.core.record import Attempt
 
 
-@frozen
-class Spend:
+class Spend(NamedTuple):
     """`share` is of the dearest row. `unknown` counts the attempts that reported no cost."""
 
     name: str

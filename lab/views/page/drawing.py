@@ -7,12 +7,11 @@ collide, and drawn on its left, in one lane for each phase that they lead to.
 from collections import Counter
 from collections.abc import Iterator
 from itertools import zip_longest
-
-from attrs import frozen
+from typing import NamedTuple
 
 from lab.core.plan import AGAIN, REDO
 from lab.core.record import Attempt
-from lab.formats.wording import brief
+from lab.formats import brief
 from lab.store.state import State
 from lab.views.graph import END, Box, boxes
 
@@ -22,29 +21,25 @@ _LANE, _ALL_LANES, _LABELS = 10, 60, 190
 Hop = tuple[str, str]
 
 
-@frozen
-class Route:
+class Route(NamedTuple):
     source: str
     result: str
     target: str
 
 
-@frozen
-class PlacedBox:
+class PlacedBox(NamedTuple):
     box: Box
     y: int
     visits: int
     current: bool
 
 
-@frozen
-class Line:
+class Line(NamedTuple):
     path: str
     taken: bool
 
 
-@frozen
-class Label:
+class Label(NamedTuple):
     x: int
     y: int
     text: str
@@ -52,8 +47,7 @@ class Label:
     times: int
 
 
-@frozen
-class Drawing:
+class Drawing(NamedTuple):
     left: int
     width: int
     height: int

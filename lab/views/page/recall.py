@@ -1,8 +1,7 @@
 """Baseline against tool, for each attempt that ran arms."""
 
 from collections.abc import Iterator
-
-from attrs import frozen
+from typing import NamedTuple
 
 from lab.agents.kinds import kind_of
 from lab.bench.arms.results import TOOL, ArmResult, results_in
@@ -10,8 +9,7 @@ from lab.core.record import Attempt
 from lab.store.state import State
 
 
-@frozen
-class Chart:
+class Chart(NamedTuple):
     """One attempt's arms, and every gold row that one of them knew."""
 
     attempt: Attempt

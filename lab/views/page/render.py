@@ -6,16 +6,14 @@ from collections.abc import Sequence
 from datetime import datetime
 from hashlib import sha256
 from importlib.resources import files
+from typing import NamedTuple
 
-from attrs import frozen
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from lab.bench.phases.wording import CAVEAT
 from lab.core.cost import Usage, total
-from lab.formats.errors import LabError
-from lab.formats.text import plain
-from lab.formats.wording import brief, counted
+from lab.formats import LabError, brief, counted, plain
 from lab.store.lab import Lab
 from lab.store.state import State
 from lab.views.board import NEEDS_A_PERSON, BoardRow, Entry, by_urgency, row_for
@@ -23,8 +21,9 @@ from lab.views.fleet import FleetRow
 from lab.views.page.costs import model_of, spend_by
 from lab.views.page.drawing import Drawing, draw
 from lab.views.page.recall import charts, marks
-from lab.views.page.timeline import Remark, Tile, timeline
+from lab.views.page.timeline import Tile, timeline
 from lab.views.position import because, error_row, next_command
+from lab.views.story import Remark
 
 _TONES = {
     **dict.fromkeys(("error", "unusable", "missing", "stalled"), "bad"),
@@ -35,8 +34,7 @@ _TONES = {
 }
 
 
-@frozen
-class Card:
+class Card(NamedTuple):
     """One repository on the board. One that cannot be read has a row and a command, no more."""
 
     row: BoardRow

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from lab.formats.errors import Exit, LabError
+from lab.formats import Exit, LabError
 from lab.store.admission import FILE
 from lab.store.files import fault, replace, shown
 from lab.store.lab import INTERNAL, Lab

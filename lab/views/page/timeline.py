@@ -1,21 +1,19 @@
 """One repository's attempts, decisions and plan edits, in the ledger's order."""
 
 from contextlib import suppress
-
-from attrs import frozen
+from typing import NamedTuple
 
 from lab.agents.kinds import kind_of
 from lab.core.plan import STDOUT
 from lab.core.record import REFUSALS, Attempt
 from lab.store.files import fault, shown
 from lab.store.state import State
-from lab.views.story import decision_text, plan_edits, time_used, who_did
+from lab.views.story import Remark, time_used, told_events, who_did
 
 MOST_EVENTS = 200
 
 
-@frozen
-class Tile:
+class Tile(NamedTuple):
     """One attempt on the timeline. `share` is the part of its wall that it used, if known."""
 
     attempt: Attempt
@@ -28,31 +26,17 @@ class Tile:
     kind: str = "attempt"
 
 
-@frozen
-class Remark:
-    kind: str
-    text: str
-
-
 def timeline(state: State) -> list[Tile | Remark]:
-    edits = dict(plan_edits(state))
-    events = state.history.events
+    earlier = max(0, len(state.history.events) - MOST_EVENTS)
     told: list[Tile | Remark] = []
-    if (earlier := len(events) - MOST_EVENTS) > 0:
+    if earlier:
         told.append(Remark("note", f"Earlier records left out: {earlier:,}. `why` tells them all."))
-    for event in events[-MOST_EVENTS:]:
-        if event.file in edits:
-            told.append(Remark("edit", edits[event.file]))
-        if isinstance(event, Attempt):
-            told.append(_step(state, event))
-        else:
-            told.append(Remark("decision", decision_text(event)))
-    if "" in edits:
-        told.append(Remark("edit", edits[""]))
+    for event in told_events(state, earlier):
+        told.append(_tile(state, event) if isinstance(event, Attempt) else event)
     return told + [Remark("note", note) for note in state.notes()]
 
 
-def _step(state: State, attempt: Attempt) -> Tile:
+def _tile(state: State, attempt: Attempt) -> Tile:
     plans = state.plans
     seconds, wall = attempt.seconds, attempt.wall
     files = (attempt.artifact, f"{attempt.folder}/{STDOUT}")
