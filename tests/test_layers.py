@@ -1,6 +1,8 @@
 """The linters hold the layers: each ban fires where it should, and only there."""
 
+import re
 import shutil
+from collections import Counter
 
 import pytest
 
@@ -25,9 +27,29 @@ def test_the_deciding_layers_can_neither_spawn_nor_read_the_clock(world, source)
     )
 
 
-def test_an_import_that_runs_upwards_breaks_the_contract(world):
+def test_an_import_that_runs_upwards_or_out_of_its_room_breaks_a_contract(world):
     shutil.copy(ROOT / "pyproject.toml", world.lab)
     shutil.copytree(ROOT / "lab", world.lab / "lab", ignore=shutil.ignore_patterns("__pycache__"))
-    write(world.lab, {"lab/store/x.py": "import lab.git.command\n"})
+    strays = {"store": "lab.git.command", "bench": "lab.gates.site"}
+    strays |= {"fleet": "subprocess", "views": "click"}
+    write(world.lab, {f"lab/{room}/x.py": f"import {name}\n" for room, name in strays.items()})
     done = world.run(BIN / "lint-imports", "--no-cache")
-    assert (done.code, "lab.store.x -> lab.git.command" in done.out) == (1, True), done
+    assert done.code == 1, done
+    assert [
+        room for room, name in strays.items() if f"lab.{room}.x -> {name}" not in done.out
+    ] == []
+
+
+def test_no_two_classes_share_a_name():
+    source = "".join(path.read_text("utf-8") for path in ROOT.glob("lab/**/*.py"))
+    names = Counter(re.findall(r"(?m)^class (\w+)", source))
+    assert names["Attempt"] == 1
+    assert [name for name, times in names.items() if times > 1] == []
+
+
+def test_the_architecture_page_names_every_package_and_only_files_that_exist():
+    page = (ROOT / "docs/architecture.md").read_text("utf-8")
+    named = re.findall(r"`(?!lab/)(\w+/[\w/]+\.py)`", page)
+    assert [path for path in named if not (ROOT / "lab" / path).exists()] == []
+    packages = {path.parent.name for path in ROOT.glob("lab/*/__init__.py")}
+    assert packages == {path.partition("/")[0] for path in named}

@@ -18,7 +18,7 @@ def ordinary(attempts: Iterable[Attempt], plans: PlanSet | None) -> list[Attempt
     """`attempts` by cycle and step, with what `plans` implies filled in."""
     ordered = sorted(attempts, key=lambda attempt: (attempt.during, attempt.step or 0))
     if plans:
-        ordered = [a if a.by_lab and a.folder else _filled_in(a, plans) for a in ordered]
+        ordered = [a if a.by_lab else _filled_in(a, plans) for a in ordered]
     steps = {(a.during, a.step) for a in ordered if a.step is not None}
     if len(steps) == len(ordered):
         return ordered
@@ -33,10 +33,10 @@ def _filled_in(written: Attempt, plans: PlanSet) -> Attempt:
     attempt.folder = attempt.folder or plans.folder(attempt.cycle, attempt.phase, attempt.number)
     with suppress(ValueError):
         attempt.wall = attempt.wall or parse_duration(str(attempt.data.get("wall"))[:40])
-    if plan := plans.plans.get(attempt.phase):
-        attempt.by_command = attempt.by_command or bool(plan.run)
-        if attempt.verdict and not attempt.artifact:
-            attempt.artifact = f"{attempt.folder}/{plan.writes}"
+    plan = plans.plans.get(attempt.phase)
+    attempt.by_command = attempt.by_command or bool(plan and plan.run)
+    implied = f"{attempt.folder}/{plan.writes}" if plan else ""
+    attempt.artifact = (attempt.artifact or implied) if attempt.verdict else ""
     return attempt
 
 

@@ -94,12 +94,14 @@ def quantity(value: object) -> float | None:
 
 
 def usage_of(data: Mapping[str, Any]) -> Usage:
-    def count(key: str) -> int | None:
-        number = quantity(data.get(key))
-        return None if number is None else int(number)
+    get = data.get
+    tokens = _whole(get("input_tokens")), _whole(get("output_tokens")), _whole(get("cached_tokens"))
+    return Usage(quantity(get("cost_usd")), *tokens, get("cost_partial") is True)
 
-    tokens = count("input_tokens"), count("output_tokens"), count("cached_tokens")
-    return Usage(quantity(data.get("cost_usd")), *tokens, data.get("cost_partial") is True)
+
+def _whole(value: object) -> int | None:
+    number = None if value is None else quantity(value)
+    return None if number is None else int(number)
 
 
 def total(usages: Iterable[Usage]) -> Usage:

@@ -1,9 +1,9 @@
 """The ledger's two kinds of record: an attempt, and a person's decision."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from hashlib import sha256
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from lab.core.cost import Prices, price_of, quantity, usage_of
 from lab.formats import LabError, brief
@@ -13,26 +13,64 @@ REFUSALS = UNUSABLE, MISSING, STALLED = "unusable", "missing", "stalled"
 UNCHARGED = BLOCKED, INTERRUPTED = "blocked", "interrupted"
 _OUTCOMES = {outcome: outcome for outcome in (*REFUSALS, *UNCHARGED)} | {"refused": UNUSABLE}
 RESUME, CONSENT = "resume", "consent"
+T = TypeVar("T")
+
+
+def _text(value: object) -> str | None:
+    return value if type(value) is str and value else None
+
+
+def _words(value: object) -> str:
+    return _text(value) or ""
+
+
+def _path(value: object) -> str:
+    """One that stays within the run tree."""
+    path = _words(value)
+    return "" if path[:1] == "/" or ".." in path.split("/") else path
+
+
+class _Optional(Generic[T]):
+    """A key that a record may lack. One that was written by hand in another shape counts as absent.
+
+    It is read once, when first asked for, because `status` builds every record in the lab.
+    """
+
+    def __init__(self, read: Callable[[object], T], key: str = "") -> None:
+        self.read, self.key = read, key
+
+    def __set_name__(self, _owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, record: "Record", _owner: type) -> T:
+        value = vars(record)[self.name] = self.read(record.data.get(self.key or self.name))
+        return value
 
 
 class Record:
     """A file of the ledger. `file` is its path in the run tree, and `prev` the one before it.
 
-    Each key is read here, once. Most are optional, and one that was written by hand in another
-    shape counts as absent. `data` is the file as stored, for hashing and printing it whole.
-    These are plain classes because `status` builds one for every record in the lab.
+    `data` is the file as stored, for hashing it and for printing it whole.
     """
+
+    prev_sha256 = _Optional(_text)
+    agent = _Optional(_text)
+    model = _Optional(_text)
 
     def __init__(self, file: str, raw: bytes) -> None:
         self.file = file
         self.raw = raw
         self.data = read_object(raw, file)
-        self.by_lab = "prev_sha256" in self.data
-        self.prev = self._text("prev")
-        self.prev_sha256 = self._text("prev_sha256")
-        self.agent = self._text("agent")
-        self.model = self._text("model")
-        self.time = self._text("ended") or self._text("time") or self._text("started")
+        self.prev = _text(self.data.get("prev"))
+        self.by_lab = "seal" in self.data
+
+    @property
+    def chained(self) -> bool:
+        return "prev_sha256" in self.data
+
+    @property
+    def time(self) -> str | None:
+        return next(filter(_text, map(self.data.get, ("ended", "time", "started"))), None)
 
     @property
     def sha256(self) -> str:
@@ -42,11 +80,7 @@ class Record:
     def seal_holds(self) -> bool:
         """No later record vouches for the last one, so each also carries its own hash."""
         rest = {key: value for key, value in self.data.items() if key != "seal"}
-        return "seal" not in self.data or sealed(rest) == self.data
-
-    def _text(self, key: str) -> str | None:
-        value = self.data.get(key)
-        return value if type(value) is str and value else None
+        return not self.by_lab or sealed(rest) == self.data
 
     def _count(self, key: str, least: int = 1) -> int:
         value = self.data.get(key)
@@ -62,35 +96,36 @@ class Attempt(Record):
     for a `once` phase that was gone back to. Tokens that had no price then get one of `prices`.
     """
 
+    table = _Optional(_words)
+    anchor = _Optional(_text)
+    by_command = _Optional(bool, "run")
+    model_why = _Optional(_text)
+    sandboxed = _Optional(bool)
+    trespass = _Optional(bool)
+    folder = _Optional(_path)
+    artifact = _Optional(_path)
+    artifact_sha256 = _Optional(_text)
+    plan_sha256 = _Optional(_text)
+    graph_sha256 = _Optional(_text)
+    base_commit = _Optional(_text)
+    commit = _Optional(_text)
+    discarded_commit = _Optional(_text)
+    wall = _Optional(quantity, "wall_seconds")
+    seconds = _Optional(quantity)
+    budget_usd = _Optional(quantity)
+    retry_at = _Optional(quantity)
+
     def __init__(self, file: str, raw: bytes, prices: Prices | None = None) -> None:
         super().__init__(file, raw)
-        get, text = self.data.get, self._text
+        get = self.data.get
         self.cycle = self._count("cycle")
         self.number = self._count("try")
         self.during = self.cycle if get("during") is None else self._count("during")
         self.step = None if get("step") is None else self._count("step", 0)
-        self.phase = text("phase") or ""
-        self.outcome = _OUTCOMES.get(text("outcome") or "")
-        self.verdict = None if self.outcome else text("verdict")
+        self.phase = _words(get("phase"))
+        self.outcome = _OUTCOMES.get(_words(get("outcome"))) if get("outcome") else None
+        self.verdict = None if self.outcome else _text(get("verdict"))
         self.result = self.verdict or self.outcome or ""
-        self.table = text("table") or ""
-        self.anchor = text("anchor")
-        self.by_command = bool(get("run"))
-        self.model_why = text("model_why")
-        self.sandboxed = bool(get("sandboxed"))
-        self.trespass = bool(get("trespass"))
-        self.folder = _inside(text("folder")) or ""
-        self.artifact = _inside(text("artifact")) if self.verdict else None
-        self.artifact_sha256 = text("artifact_sha256")
-        self.plan_sha256 = text("plan_sha256")
-        self.graph_sha256 = text("graph_sha256")
-        self.base_commit = text("base_commit")
-        self.commit = text("commit")
-        self.discarded_commit = text("discarded_commit")
-        self.wall = quantity(get("wall_seconds"))
-        self.seconds = quantity(get("seconds"))
-        self.budget_usd = quantity(get("budget_usd"))
-        self.retry_at = quantity(get("retry_at"))
         self.usage = usage_of(self.data)
         if not self.phase or "/" in self.phase:
             raise corrupt(file, '"phase" must name a phase')
@@ -111,22 +146,18 @@ class Decision(Record):
     to the ceiling. `brief` is the file whose text is in every prompt from then on.
     """
 
+    why = _Optional(_words)
+    after = _Optional(_text)
+    brief = _Optional(_text)
+    brief_sha256 = _Optional(_text)
+
     def __init__(self, file: str, raw: bytes) -> None:
         super().__init__(file, raw)
         self.number = self._count("number")
-        self.kind = self._text("kind") or RESUME
-        self.why = self._text("why") or ""
-        self.after = self._text("after")
+        self.kind = _text(self.data.get("kind")) or RESUME
         self.cycles = self._count("cycles", 0) if "cycles" in self.data else 0
-        self.brief = self._text("brief")
-        self.brief_sha256 = self._text("brief_sha256")
-        phase = self._text("opens")
+        phase = _text(self.data.get("opens"))
         self.goes_to = (self._count("cycle"), phase) if phase else None
-
-
-def _inside(path: str | None) -> str | None:
-    """`path`, if it stays within the run tree."""
-    return path if path and path[0] != "/" and ".." not in path.split("/") else None
 
 
 def read_object(raw: bytes, file: str) -> dict[str, Any]:

@@ -108,7 +108,7 @@ def ticket_row(member: Member, fleet: Mapping[str, Member], turn: Turn | None = 
         commit=judged.commit if judged else None,
         spent=state.position.spent,
         benign=member.benign,
-        report=report and shown(state.tree / report),
+        report=shown(state.tree / report) if report else None,
         resume=next_command(state) if state.position.stopped else None,
     )
 

@@ -63,7 +63,7 @@ def audit(lab: Lab, repo: str) -> Findings:
 
 def _faults(tree: Path, spare: Path | None, record: Record) -> list[str]:
     written = encode(record.data)
-    if not record.by_lab:
+    if not record.chained:
         same = read_object(written, record.file) == record.data
         return [] if same else [f"{record.file}: it does not write back as it was read."]
     changed = spare is not None and _differs_from_spare(tree, spare, record.file)
@@ -78,7 +78,7 @@ def _differs_from_spare(tree: Path, spare: Path, file: str) -> bool:
 
 def _artifact_faults(tree: Path, attempt: Attempt) -> Iterator[str]:
     path = attempt.artifact
-    if path is None:
+    if not path:
         yield f"{attempt.file}: it has an artifact's digest, and no path for it."
     elif wrong := fault(tree / path):
         yield f"{path}: it is {wrong}, though {attempt.file} recorded it."
@@ -87,11 +87,11 @@ def _artifact_faults(tree: Path, attempt: Attempt) -> Iterator[str]:
 
 
 def _unhashed(history: History) -> int:
-    return sum(not record.by_lab for record in history.events)
+    return sum(not record.chained for record in history.events)
 
 
 def _unvouched(history: History) -> list[str]:
     """Records kept by hand come before the lab's. One that comes after them may be forged."""
-    chained = [at for at, record in enumerate(history.events) if record.by_lab]
+    chained = [at for at, record in enumerate(history.events) if record.chained]
     later = history.events[chained[-1] + 1 :] if chained else ()
     return [f"{record.file}: it follows the lab's records, and has no hash." for record in later]

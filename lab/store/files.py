@@ -12,6 +12,7 @@ from lab.core.redact import Redactor
 from lab.formats import LabError
 
 CHUNK = 1 << 20
+_SMALL = 4096
 _DEEP = 256
 _NO_LINKS = (errno.EPERM, errno.EOPNOTSUPP, errno.ENOSYS, errno.EXDEV, errno.EMLINK)
 _KINDS = {stat.S_IFDIR: "a folder", stat.S_IFLNK: "a link", stat.S_IFIFO: "a pipe"}
@@ -47,6 +48,9 @@ def read_bytes(path: str | Path, limit: int) -> bytes:
             f"{shown(path)}: {error.strerror}. Check the path and its permissions."
         ) from None
     try:
+        with suppress(OSError):  # `status` reads thousands of small files: one system call each
+            if 0 < len(start := os.read(fd, _SMALL)) < min(_SMALL, limit):
+                return start
         found = os.fstat(fd)
         if not stat.S_ISREG(found.st_mode):
             raise LabError(f"{shown(path)}: this is not a regular file. Put a file there.")

@@ -36,7 +36,7 @@ class Cluster:
         try:
             self.dask: Any = import_module("distributed")
         except ImportError:
-            raise LabError("-on needs Dask. Install it: pip install 'sense-lab[cluster]'") from None
+            raise LabError("-on needs Dask. Install it: pip install 'dask[distributed]'") from None
         for name in ("distributed", "distributed.client"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
