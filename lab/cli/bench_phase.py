@@ -11,8 +11,8 @@ from lab.cli.verb import as_seconds, flag, verb
 @flag("arm-wall", metavar="TIME", callback=as_seconds, help="The longest that one arm may run.")
 def command(name: str, arm_wall: float) -> int:
     """Do one phase of the repo set. A plan's `run:` starts this; a person has no need to."""
-    if (name in WITH_ARMS) != bool(arm_wall):
-        raise click.UsageError(
-            f"{', '.join(WITH_ARMS)} need -arm-wall, and no other phase takes it."
-        )
-    return serve_bench_phase(name, *filter(None, [arm_wall]))
+    if name in WITH_ARMS and arm_wall:
+        return serve_bench_phase(name, arm_wall)
+    if name in WITH_ARMS or arm_wall:
+        raise click.UsageError(f"{', '.join(WITH_ARMS)} need -arm-wall, and no other takes it.")
+    return serve_bench_phase(name)

@@ -62,8 +62,9 @@ def command(
     The same command goes on after any stop, and repeats nothing that is finished.
     """
     intake = take_in(lab, settings_of(lab), tickets, repo, name, agent, model)
-    public = repo and (repo if intake.source.path else intake.source.public)
-    given = as_flags(repo=public, id=name, agent=agent, model=model, jobs=jobs, on=on, wait=wait)
+    if repo and not intake.source.path:
+        repo = intake.source.public  # without a token that the URL may hold
+    given = as_flags(repo=repo, id=name, agent=agent, model=model, jobs=jobs, on=on, wait=wait)
     again = invoke(lab, "fleet", tickets, *given)
     for oddity in intake.oddities():
         note(oddity)
@@ -71,9 +72,10 @@ def command(
         row = preview_row(intake, Standing.READY if preview else Standing.WAITING, again)
         ahead = outlook(intake)
         plan = preview_text(intake, ahead)
-        asks = not preview and sys.stdin and sys.stdin.isatty()
-        if not (asks and _agrees(plan)):
-            return _end(row, "" if asks else plan, as_json, **ahead._asdict())
+        if preview or not (sys.stdin and sys.stdin.isatty()):
+            return _end(row, plan, as_json, **ahead._asdict())
+        if not _agrees(plan):
+            return _end(row, "", as_json, **ahead._asdict())
     how = "with -yes" if yes else "on a terminal"
     printer = Printer(lab, as_json, in_passing=True)
     row = run_fleet(intake, how, Pace(jobs, on, wait), printer, again)

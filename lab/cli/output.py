@@ -1,4 +1,4 @@
-"""Everything that the verbs print goes through here, so no text can drive the terminal."""
+"""What the verbs print goes through here, so that no agent's text can drive the terminal."""
 
 import errno
 import json

@@ -2,14 +2,11 @@ import click
 
 from lab.cli.turns import EXITS, Printer, progress
 from lab.cli.verb import flag, json_flag, lab_flag, repo_argument, settings_of, verb
-from lab.core.position import Standing
 from lab.crank import Crank
-from lab.store import lock
 from lab.store.lab import Lab
 from lab.store.state import state_of
-from lab.turn.decisions import consent
 from lab.turn.launcher import Launcher
-from lab.turn.one import turn_one
+from lab.turn.one import pay
 from lab.turn.request import preview
 from lab.views.position import exit_status
 
@@ -31,11 +28,6 @@ def command(repo: str, until: bool, show: bool, wait: bool, as_json: bool, lab: 
     crank, printer = Crank(lab, Launcher(progress), consent=True), Printer(lab, as_json)
     with printer.errors_of(repo):
         state = state_of(lab, repo, settings_of(lab))
-        if state.running and not show:
-            raise lock.busy(repo)
-        if not show and state.position.standing == Standing.WAITING:
-            with crank.holding(repo) as state:
-                if state.position.standing == Standing.WAITING:  # still, now that it is held
-                    covers = consent(crank, state, until)
-                    return exit_status(turn_one(crank, state, printer, wait, covers))
+        if not show and (standing := pay(crank, state, printer, until, wait)):
+            return exit_status(standing)
         return printer.show(state, preview(state))

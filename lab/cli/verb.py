@@ -111,9 +111,7 @@ def lab_flag(function: F) -> F:
     )(function)
 
 
-def json_flag(function: F) -> F:
-    """Passes `as_json`."""
-    return flag("json", "as_json", help="Print data alone on stdout.")(function)
+json_flag = flag("json", "as_json", help="Print data alone on stdout.")
 
 
 def repo_argument(metavar: str = "ID", required: bool = True) -> Callable[[F], F]:

@@ -8,13 +8,13 @@ from typing import Any
 import click
 
 from lab.cli.output import emit, note, say
-from lab.cli.verb import as_seconds, flag, json_flag, verb
+from lab.cli.verb import as_seconds, flag, json_flag, settings_of, verb
 from lab.gates.options import Options
 from lab.gates.render import render
 from lab.gates.ticket.gate import Gate
 from lab.gates.ticket.reader import read_ticket
 from lab.gates.verify import verify
-from lab.store.lab import open_lab
+from lab.store.lab import Lab, open_lab
 
 _PATH = click.Path(path_type=Path)
 _REVIEWS = click.Choice(("approve", "reject"), case_sensitive=False)
@@ -60,7 +60,9 @@ def _starting(gate: Gate) -> None:
 def command(ticket: Path, lab: str | None, as_json: bool, **flags: Any) -> int:
     """Run a ticket's gates and its oath against the work."""
     root = open_lab(lab or os.environ.get("LAB_DIR")).root
-    report = verify(read_ticket(ticket), Options(lab=root, sole_author=True, **flags), _starting)
+    options = Options(lab=root, sole_author=True, **flags)
+    settings_of(Lab(options.settings_folder))
+    report = verify(read_ticket(ticket), options, _starting)
     if as_json:
         emit(report.as_data())
     else:

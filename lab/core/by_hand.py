@@ -1,7 +1,7 @@
 """Making the records of a tree kept by hand ordinary, as they are read.
 
 Such a record may lack its step, folder, artifact and wall. The plan set implies them, so nothing
-above the ledger's reader has to ask who wrote a record.
+above the ledger's reader has to allow for their absence.
 """
 
 from collections.abc import Iterable, Mapping

@@ -19,14 +19,14 @@ from lab.gates.options import check_ticket
 from lab.gates.settings import read_checks
 from lab.gates.ticket.reader import Ticket, read_ticket
 from lab.git.clone import inspect
-from lab.git.source import Source, find_source, stored_source
-from lab.store.admission import read_admission
+from lab.git.source import Source, stored_source
 from lab.store.files import names_in, shown
 from lab.store.job import agent_for
 from lab.store.lab import Lab, id_fault
 from lab.store.plansets import load_plans, set_folder
 from lab.store.settings import Settings
 from lab.turn.needs import unmet
+from lab.turn.request import source_named
 
 
 class Intake(NamedTuple):
@@ -188,8 +188,7 @@ def _source(lab: Lab, name: str, repo: str | None, members: Mapping[str, Member]
         if used is None:
             raise LabError("name the repository to work on: -repo PATH.", code=Exit.USAGE)
         return used
-    admitted = read_admission(lab.tree(repo)).source if lab.has(repo) else None
-    source = stored_source(lab, admitted) if admitted else find_source(lab, repo)
+    source = source_named(lab, repo)
     if used is None:
         inspect(source)
     elif used.identity != source.identity:

@@ -1,14 +1,14 @@
 """A fleet is the repositories whose repo.json names it. All else is read from their ledgers."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 from lab.core.planset import PlanSet
 from lab.core.position import Standing
 from lab.core.record import CONSENT, Attempt, Decision
-from lab.formats import Exit, LabError
+from lab.formats import LabError
 from lab.store import lock
 from lab.store.admission import read_admission
 from lab.store.lab import Lab
@@ -114,16 +114,9 @@ def home_of(fleet: str) -> str:
     return f".fleet.{fleet}"
 
 
-@contextmanager
-def holding_fleet(lab: Lab, fleet: str) -> Iterator[None]:
+def holding_fleet(lab: Lab, fleet: str) -> AbstractContextManager[bool]:
     """One `fleet` or `accept` at a time."""
-    with ExitStack() as held:
-        try:
-            held.enter_context(lock.hold(lab, home_of(fleet)))
-        except LabError:
-            busy = f"{fleet} is busy: another command is running it. Let that one end."
-            raise LabError(busy, code=Exit.BUSY) from None
-        yield
+    return lock.hold(lab, home_of(fleet), fleet)
 
 
 def branch_of(fleet: str) -> str:

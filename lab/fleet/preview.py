@@ -50,8 +50,7 @@ def outlook(intake: Intake) -> Outlook:
     agents = {intake.agent_of(id).name: intake.agent_of(id) for id in ids}
 
     def models(id: str, phase: str) -> tuple[str | None, ...]:
-        chosen = intake.choice(id, "model")
-        return (chosen,) if chosen else settings.models.get(phase) or (settings.model,)
+        return settings.ladder(phase, intake.choice(id, "model"))
 
     def cycles_left(id: str) -> int:
         if id not in intake.members or intake.is_edited(id):

@@ -6,12 +6,14 @@ from lab.core.planset import PlanSet
 from lab.core.record import UNCHARGED, Attempt
 
 VERIFY, DECIDE = "verify", "decide"
+_SHIPPED = ("adversary", "review")
 
 
 def reviewers(plans: PlanSet) -> list[str]:
     """The agent phases between `verify` and `decide` that emit PASS and FAIL.
 
-    A command there is one too if its plan says that its FAIL `rejects` the work.
+    A command there is one too if its FAIL `rejects` the work. The shipped two count whatever a
+    copy of the set has made of them, so that no edit turns their FAIL into a merge.
     """
     graph = plans.graph
     if VERIFY not in graph.routes:
@@ -20,7 +22,7 @@ def reviewers(plans: PlanSet) -> list[str]:
     for phase in graph.reachable(VERIFY, avoiding=DECIDE):
         plan = plans.plans[phase]
         judges = {"PASS", "FAIL"} <= set(plan.emits) and (not plan.run or "FAIL" in plan.rejects)
-        if judges and DECIDE in graph.reachable(phase, avoiding=VERIFY):
+        if (judges or phase in _SHIPPED) and DECIDE in graph.reachable(phase, avoiding=VERIFY):
             found.append(phase)
     return found
 

@@ -7,6 +7,7 @@ A reader that finds a mistake notes it and returns a stand-in, so that one pass 
 import math
 import re
 from collections.abc import Collection
+from dataclasses import dataclass
 
 from lab.formats.duration import parse_duration
 from lab.formats.errors import LabError
@@ -15,24 +16,15 @@ from lab.formats.wording import brief, nearest, suggest
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
+@dataclass(eq=False)
 class Node:
     """A YAML value. Scalars stay text, so `NO` is no boolean and `4.10` is not 4.1."""
 
-    __slots__ = ("file", "line", "name", "problems", "value")
-
-    def __init__(
-        self,
-        value: "str | list[Node] | dict[str, Node] | None",
-        name: str,
-        file: str,
-        line: int,
-        problems: list[str],
-    ) -> None:
-        self.value = value
-        self.name = name
-        self.file = file
-        self.line = line
-        self.problems = problems
+    value: "str | list[Node] | dict[str, Node] | None"
+    name: str
+    file: str
+    line: int
+    problems: list[str]
 
     @property
     def given(self) -> bool:
@@ -141,7 +133,7 @@ class Node:
             self.complain(f'{self.name} cannot be "{brief(text, 60)}". Write a number like 2.5.')
         return None
 
-    def duration(self, default: float = 0) -> float:
+    def duration(self) -> float:
         if isinstance(self.value, str):
             try:
                 return parse_duration(self.value[:100])
@@ -149,4 +141,4 @@ class Node:
                 self.complain(f'{self.name} "{brief(self.value, 60)}" {error}')
         elif self.given:
             self.complain(f"{self.name} must be one value. Write it like 90s, 30m or 1h30m.")
-        return default
+        return 0

@@ -134,6 +134,8 @@ def _named(ticket: Ticket) -> Iterator[str]:
                     yield path
         elif gate.check == "junit":
             for script in scripts_in(gate.command):
-                yield from ("Makefile", "GNUmakefile") if script == "make" else (script,)
+                folder, name = posixpath.split(script)
+                names = ("Makefile", "GNUmakefile") if name == "make" else (name,)
+                yield from (posixpath.join(folder, each) for each in names)
         elif gate.check == "run":
             yield from filter(_CHECKING.search, scripts_in(gate.command))

@@ -9,14 +9,13 @@ from attrs import frozen
 
 from lab.formats import LabError, brief, format_duration, suggest
 from lab.gates.checks.table import CHECKS
-from lab.gates.settings import NamedCheck, read_checks
+from lab.gates.settings import NamedCheck
 from lab.gates.site import Site, interpreter
 from lab.gates.ticket.reader import Ticket
 from lab.git.worktree import open_working_tree
 from lab.process.environment import scratch
 from lab.store.files import shown
 from lab.store.lab import Lab
-from lab.store.settings import load_settings
 from lab.turn.invocation import as_flags
 
 DEFAULT_WALL = 600.0
@@ -48,11 +47,11 @@ class Options:
         given = as_flags(**{key: v for key, v in flags.items() if v not in (Path(), Path.cwd())})
         return join(("sense-lab", "verify", ticket.file, *map(shown, given)))
 
-    def named_checks(self) -> tuple[Path, dict[str, NamedCheck]]:
-        """The folder of the lab.yaml that counts, and its checks."""
+    @property
+    def settings_folder(self) -> Path:
+        """That of the lab.yaml that counts."""
         has_own = self.lab and Lab(self.lab).settings_file.exists()
-        root = (self.lab if self.lab and has_own else self.folder).absolute()
-        return root, load_settings(Lab(root)).section(read_checks)
+        return (self.lab if self.lab and has_own else self.folder).absolute()
 
 
 def check_ticket(ticket: Ticket, checks: dict[str, NamedCheck], has_steps: bool = False) -> None:

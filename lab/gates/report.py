@@ -117,10 +117,6 @@ class Report(NamedTuple):
     log: str | None
 
     @property
-    def failure(self) -> Failure | None:
-        return self.oath.failure if self.oath else None
-
-    @property
     def drift(self) -> tuple[Drift, ...]:
         return self.oath.drift if self.oath else ()
 
@@ -129,11 +125,12 @@ class Report(NamedTuple):
         return tuple(dict.fromkeys(test for gate in self.gates for test in gate.toothless))
 
     def as_data(self) -> dict[str, Any]:
+        failure = self.oath and self.oath.failure
         return {
             "exit": self.exit,
             "because": self.because,
             "gates": [gate.as_data() for gate in self.gates],
-            "failure": self.failure.as_data() if self.failure else None,
+            "failure": failure.as_data() if failure else None,
             "drift": [drift.as_data() for drift in self.drift],
             "prose": [sentence.as_data() for sentence in self.prose],
             "oath": self.oath.as_data() if self.oath else None,

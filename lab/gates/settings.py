@@ -11,7 +11,6 @@ TIERS = ("T0", "T1", "T2")
 class NamedCheck(NamedTuple):
     """A further check that a ticket's gate may name."""
 
-    name: str
     command: tuple[str, ...]
     tier: str = ""
     wall: float = 0
@@ -19,12 +18,12 @@ class NamedCheck(NamedTuple):
 
 
 def read_checks(settings: Keys) -> dict[str, NamedCheck]:
-    return {name: _check(name, node) for name, node in settings["checks"].mapping().items()}
+    return {name: _check(node) for name, node in settings["checks"].mapping().items()}
 
 
-def _check(name: str, node: Node) -> NamedCheck:
+def _check(node: Node) -> NamedCheck:
     if not isinstance(node.value, dict) and node.given:
-        return NamedCheck(name, node.argv(), where=node.where)
+        return NamedCheck(node.argv(), where=node.where)
     keys = node.fields(("command", "tier", "wall"), ("command",))
     tier = keys["tier"].choice([tier.lower() for tier in TIERS], "").upper()
-    return NamedCheck(name, keys["command"].argv(), tier, keys["wall"].duration(), node.where)
+    return NamedCheck(keys["command"].argv(), tier, keys["wall"].duration(), node.where)

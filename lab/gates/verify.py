@@ -13,17 +13,20 @@ from lab.gates.log import Log
 from lab.gates.options import Options, check_ticket, opened, steps_file
 from lab.gates.replay import Replay
 from lab.gates.report import Frozen, Outcome, Report
+from lab.gates.settings import read_checks
 from lab.gates.ticket.gate import Gate
 from lab.gates.ticket.reader import Ticket
 from lab.git.worktree import WorkingTree
 from lab.store.files import shown
+from lab.store.lab import Lab
+from lab.store.settings import load_settings
 
 
 def verify(
     ticket: Ticket, options: Options, starting: Callable[[Gate], None] = lambda _: None
 ) -> Report:
     """Raises LabError if the ticket, its steps or the options are at fault, and not the work."""
-    settings_folder, checks = options.named_checks()
+    checks = load_settings(Lab(options.settings_folder)).section(read_checks)
     check_ticket(ticket, checks, bool(options.steps))
     with opened(ticket, options) as site:
         work = site.work
@@ -36,7 +39,7 @@ def verify(
         log.prepare()
         sole = options.sole_author
         replay = Replay(site, work, ticket, steps, files, site.base, sole) if files else None
-        ladder = Ladder(ticket, settings_folder, checks, site, steps, replay, log)
+        ladder = Ladder(ticket, options.settings_folder, checks, site, steps, replay, log)
         notes = (*ticket.notes, *_notes(ticket, work, files))
         outcomes = list(ladder.climb(starting))
     humans = [

@@ -47,7 +47,8 @@ def audit_tree(tree: Path, artifacts: bool = True, spare: Path | None = None) ->
             found += _artifact_faults(tree, record)
     found += _unvouched(history)
     problems = [f"{shown(tree)}/{problem}" for problem in found]
-    return Findings(len(history.events), problems, digests, _unhashed(history))
+    unhashed = sum(not record.chained for record in history.events)
+    return Findings(len(history.events), problems, digests, unhashed)
 
 
 def audit(lab: Lab, repo: str) -> Findings:
@@ -84,10 +85,6 @@ def _artifact_faults(tree: Path, attempt: Attempt) -> Iterator[str]:
         yield f"{path}: it is {wrong}, though {attempt.file} recorded it."
     elif digest(tree / path) != attempt.artifact_sha256:
         yield f"{path}: changed since it was recorded: its digest in {attempt.file} differs."
-
-
-def _unhashed(history: History) -> int:
-    return sum(not record.chained for record in history.events)
 
 
 def _unvouched(history: History) -> list[str]:

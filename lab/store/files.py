@@ -30,7 +30,7 @@ def fault(path: str | Path) -> str | None:
     """Why `path` is not a regular file with something in it: "absent", "a pipe", "empty"."""
     try:
         found = os.lstat(path)
-    except OSError:
+    except (OSError, ValueError):  # a record may name what no file can be called
         return "absent"
     if not stat.S_ISREG(found.st_mode):
         return _KINDS.get(stat.S_IFMT(found.st_mode), "not a regular file")

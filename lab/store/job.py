@@ -116,13 +116,12 @@ def agent_for(state: State) -> str:
 
 def _model_for(state: State, phase: str, asked: str | None) -> tuple[str | None, str | None]:
     """The model, and for a ladder why it is that rung."""
-    chosen = asked or state.chosen("model")
-    ladder = state.settings.models.get(phase, ())
-    if chosen or len(ladder) < 2:
-        return chosen or next(iter(ladder), state.settings.model), None
+    ladder = state.settings.ladder(phase, asked or state.chosen("model"))
+    if len(ladder) < 2:
+        return ladder[0], None
     failures = state.position.cycle - 1
     rung = min(failures, len(ladder) - 1)
-    why = f"rung {rung + 1} of the ladder [{', '.join(ladder)}]"
+    why = f"rung {rung + 1} of the ladder [{', '.join(map(str, ladder))}]"
     return ladder[rung], f"{why}, after {counted(failures, 'charged failure')}"
 
 
@@ -142,10 +141,10 @@ def _next_try(state: State, cycle: int, phase: str) -> int:
 
 def _refuse_misspelt_phases(state: State) -> None:
     # lab.yaml serves every plan set, so a name that this one lacks is wrong only as a near miss.
-    for phase, where in state.settings.model_lines.items():
+    for phase, node in state.settings.keys["models"].mapping().items():
         match = phase not in state.plans.plans and nearest(phase, state.plans.plans, 0.8)
         if match and phase not in phase_names(state.lab):
-            raise LabError(f'{where}: there is no phase "{phase}". Did you mean "{match}"?')
+            raise LabError(f'{node.where}: there is no phase "{phase}". Did you mean "{match}"?')
 
 
 def _require_priced(state: State) -> None:

@@ -65,7 +65,7 @@ def busy(repo: str) -> LabError:
 
 
 @contextmanager
-def hold(lab: Lab, repo: str) -> Iterator[bool]:
+def hold(lab: Lab, repo: str, name: str = "") -> Iterator[bool]:
     """Hold `repo`, or raise the busy error. The holder may ask again, and is then told True."""
     path = _crank_lock(lab, repo)
     if path in _held:
@@ -75,7 +75,7 @@ def hold(lab: Lab, repo: str) -> Iterator[bool]:
     with open(path, "a+b") as crank, open(folder / _WARDEN, "a+b") as warden:
         inherited = warden.fileno()
         if not _take(crank.fileno(), path) or not outwait(lambda: flocked(inherited), _PATIENCE):
-            raise busy(repo)
+            raise busy(name or repo)
         _held.add(path)
         _inherited.add(inherited)
         try:

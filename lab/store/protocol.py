@@ -2,8 +2,9 @@
 
 import json
 import os
+from collections import ChainMap
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lab.core.cost import Price, quantity, usage_of
 from lab.core.plan import USAGE, VERDICT
@@ -64,22 +65,14 @@ def assign(repo: str, phase: str, cycle: int, artifact: Path, model: str | None)
 
 def read_assignment() -> Assignment:
     """This process's own."""
-    given = {key: os.environ.get(f"LAB_{key.upper()}", "") for key in Assignment._fields}
-    if not all(given[key] for key in given if key not in Assignment._field_defaults):
-        raise outside_a_phase()
-    return Assignment(
-        given["repo"],
-        given["phase"],
-        int(given["cycle"]),
-        Path(given["artifact"]),
-        Path(given["verdict"]),
-        Path(given["usage"]),
-        given["model"] or None,
-        given["arm"] or None,
-        Path(given["dir"]) if given["dir"] else None,
-        given["agent"] or None,
-        quantity(given["budget_usd"]),
-    )
+    readers = str, str, int, Path, Path, Path, str, str, Path, str, float
+    values: dict[str, Any] = {}
+    for key, read in zip(Assignment._fields, readers, strict=True):
+        if text := os.environ.get(f"LAB_{key.upper()}"):
+            values[key] = read(text)
+        elif key not in Assignment._field_defaults:
+            raise outside_a_phase()
+    return Assignment(**values)
 
 
 def outside_a_phase() -> LabError:
@@ -96,13 +89,11 @@ class UsageLog:
 
     def __init__(self, file: Path, price: Price | None) -> None:
         rows = json_lines(read_tail(file, limits.USAGE_BYTES))
-
-        def said(key: str) -> list[object]:
-            return [row[key] for row in rows if row.get(key) is not None]
-
         spends = (row for row in rows if row.keys() & {"cost_usd", "input_tokens", "output_tokens"})
         self.spent = [usage_of(row).priced(price) for row in spends]
-        self.sandboxed = {value is True for value in said("sandboxed")} == {True}
-        self.retry_at = max(filter(None, map(quantity, said("retry_at"))), default=None)
-        self.blocked = next(map(str, reversed(said("blocked"))), None)
-        self.logs = next(map(str, reversed(said("logs"))), None)
+        confined = [row["sandboxed"] is True for row in rows if row.get("sandboxed") is not None]
+        self.sandboxed = bool(confined) and all(confined)
+        resets = (quantity(row.get("retry_at")) for row in rows)
+        self.retry_at = max(filter(None, resets), default=None)
+        latest = ChainMap(*reversed(rows))
+        self.blocked, self.logs = str(latest.get("blocked", "")), str(latest.get("logs", ""))

@@ -29,10 +29,13 @@ class Settings(NamedTuple):
     default_agent: str
     model: str | None
     models: dict[str, tuple[str, ...]]
-    model_lines: dict[str, str]
     budget_usd: float | None
     prices: Prices
     setup: tuple[str, ...]
+
+    def ladder(self, phase: str, chosen: str | None) -> tuple[str | None, ...]:
+        """The models of `phase` by cycle, where a person has `chosen` none."""
+        return (chosen,) if chosen else self.models.get(phase) or (self.model,)
 
     def section(self, reader: Callable[[Keys], T]) -> T:
         """What a higher layer's `reader` makes of the keys that are its own."""
@@ -62,14 +65,12 @@ def read_settings(lab: Lab, *readers: Callable[[Keys], object]) -> Settings:
 def parse_settings(data: bytes, file: str) -> Settings:
     root = read_yaml(decode(data, file), file)
     keys = root.fields(_KEYS)
-    ladders = keys["models"].mapping()
     return Settings(
         root,
         keys,
         default_agent=keys["agent"].text(DEFAULT_AGENT),
         model=keys["model"].text() or None,
-        models={phase: _ladder(node) for phase, node in ladders.items()},
-        model_lines={phase: node.where for phase, node in ladders.items()},
+        models={phase: _ladder(node) for phase, node in keys["models"].mapping().items()},
         budget_usd=keys["budget_usd"].amount(),
         prices={model: _price(node) for model, node in keys["prices"].mapping().items()},
         setup=keys["setup"].argv(),

@@ -64,10 +64,10 @@ def check_lab(
     phases: set[str] = set()
     for name in sorted(names):
         yield from _plan_set(lab, name, commands, phases)
-    for phase, where in settings.model_lines.items():
+    for phase, node in settings.keys["models"].mapping().items():
         if phase not in phases:
             remedy = suggest(phase, sorted(phases))
-            yield Finding(False, f'{where}: no plan set has a phase "{phase}". {remedy}')
+            yield Finding(False, f'{node.where}: no plan set has a phase "{phase}". {remedy}')
     yield from _agents(lab, settings, states, agent)
     if settings.setup and ("/" not in settings.setup[0] or states):  # else it may be in a checkout
         where = settings.keys["setup"].where

@@ -1,12 +1,11 @@
 """Recording what a person decides."""
 
-from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from lab.agents.settings import agent_named
-from lab.core.record import CONSENT, RESUME
+from lab.core.record import RESUME
 from lab.core.resume import reopen
-from lab.crank import Crank, Turn
+from lab.crank import Crank
 from lab.process import signals
 from lab.store.lab import Lab
 from lab.store.ledger import append_decision
@@ -39,10 +38,3 @@ def resume(
     with signals.deferred():
         decide(state, RESUME, why, **opened, **choices)
     return bool(opened["opens"] or choices or cycles)
-
-
-def consent(crank: Crank, state: State, until: bool) -> Callable[[Turn], bool]:
-    """To the `by_hand` phase that is owed. Returns whether the consent covers a further turn."""
-    cycle, job = state.position.cycle, crank.job(state)
-    decide(state, CONSENT, f"pay{' -until' if until else ''}, from {job.plan.phase}", cycle=cycle)
-    return lambda turn: until and turn.state.position.owes and turn.state.position.cycle == cycle

@@ -1,6 +1,6 @@
 """Taking turns until no repository can go on: for `-until`, for `-all` and for `fleet`.
 
-The ledgers say what is owed. All that the driver remembers is who is running and who is resting.
+The ledgers say what is owed. The driver adds only who is running, resting or given up on.
 """
 
 import math
@@ -53,9 +53,6 @@ class Executor(Protocol):
     def wait(self, seconds: float) -> list[Turn]:
         """The turns that have ended, as soon as one has."""
 
-    def close(self) -> None:
-        """Interrupt the turns that are left, and wait for their records."""
-
 
 class Audience(Protocol):
     """Whoever is told what the driver does."""
@@ -75,7 +72,9 @@ Schedule = Callable[[list[State], Collection[State], Collection[str]], Iterable[
 
 
 def _made_progress(turn: Turn) -> bool:
-    return not turn.error and (bool(turn.attempt) or turn.state.position.standing != Standing.READY)
+    if turn.error:
+        return False
+    return turn.attempt is not None or turn.state.position.standing != Standing.READY
 
 
 class Driver:

@@ -39,6 +39,7 @@ class Forks:
         return [self._collect(end) for end in list(self.children) if end in ready]
 
     def close(self) -> None:
+        """Interrupt the turns that are left, and wait for their records."""
         for end in self.children:
             with suppress(OSError):
                 end.shutdown(socket.SHUT_WR)

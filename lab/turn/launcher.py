@@ -61,7 +61,8 @@ class Launcher:
                 return Run(Ending("interrupted"), FREE)
             if failure:
                 return never_started(failure)
-            run = (_run_command if job.plan.run else _run_agent)(job, Path(scratch), watch)
+            start = _run_command if job.plan.run else _run_agent
+            run = start(job, Path(scratch), watch)
         return run._replace(usage=FREE) if run.ending.how == "unstartable" else run
 
     def keep_edits(self, job: Job, named: str | None) -> str:
@@ -165,7 +166,7 @@ def _run_command(job: Job, private: Path, watch: Watch | None) -> Run:
     return Run(
         ending,
         _spent(log, plan.credentials),
-        blocked=brief(log.blocked or "", _REASON_WIDTH) if ending.status == TRY_LATER else None,
+        blocked=brief(log.blocked, _REASON_WIDTH) if ending.status == TRY_LATER else None,
         retry_at=log.retry_at,
         sandboxed=log.sandboxed,
         secrets=access.secrets,

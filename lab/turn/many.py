@@ -11,7 +11,7 @@ from lab.store.lab import Lab
 from lab.store.settings import Settings
 from lab.store.state import State, read_states
 from lab.turn.cluster import Cluster
-from lab.turn.driver import ALL_NIGHT, NEVER, Audience, Driver, Executor, Schedule
+from lab.turn.driver import ALL_NIGHT, NEVER, Audience, Driver, Schedule
 from lab.turn.forks import Forks
 
 
@@ -23,7 +23,7 @@ class Pace(NamedTuple):
     wait: bool
 
 
-def executor_on(lab: Lab, address: str | None, audience: Audience) -> "closing[Executor]":
+def executor_on(lab: Lab, address: str | None, audience: Audience) -> "closing[Cluster | Forks]":
     return closing(Cluster(lab, address, audience.note) if address else Forks())
 
 

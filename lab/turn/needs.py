@@ -29,9 +29,10 @@ def unmet(plans: PlanSet, commands: Commands, in_full: bool = True) -> Iterator[
     """Unless `in_full`, only what other phases lack: a set may well work without the rest."""
     written = {plan.writes for plan in plans.plans.values()}
     for plan in plans.plans.values():
-        program, verb, name, *_ = *plan.run, "", "", ""
+        program, verb, *words = *plan.run, "", ""
         if os.path.basename(program) != "sense-lab" or verb not in commands:
             continue
+        name = next((word for word in words if word in commands[verb]), words[0])
         start = f"{plan.places['run']}: `{verb} {name}`"
         if (needs := commands[verb].get(name)) is None:
             yield f"{start} is no command. {suggest(name, commands[verb])}"

@@ -5,13 +5,14 @@ from collections.abc import Callable
 from contextlib import ExitStack
 
 from lab.core.position import Standing
+from lab.core.record import CONSENT
 from lab.crank import Crank, Turn
 from lab.process import signals
 from lab.store import lock
 from lab.store.files import shown
 from lab.store.state import State
 from lab.turn.admit import admitting
-from lab.turn.decisions import chosen
+from lab.turn.decisions import chosen, decide
 from lab.turn.driver import ALL_NIGHT, NEVER, Audience, Driver
 from lab.turn.invocation import invoke
 from lab.turn.request import Request
@@ -32,9 +33,27 @@ def turn_requested(
             _note_stand_ins(crank, state, audience)
             if crank.may_run(state):
                 held.enter_context(lock.hold(lab, asked.repo))
-        return turn_one(
+        return _drive(
             crank, state, audience, wait, lambda turn: until and turn.standing == Standing.ADVANCED
         )
+
+
+def pay(crank: Crank, state: State, audience: Audience, until: bool, wait: bool) -> Standing | None:
+    """Consent to the `by_hand` phase that is owed, and run it. None if there is none."""
+    if state.running:
+        raise lock.busy(state.repo)
+    if state.position.standing != Standing.WAITING:
+        return None
+    with crank.holding(state.repo) as state:
+        if state.position.standing != Standing.WAITING:  # another crank was first
+            return None
+        cycle, phase = state.position.cycle, crank.job(state).plan.phase
+        decide(state, CONSENT, f"pay{' -until' if until else ''}, from {phase}", cycle=cycle)
+
+        def is_covered(turn: Turn) -> bool:
+            return until and turn.state.position.owes and turn.state.position.cycle == cycle
+
+        return _drive(crank, state, audience, wait, is_covered)
 
 
 def _note_stand_ins(crank: Crank, state: State, audience: Audience) -> None:
@@ -45,7 +64,7 @@ def _note_stand_ins(crank: Crank, state: State, audience: Audience) -> None:
             audience.note(f"-{key} {value} holds for this command only. To keep it: {keep}")
 
 
-def turn_one(
+def _drive(
     crank: Crank, state: State, audience: Audience, wait: bool, goes_on: Callable[[Turn], bool]
 ) -> Standing:
     """Take a turn, and more while `goes_on` says so. With `wait`, rest through blocked ones."""
@@ -79,6 +98,3 @@ class _Here:
         if turn.standing == Standing.WAITING and self.goes_on(turn):  # a consent covers it
             return [turn._replace(standing=Standing.ADVANCED)]
         return [turn]
-
-    def close(self) -> None:
-        """No turn outlasts `wait`."""

@@ -12,11 +12,9 @@ from lab.core.script import OUTCOMES, Cue
 from lab.crank import Crank, Turn
 from lab.formats import TRY_LATER, LabError, folded
 from lab.store.admission import Admission, write_admission
-from lab.store.inflight import InFlight
 from lab.store.job import Job
 from lab.store.lab import Lab
 from lab.store.protocol import Verdict
-from lab.store.state import State
 from lab.turn.decisions import decide
 from lab.turn.launcher import Launcher
 
@@ -50,9 +48,6 @@ class Actor(Launcher):
 
     def keep_edits(self, job: Job, named: str | None) -> str:
         return job.state.commit or ""
-
-    def salvage(self, state: State, inflight: InFlight) -> Run:
-        return Run(_ENDINGS[INTERRUPTED], FREE)
 
 
 def rehearse(lab: Lab, plans: str, script: Iterable[Cue]) -> Iterator[Turn]:

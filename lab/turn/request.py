@@ -40,8 +40,7 @@ def request(
     plans = stored_form(lab, plans) if plans is not None else None
     if repo in (None, name) and lab.has(name):
         return _admitted(lab, name, plans)
-    known = _admission(lab, name).source if lab.has(name) else None
-    source = stored_source(lab, known) if known else find_source(lab, name)
+    source = source_named(lab, name)
     repo = source.default_id if repo is None else repo
     if wrong := id_fault(repo):
         raise LabError(f"{repo!r} cannot be an id: {wrong}. Choose another with -id.")
@@ -58,6 +57,11 @@ def request(
     return Request(
         repo, source, Admission(source.stored(lab), None, plans or DEFAULT, agent, model)
     )
+
+
+def source_named(lab: Lab, name: str) -> Source:
+    known = _admission(lab, name).source if lab.has(name) else None
+    return stored_source(lab, known) if known else find_source(lab, name)
 
 
 def _admission(lab: Lab, repo: str) -> Admission:

@@ -1,1 +1,1 @@
-"""Text, JSON, HTML and graph renderings of core values."""
+"""Renderings: text, JSON rows, graphs, logs and the HTML page."""

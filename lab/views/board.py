@@ -101,6 +101,11 @@ def _reason(state: State) -> str:
     return state.position.gist or state.position.because
 
 
+def spent_in(entries: Iterable[Entry]) -> Usage:
+    """The cost of a repository that cannot be read is unknown."""
+    return total(s.position.spent if isinstance(s, State) else Usage() for _, s in entries)
+
+
 def board(
     lab: Lab, entries: Iterable[Entry], width: int = 80, fleets: Iterable[FleetRow] = ()
 ) -> str:
@@ -112,10 +117,9 @@ def board(
     header = BoardRow("REPO", "STANDING", "CYCLE", "PHASE", "COST", "AGE", "REASON")
     lines = _table([header, *rows], width)
     needy = [(repo, state) for repo, state in ordered if word_for(state) in NEEDS_A_PERSON]
-    spent = total(s.position.spent if isinstance(s, State) else Usage() for _, s in ordered)
     summary = (
         f"{counted(len(rows), 'repository', 'repositories')}, {len(needy)} waiting on a person. "
-        f"Cost: {spent.cost_text}."
+        f"Cost: {spent_in(ordered).cost_text}."
     )
     return "\n".join((*lines, "", summary, *_to_type(needy, width), *_fleets(fleets, width)))
 

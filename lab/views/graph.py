@@ -13,16 +13,12 @@ AGENT, COMMAND, END = "agent", "command", "end"
 
 
 class Box(NamedTuple):
-    """A phase, or a place where routes end. `notes` is the small print under its name."""
+    """A phase, or a place where routes end. `note` is the small print under its name."""
 
     name: str
     kind: str
-    notes: tuple[str, ...] = ()
+    note: str = ""
     by_hand: bool = False
-
-    @property
-    def note(self) -> str:
-        return ", ".join(self.notes)
 
 
 class Arrow(NamedTuple):
@@ -50,7 +46,7 @@ def _box(plans: PlanSet, phase: str) -> Box:
     kind = COMMAND if plan.run else AGENT
     marks = {"once": phase in graph.once, "by hand": phase in graph.by_hand}
     notes = (kind, format_duration(plan.wall), *(mark for mark, holds in marks.items() if holds))
-    return Box(phase, kind, notes, marks["by hand"])
+    return Box(phase, kind, ", ".join(notes), marks["by hand"])
 
 
 def arrows(plans: PlanSet) -> list[Arrow]:
@@ -89,7 +85,7 @@ def as_text(plans: PlanSet) -> str:
     ]
     for box in boxes(plans):
         if leaving := [arrow for arrow in ways if arrow.source == box.name]:
-            lines.append(f"{box.name} ({box.note})" if box.notes else box.name)
+            lines.append(f"{box.name} ({box.note})" if box.note else box.name)
             lines += [
                 f"    {arrow.label}{' (caught)' if arrow.caught else ''} -> {arrow.target}"
                 for arrow in leaving

@@ -82,6 +82,21 @@ def test_a_reviewer_that_the_graph_led_around_is_not_owed():
     ]
 
 
+def test_a_shipped_reviewer_still_blocks_as_a_command_or_with_another_word_for_fail():
+    scanner = edited(TICKET_SET, "adversary.md", "rejects: [FAIL]", "run: [scan]")
+    said = "verify GREEN", "adversary FAIL", "review PASS"
+    assert against(scanner, *said) == ["adversary said FAIL"]
+    reworded = edited(TICKET_SET, "review.md", "FAIL", "REJECT")
+    reworded = edited(reworded, "graph.yaml", "FAIL: decide", "REJECT: decide")
+    said = "verify GREEN", "adversary PASS", "review REJECT"
+    assert against(reworded, *said) == ["review said REJECT"]
+
+
+def test_a_commands_name_may_follow_its_flags():
+    files = edited(TICKET_SET, "begin.md", "phase, begin]", "phase, --, begin]")
+    assert list(unmet(plan_set(files), COMMANDS)) == []
+
+
 def test_a_suspect_change_that_nobody_adjudicated_is_not_blessed():
     files = edited(TICKET_SET, "graph.yaml", "TAMPERED: again", "TAMPERED: adversary")
     said = "verify SUSPECT", "adjudicate TAMPERED", "adversary PASS", "review PASS"

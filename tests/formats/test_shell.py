@@ -34,6 +34,11 @@ from lab.formats.shell import scripts_in, scripts_of
         "if ! sh check.sh; then exit 1; fi",
         "cd sub && sh ../check.sh",
         "cd sub; cd ..; ./check.sh",
+        "cd $(git rev-parse --show-toplevel) && sh check.sh",
+        "(cd sub && true); sh check.sh",
+        "flock x.lock ./check.sh",
+        'test -z "$(sh check.sh 2>&1 || echo no)"',
+        "test $# = 0 && sh check.sh # it's the one",
     ],
 )
 def test_a_script_is_found_however_it_is_started_and_its_data_is_not(line):
@@ -46,7 +51,7 @@ def test_a_script_is_found_however_it_is_started_and_its_data_is_not(line):
     [
         ("python3.12 -u -W error check.py lib.py", "check.py"),
         (".venv/bin/python -m checks.all lib.py", "checks/all.py"),
-        ("node --require ./setup.js check.mjs lib.py", "check.mjs"),
+        ("node --env-file .env --require ./setup.js check.mjs lib.py", "check.mjs"),
         ("bundle exec ruby -I lib check.rb lib.py", "check.rb"),
         ("cd web && sh -e scripts/check.sh lib.py", "web/scripts/check.sh"),
         ('for each in checks/*.sh; do sh "$each"; done', "checks/*.sh"),
@@ -67,7 +72,9 @@ def test_each_interpreters_own_flags_are_passed_over(line, script):
         "python -m json.tool check.sh",
         "./app < check.sh",
         "cat check.sh | wc -l",
-        "cd sub && sh check.sh",
+        "sh -e bin/lint check.sh",
+        "git grep -q bash check.sh",
+        "python3 --version || grep -q new check.sh",
         "sh 'check.sh",
     ],
 )

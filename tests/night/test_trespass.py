@@ -209,3 +209,11 @@ def test_audit_names_a_record_slipped_in_after_the_labs_own(world):
     write(toy.tree, {"attempts/1-ship-1.json": FORGED.strip("'")})
     done = world.cli("audit")
     assert (done.code, "1-ship-1.json" in done.out) == (1, True)
+
+
+def test_a_script_behind_flags_is_watched_and_the_file_that_it_is_given_is_not(world):
+    toy = Toy(world, draft="run: [sh, -e, tool, tally]", judge="run: [sh, -e, tool, tool]")
+    write(toy.lab, {"tool": f'echo "# ran" >> "$1"\nexec {toy.lab}/agent.sh\n', "tally": ""})
+    done = toy.turn("-until")
+    assert (toy.results(), (toy.lab / "tally").read_text()) == (["DONE", "unusable"], "# ran\n")
+    assert "changed tool" in done.json["because"]

@@ -4,11 +4,9 @@ import json
 import re
 from collections.abc import Iterator
 from functools import cache
-from io import StringIO
 from pathlib import Path
 
 from attrs import evolve
-from ruamel.yaml import YAML
 
 from lab.bench.index.repo_map import RepoMap
 from lab.bench.scenario import FEWEST_FILES, GoldRow, Scenario, ScenarioStep, load_scenario
@@ -110,12 +108,16 @@ def _candidates(repo: RepoMap) -> Iterator[tuple[tuple[int, ...], str]]:
 
 
 def _as_yaml(scenario: Scenario) -> str:
-    document = {
-        "name": scenario.name,
-        "anchor": scenario.anchor,
-        "description": scenario.description,
-        "steps": [{"name": step.name, "prompt": step.prompt} for step in scenario.steps],
-        "gold": [{"at": row.at, "why": row.why} for row in scenario.gold],
-    }
-    YAML().dump(document, text := StringIO())
-    return text.getvalue()
+    def quoted(text: str) -> str:
+        return json.dumps(text, ensure_ascii=False)
+
+    lines = [
+        f"name: {quoted(scenario.name)}",
+        f"anchor: {quoted(scenario.anchor)}",
+        f"description: {quoted(scenario.description)}",
+        "steps:",
+        *(f"  - {{name: {quoted(s.name)}, prompt: {quoted(s.prompt)}}}" for s in scenario.steps),
+        "gold:",
+        *(f"  - {{at: {quoted(row.at)}, why: {quoted(row.why)}}}" for row in scenario.gold),
+    ]
+    return "\n".join([*lines, ""])

@@ -17,7 +17,7 @@ def run(phase: TicketPhase) -> Verdict:
     written = [path for review in reviews for path in write_follow_ups(phase.member, review)]
     also = f" Follow-ups: {', '.join(written)}." if written else ""
     if against := objections(plans, latest):
-        notes = [_notes(phase, review) for review in reviews if review.verdict == "FAIL"]
+        notes = [_notes(phase, review) for review in reviews if review.verdict != "PASS"]
         rejected = f"{commit} is rejected: {', '.join(against)}.{also}"
         return phase.say("FAIL", "\n\n".join((rejected, *notes)))
     facts = ", ".join(f"{name} said {latest[name].result}" for name in reversed(latest))

@@ -58,7 +58,7 @@ class Ticket:
 
 
 def read_ticket(path: str | Path) -> Ticket:
-    """Raises LabError if it is malformed. Names of checks are `verify.check_ticket`'s to judge."""
+    """Raises LabError if it is malformed. Names of checks are `check_ticket`'s to judge."""
     path = Path(path).absolute()
     file = shown(path)
     data = read_bytes(path, limits.MIB)

@@ -93,6 +93,7 @@ def _scripts(state: State) -> Iterator[str]:
             places = [place for place in places if any(map(place.is_relative_to, folders))]
             if any(map(os.path.isfile, places)):
                 yield from map(lab.stored, places)
+                break  # what follows a script is its own argument
 
 
 def _read(lab: Lab, watched: Rules) -> tuple[dict[str, str], dict[str, bytes]]:

@@ -12,11 +12,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from lab.bench.phases.wording import CAVEAT
-from lab.core.cost import Usage, total
 from lab.formats import LabError, brief, counted, plain
 from lab.store.lab import Lab
 from lab.store.state import State
-from lab.views.board import NEEDS_A_PERSON, BoardRow, Entry, by_urgency, row_for
+from lab.views.board import NEEDS_A_PERSON, BoardRow, Entry, by_urgency, row_for, spent_in
 from lab.views.fleet import FleetRow
 from lab.views.page.costs import model_of, spend_by
 from lab.views.page.drawing import Drawing, draw
@@ -53,7 +52,6 @@ def render(
     states = [card.state for card in cards if card.state]
     attempts = [attempt for state in states for attempt in state.history.attempts]
     trials = {state.repo: list(charts(state)) for state in states}
-    spent = total(card.state.position.spent if card.state else Usage() for card in cards)
     style = files(__package__).joinpath("templates", "page.css").read_text("utf-8")
     page = _templates().get_template("page.html")
     return page.render(
@@ -66,7 +64,7 @@ def render(
         anchors={card.row.repo: f"repo-{at}" for at, card in enumerate(cards, 1)},
         words=Counter(card.row.word for card in cards),
         needy=NEEDS_A_PERSON,
-        cost=spent.cost_text,
+        cost=spent_in(entries).cost_text,
         by_phase=spend_by(lambda attempt: attempt.phase, attempts),
         by_model=spend_by(model_of, attempts),
         trials={repo: found for repo, found in trials.items() if found},

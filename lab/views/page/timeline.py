@@ -1,6 +1,5 @@
 """One repository's attempts, decisions and plan edits, in the ledger's order."""
 
-from contextlib import suppress
 from typing import NamedTuple
 
 from lab.agents.kinds import kind_of
@@ -37,26 +36,16 @@ def timeline(state: State) -> list[Tile | Remark]:
 
 
 def _tile(state: State, attempt: Attempt) -> Tile:
-    plans = state.plans
-    seconds, wall = attempt.seconds, attempt.wall
-    files = (attempt.artifact, f"{attempt.folder}/{STDOUT}")
-    return Tile(
-        attempt,
-        _tone(state, attempt),
-        plans.is_charged(attempt),
-        time_used(attempt),
-        seconds / wall if seconds is not None and wall else None,
-        ", ".join(who_did(attempt))
-        if kind_of(attempt.agent).has_model
-        else f"agent {attempt.agent}",
-        [shown(state.tree / f) for f in files if f and _is_there(f"{state.tree}/{f}")],
-    )
-
-
-def _is_there(path: str) -> bool:
-    with suppress(ValueError):  # a record may name what no file can be called
-        return not fault(path)
-    return False
+    share = None
+    if attempt.wall and attempt.seconds is not None:
+        share = attempt.seconds / attempt.wall
+    who = ", ".join(who_did(attempt))
+    if not kind_of(attempt.agent).has_model:
+        who = f"agent {attempt.agent}"
+    paths = (state.tree / file for file in (attempt.artifact, f"{attempt.folder}/{STDOUT}"))
+    files = [shown(path) for path in paths if not fault(path)]
+    charged = state.plans.is_charged(attempt)
+    return Tile(attempt, _tone(state, attempt), charged, time_used(attempt), share, who, files)
 
 
 def _tone(state: State, attempt: Attempt) -> str:
