@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from lab.core.cost import price_of, unenforceable
 from lab.formats import LabError
-from lab.formats.limits import MIB
-from lab.store.files import read_tail
+from lab.store.files import read_json
 from lab.store.settings import Settings
 
 if TYPE_CHECKING:
@@ -46,14 +45,8 @@ def from_variable(
 
 def saved(env: Env, variable: str, default: str, name: str) -> tuple[str, dict[str, Any]]:
     """The JSON file `name`, in the folder that `variable` names, else in `default` under HOME."""
-    folder = os.path.expanduser(env.get(variable) or f"~/{default}")
-    path = Path(os.path.realpath(os.path.join(folder, name)))
-    try:
-        data = json.loads(read_tail(path, 16 * MIB))
-    except (ValueError, RecursionError):
-        data = None
     source = os.path.normpath(f"{env.get(variable) or f'~/{default}'}/{name}")
-    return source, data if isinstance(data, dict) else {}
+    return source, read_json(Path(os.path.realpath(os.path.expanduser(source))))
 
 
 def text_at(data: Any, *keys: str) -> str:

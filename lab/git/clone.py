@@ -10,7 +10,7 @@ from lab.process import signals
 from lab.process.command import Command
 from lab.process.supervisor import supervise
 from lab.store.evidence import last_words
-from lab.store.files import names_in, remove, shown
+from lab.store.files import names_in, remove, shown, staging_folder
 from lab.store.lab import INTERNAL, Lab
 
 _WALL = 2 * 3600
@@ -34,10 +34,7 @@ def make_clone(lab: Lab, source: Source, clone: Path, wanted: str | None = None)
 
     `wanted` is the commit that a clone which was lost had got to.
     """
-    staging = clone.with_name("cloning")
-    remove(staging)
-    staging.mkdir(parents=True)
-    try:
+    with staging_folder(clone.with_name("cloning")) as staging:
         if source.path and source.is_plain_folder:
             _snapshot(lab, source, source.path, staging)
         else:
@@ -54,8 +51,6 @@ def make_clone(lab: Lab, source: Source, clone: Path, wanted: str | None = None)
         remove(clone)
         (staging / "git").rename(clone)
         return head
-    finally:
-        remove(staging)
 
 
 def _fetch(source: Source, staging: Path, branches: str) -> None:

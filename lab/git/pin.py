@@ -1,7 +1,7 @@
 """The files of a repository at one commit, read from git so that no working tree has a say."""
 
 import json
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from lab.git.command import Git
@@ -12,7 +12,7 @@ class Pin:
     def __init__(self, repository: Path, commit: str) -> None:
         self.git = Git(repository)
         self.commit = commit
-        self._lengths: dict[str, int] = {}
+        self.length = cache(self._length)
 
     @cached_property
     def files(self) -> dict[str, Blob]:
@@ -20,13 +20,11 @@ class Pin:
         tree = read_tree(self.git, self.commit, "-l")
         return {path: blob for path, blob in tree.items() if blob.mode not in (LINK, SUBMODULE)}
 
-    def length(self, path: str) -> int:
+    def _length(self, path: str) -> int:
         """How many lines a file has. A binary file has none."""
-        if path not in self._lengths:
-            blob = self.files[path]
-            text = as_text(read_blobs(self.git, [blob])[blob.id])
-            self._lengths[path] = text.count(b"\n") + (text[-1:] != b"\n") if text else 0
-        return self._lengths[path]
+        blob = self.files[path]
+        text = as_text(read_blobs(self.git, [blob])[blob.id])
+        return text.count(b"\n") + (text[-1:] != b"\n") if text else 0
 
 
 def as_text(data: bytes) -> bytes | None:

@@ -42,7 +42,7 @@ def mounts(command: Command, reach: Reach) -> list[tuple[Path, Mode]]:
     modes |= dict.fromkeys(_real(reach.readable), "read")
     modes |= dict.fromkeys(_real(reach.writable), "write")
     for path in sorted(programs - modes.keys()):
-        if not _visible(path, modes):
+        if _above(path, modes) in ("hide", "blank"):
             modes[path] = "read"
     # A mount is not repeated where what is above it has the same effect.
     return [
@@ -57,10 +57,6 @@ _SAME = {"read": ("read",), "hide": ("hide", "blank")}
 
 def _above(path: Path, modes: dict[Path, Mode]) -> Mode:
     return next((modes[folder] for folder in path.parents if folder in modes), "read")
-
-
-def _visible(path: Path, modes: dict[Path, Mode]) -> bool:
-    return _above(path, modes) in ("read", "write")
 
 
 def _under(path: Path, folders: Iterable[Path]) -> bool:

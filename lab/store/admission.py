@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 from lab.core.record import FORMAT, corrupt, encode, read_object
 from lab.formats import limits
-from lab.store.files import publish, read_bytes, remove, shown
+from lab.store.files import publish, read_bytes, shown, staging_folder
 from lab.store.lab import Lab, id_fault
 from lab.store.plansets import DEFAULT
 
@@ -57,13 +58,9 @@ def write_admission(
     contents = {**(files or {}), FILE: encode({"format": FORMAT, **keys, **admission.extra})}
     tree = lab.tree(repo)
     # A tree kept by hand is adopted where it is.
-    folder = tree if tree.is_dir() else lab.runs / f".{repo}.new"
-    try:
-        if folder != tree:
-            remove(folder)
+    with (
+        nullcontext(tree) if tree.is_dir() else staging_folder(lab.runs / f".{repo}.new") as folder
+    ):
         for name, data in contents.items():
             publish(folder / name, data, folder / ".writing")
         folder.rename(tree)
-    finally:
-        if folder != tree:
-            remove(folder)

@@ -2,14 +2,16 @@
 
 import errno
 import hashlib
+import json
 import os
 import stat
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from lab.core.redact import Redactor
-from lab.formats import LabError
+from lab.formats import LabError, limits
 
 CHUNK = 1 << 20
 _SMALL = 4096
@@ -72,6 +74,14 @@ def read_tail(path: Path, size: int) -> bytes:
         return file.read(size)
 
 
+def read_json(path: Path) -> dict[str, Any]:
+    """The object in a file that the lab can do without. Empty if there is none to read."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(data := json.loads(read_tail(path, limits.RECORD_BYTES)), dict):
+            return data
+    return {}
+
+
 def names_in(folder: str | Path) -> list[str]:
     try:
         return os.listdir(folder)
@@ -126,6 +136,17 @@ def replace(path: Path, data: bytes) -> None:
     remove(staging)
     _create(staging, data)
     staging.replace(path)
+
+
+@contextmanager
+def staging_folder(path: Path) -> Iterator[Path]:
+    """A place to build what is then renamed into view. Whatever is left there is removed."""
+    remove(path)
+    path.mkdir(parents=True)
+    try:
+        yield path
+    finally:
+        remove(path)
 
 
 def _create(path: Path, data: bytes) -> None:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from lab.store.files import copy, publish, remove, shown
+from lab.store.files import copy, publish, shown, staging_folder
 from lab.store.lab import Lab
 from lab.store.plansets import load_plans, set_files
 
@@ -28,11 +28,8 @@ def start_lab(lab: Lab, plans: Path | None) -> Iterator[str]:
 def _copy_set(source: Path, target: Path) -> str:
     if os.path.lexists(target):
         return f"Kept {shown(target)}: it already exists."
-    staging = target.with_name(f".{target.name}.new")
-    try:
+    with staging_folder(target.with_name(f".{target.name}.new")) as staging:
         for name in set_files(source):
             copy(source / name, staging / name)
         staging.rename(target)
-    finally:
-        remove(staging)
     return f"Wrote {shown(target)}. In this lab, the plan set {target.name} is now that copy."

@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from itertools import product
-from pathlib import Path
 from typing import NamedTuple
 
 from lab.agents.access import billing, require_price
@@ -70,8 +69,8 @@ def check_lab(
             yield Finding(False, f'{node.where}: no plan set has a phase "{phase}". {remedy}')
     yield from _agents(lab, settings, states, agent)
     if settings.setup and ("/" not in settings.setup[0] or states):  # else it may be in a checkout
-        where = settings.keys["setup"].where
-        yield from findings([unrunnable(where, settings.setup, lab.root, *_checkouts(lab))])
+        where, checkouts = settings.keys["setup"].where, map(lab.checkout, lab.repos())
+        yield from findings([unrunnable(where, settings.setup, lab.root, *checkouts)])
 
 
 def _next_launch(state: State) -> Iterator[Finding]:
@@ -93,14 +92,10 @@ def _plan_set(lab: Lab, name: str, commands: Commands, phases: set[str]) -> Iter
         yield from findings(error.problems)
         return
     phases.update(plans.plans)
-    places = lab.root, folder, *_checkouts(lab)
+    places = lab.root, folder, *map(lab.checkout, lab.repos())
     problems = [unrunnable(plan.places["run"], plan.run, *places) for plan in plans.plans.values()]
     fine = f"plan set {name}: {counted(len(plans.plans), 'phase')}"
     yield from findings([*problems, *unmet(plans, commands)], fine)
-
-
-def _checkouts(lab: Lab) -> list[Path]:
-    return [lab.checkout(repo) for repo in lab.repos()]
 
 
 def _agents(

@@ -1,10 +1,10 @@
 """Turns on this machine, each in a fork."""
 
 import os
-import selectors
 import socket
 import traceback
 from contextlib import suppress
+from multiprocessing import connection
 
 from lab.crank import Turn
 from lab.store.state import State
@@ -32,10 +32,7 @@ class Forks:
         self.children[ours] = state, pid
 
     def wait(self, seconds: float) -> list[Turn]:
-        with selectors.PollSelector() as selector:
-            for end in self.children:
-                selector.register(end, selectors.EVENT_READ)
-            ready = {key.fileobj for key, _ in selector.select(seconds)}
+        ready = connection.wait(list(self.children), seconds)
         return [self._collect(end) for end in list(self.children) if end in ready]
 
     def close(self) -> None:

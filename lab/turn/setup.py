@@ -10,7 +10,7 @@ from lab.process.command import Command
 from lab.process.environment import child_environment, resolve_argv, scratch
 from lab.process.supervisor import supervise
 from lab.store.evidence import with_last_words
-from lab.store.files import remove, replace
+from lab.store.files import read_json, remove, replace
 from lab.store.lab import Lab
 from lab.store.state import State
 
@@ -34,9 +34,11 @@ def prepare(state: State, commit: str, log: Path) -> str | None:
     note = checkout.index.with_name(f"{checkout.index.name}.setup")
     # The folder's path counts, because a virtual environment does not survive a move.
     recipe = [str(checkout.folder), *argv]
-    left = _left_by(note, recipe, checkout.folder) if argv else []
-    reset(checkout, commit, left or ())
-    if left is not None and _all_there(checkout.folder, left):
+    done = read_json(note)
+    left = done.get("left", [])
+    is_set_up = done.get("recipe") == recipe and _all_there(checkout.folder, left)
+    reset(checkout, commit, left if is_set_up else ())
+    if not argv or (is_set_up and _all_there(checkout.folder, left)):
         return None
     remove(note)
     if failure := run_setup(state.lab, argv, checkout.folder, log):
@@ -46,16 +48,6 @@ def prepare(state: State, commit: str, log: Path) -> str | None:
     reset(checkout, commit, left)
     replace(note, json.dumps({"recipe": recipe, "left": left}).encode())
     return None
-
-
-def _left_by(note: Path, recipe: list[str], folder: Path) -> list[str] | None:
-    try:
-        done = json.loads(note.read_bytes())
-        left: list[str] = done["left"]
-        whole = _all_there(folder, left)
-        return left if whole and done["recipe"] == recipe else None
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
 
 
 def _all_there(folder: Path, paths: list[str]) -> bool:

@@ -99,12 +99,8 @@ def launch_row(job: Job) -> dict[str, Any]:
         "agent": job.agent,
         "model": job.model,
         "wall": format_duration(plan.wall),
-        "billing": _billing(job),
+        "billing": billing(agent_named(job.state.settings, job.agent), job.model),
     }
-
-
-def _billing(job: Job) -> str | None:
-    return billing(agent_named(job.state.settings, job.agent), job.model)
 
 
 def launch_lines(job: Job) -> Iterator[str]:
@@ -115,7 +111,7 @@ def launch_lines(job: Job) -> Iterator[str]:
     if not job.plan.uses_agent:
         model = f", model {job.model}" if job.model else ""
         yield f"Later phases go to agent {job.agent}{model}."
-    if billed := _billing(job):
+    if billed := billing(agent_named(state.settings, job.agent), job.model):
         yield f"Billed to: {billed}"
     if not state.admission.source:
         yield state.lack_of_source

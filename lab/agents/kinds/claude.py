@@ -1,6 +1,7 @@
 """Claude Code."""
 
 import json
+import re
 import time
 from collections.abc import Iterator
 
@@ -20,10 +21,6 @@ _CAUSES: dict[str, Cause] = {
     "rate_limit": "limit",
     "server_error": "outage",
 }
-
-
-def _tool_name(server: str) -> str:
-    return "".join(c if c.isascii() and (c.isalnum() or c == "-") else "_" for c in server)
 
 
 class ClaudeStream(Stream):
@@ -146,13 +143,8 @@ class Claude(Kind):
         return ("ANTHROPIC_BASE_URL",)
 
     def command(self, call: Call, plain: Command) -> Command:
-        allowed = [
-            "Bash",
-            "Read",
-            "Glob",
-            "Grep",
-            *(f"mcp__{_tool_name(name)}" for name in call.mcp),
-        ]
+        servers_tools = (f"mcp__{re.sub('[^A-Za-z0-9-]', '_', name)}" for name in call.mcp)
+        allowed = ["Bash", "Read", "Glob", "Grep", *servers_tools]
         arguments = [
             *("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"),
             # Or it runs the repository's hooks and MCP servers, and loads CLAUDE.md.

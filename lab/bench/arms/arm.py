@@ -1,14 +1,24 @@
 """One launch of one arm, in a scratch folder from which nothing leads to the run tree."""
 
+import json
 import os
+from hashlib import sha256
 from pathlib import Path
-
-from attrs import frozen
+from typing import NamedTuple
 
 from lab.agents.call import call_agent
 from lab.agents.kind import Call
 from lab.agents.monitor import Progress
-from lab.bench.arms.results import ANSWER, ANSWER_BYTES, TOOL, ArmResult, save_result, scored
+from lab.bench.arms.prompt import arm_prompt
+from lab.bench.arms.results import (
+    ANSWER,
+    ANSWER_BYTES,
+    BASELINE,
+    TOOL,
+    ArmResult,
+    save_result,
+    scored,
+)
 from lab.bench.arms.searchpath import arm_path
 from lab.bench.arms.subject import Kit
 from lab.bench.scenario import Scenario
@@ -31,19 +41,32 @@ from lab.turn.phase import Blocked, Phase
 from lab.turn.setup import run_setup
 
 
-@frozen
-class Order:
-    """One arm of one pair."""
+class Order(NamedTuple):
+    """What a phase asks of one arm of one pair."""
 
-    arm: str
-    pair: int
-    prompt: str
-    terms: str
-    wall: float
+    phase: Phase
     scenario: Scenario
     subject: Subject
     paths: Paths
-    index: Path
+    index_file: Path
+    wall: float
+    arm: str = BASELINE
+    pair: int = 1
+
+    @property
+    def prompt(self) -> str:
+        steps = (step.prompt for step in self.scenario.steps)
+        return arm_prompt(steps, self.subject.hint if self.arm == TOOL else "")
+
+    @property
+    def terms(self) -> str:
+        terms = (
+            (self.arm, self.pair, self.prompt, [row.at for row in self.scenario.gold], self.wall),
+            (self.phase.agent.name, self.phase.agent.command, self.phase.model),
+            # Mending a subject's command is no reason to pay for the baseline again.
+            self.subject._replace(where="") if self.arm == TOOL else self.subject.name,
+        )
+        return sha256(json.dumps(terms).encode()).hexdigest()
 
 
 class Meter:
@@ -64,13 +87,14 @@ class Meter:
         self.reported = now
 
 
-def launch(phase: Phase, order: Order, folder: Path, budget: float | None) -> ArmResult | Blocked:
+def launch(order: Order, folder: Path, budget: float | None) -> ArmResult | Blocked:
     """Run the arm, and keep its prompt, logs, answer and result in `folder`."""
+    phase = order.phase
     folder.mkdir(parents=True)
     with scratch() as place:
         kit = Kit(place / "subject", order.subject) if order.arm == TOOL else None
-        call = _call(phase, order, place, folder, kit, budget)
-        if obstacle := _prepare(phase, order, call, kit):
+        call = _call(order, place, folder, kit, budget)
+        if obstacle := _prepare(order, call, kit):
             return Blocked(obstacle)
         signals.check()
         # From here on, the launch counts among the paid runs.
@@ -80,7 +104,7 @@ def launch(phase: Phase, order: Order, folder: Path, budget: float | None) -> Ar
         with signals.deferred():
             run = call_agent(phase.lab, phase.settings.prices, call, meter.watch)
             meter.report(run.usage, run.sandboxed)
-            result = _keep(phase, order, call, kit, run)
+            result = _keep(order, call, kit, run)
             save_result(folder, result)
         signals.check()
     if obstacle := _obstacle(run, folder):
@@ -88,10 +112,8 @@ def launch(phase: Phase, order: Order, folder: Path, budget: float | None) -> Ar
     return result
 
 
-def _call(
-    phase: Phase, order: Order, place: Path, logs: Path, kit: Kit | None, budget: float | None
-) -> Call:
-    lab = phase.lab
+def _call(order: Order, place: Path, logs: Path, kit: Kit | None, budget: float | None) -> Call:
+    phase, lab = order.phase, order.phase.lab
     given = assign(phase.repo, phase.name, phase.cycle, place / "out" / ANSWER, phase.model)
     path = phase.agent.env.get("PATH") or os.environ["PATH"]
     path = arm_path(path, [order.subject.name], lab.root, place / "path")
@@ -112,8 +134,9 @@ def _call(
     )
 
 
-def _prepare(phase: Phase, order: Order, call: Call, kit: Kit | None) -> str | None:
+def _prepare(order: Order, call: Call, kit: Kit | None) -> str | None:
     """Make all that `call` names, or say what stood in the way."""
+    phase = order.phase
     call.assignment.folder.mkdir()
     call.prompt.write_bytes(order.prompt.encode(errors="replace"))
     export(checkout_of(phase.state).clone, phase.state.admission.commit or "", call.checkout)
@@ -122,7 +145,7 @@ def _prepare(phase: Phase, order: Order, call: Call, kit: Kit | None) -> str | N
         return obstacle
     if not kit:
         return None
-    kit.install(order.index)
+    kit.install(order.index_file)
     if not all(os.access(shim, os.X_OK) for shim in kit.bin.iterdir()):
         return "The temporary folder runs no programs, so the subject cannot start. Set TMPDIR."
     if not order.subject.setup:
@@ -139,7 +162,7 @@ def _prepare(phase: Phase, order: Order, call: Call, kit: Kit | None) -> str | N
     )
 
 
-def _keep(phase: Phase, order: Order, call: Call, kit: Kit | None, run: Run) -> ArmResult:
+def _keep(order: Order, call: Call, kit: Kit | None, run: Run) -> ArmResult:
     answer = read_tail(call.assignment.artifact, ANSWER_BYTES)
     if not answer.strip() and run.answer is None:
         answer = read_tail(call.logs / STDOUT, ANSWER_BYTES)
@@ -156,7 +179,7 @@ def _keep(phase: Phase, order: Order, call: Call, kit: Kit | None, run: Run) -> 
         because=because,
         total=len(order.scenario.gold),
         gold=[row.at for row in order.scenario.gold],
-        calls=kit.calls() if kit else _direct_calls(phase, order.subject, call.logs),
+        calls=kit.calls() if kit else _direct_calls(order.phase, order.subject, call.logs),
         out_of_clock=run.ending.how == "stalled",
         seconds=run.ending.seconds,
         agent=call.agent.name,

@@ -1,7 +1,7 @@
 """What is kept of one launch of an arm: `arms/<name>/` in the attempt's folder."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
@@ -15,7 +15,7 @@ from lab.bench.scoring.paths import Paths
 from lab.bench.scoring.score import score
 from lab.core.cost import Prices, Usage, price_of, quantity, total, usage_of
 from lab.formats import LabError, decode, limits
-from lab.store.files import digest, read_bytes, replace, shown
+from lab.store.files import digest, read_bytes, read_json, replace, shown
 
 BASELINE, TOOL = "baseline", "tool"
 ARMS, RESULT, ANSWER = "arms", "result.json", "answer.md"
@@ -92,10 +92,8 @@ def save_result(folder: Path, result: ArmResult) -> None:
     write_json(folder / RESULT, result.as_data())
 
 
-def result_of(data: object, name: str, prices: Prices) -> ArmResult:
+def result_of(data: Mapping[str, Any], name: str, prices: Prices) -> ArmResult:
     """Whatever has become of a stored result: a value of the wrong kind counts as absent."""
-    if not isinstance(data, dict):
-        return ArmResult(name=name, void=True, because="its result cannot be read")
     keys: dict[str, Any] = {}
     for key, field in fields_dict(ArmResult).items():
         if key in data and _fits(data[key], field.type):
@@ -103,7 +101,9 @@ def result_of(data: object, name: str, prices: Prices) -> ArmResult:
     keys |= {"name": name, "usage": usage_of(data).priced(price_of(prices, keys.get("model")))}
     result = ArmResult(**keys)
     if result.void or result.recall is None or result.recall > 1:
-        return evolve(result, void=True, recall=None, because=result.because or "it has no figures")
+        return evolve(
+            result, void=True, recall=None, because=result.because or "it left no figures"
+        )
     return result
 
 
@@ -117,11 +117,7 @@ def _fits(value: object, kind: Any) -> bool:
 
 def load_result(folder: Path, prices: Prices) -> ArmResult:
     """A launch that was killed before it had a result is void, and was paid for."""
-    try:
-        data = json.loads(read_bytes(folder / RESULT, limits.RECORD_BYTES))
-    except (LabError, ValueError, RecursionError):
-        return ArmResult(name=folder.name, void=True, because="it left no result that can be read")
-    return result_of(data, folder.name, prices)
+    return result_of(read_json(folder / RESULT), folder.name, prices)
 
 
 def results_in(folder: Path, prices: Prices) -> list[ArmResult]:

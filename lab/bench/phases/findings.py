@@ -1,8 +1,8 @@
 """report, harvest and board: what the bench's stored answers show."""
 
-import json
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,7 +27,7 @@ from lab.bench.scoring.paths import Paths
 from lab.core.plan import PROMPT
 from lab.formats import LabError, counted, limits, listed
 from lab.git.pin import Pin
-from lab.store.files import read_bytes, shown
+from lab.store.files import read_bytes, read_json, shown
 from lab.store.protocol import Verdict
 from lab.turn.phase import Phase
 
@@ -101,11 +101,10 @@ def board(phase: Phase) -> Verdict:
 def _rescored(phase: Phase) -> Bench:
     """No figure is taken from cells.json: each is worked out again from its answer."""
     path, scenario, pin = artifact(phase, CELLS), scenario_of(phase), pin_of(phase)
-    try:
-        cells = json.loads(read_bytes(path, limits.RECORD_BYTES))["cells"]
+    results = []
+    with suppress(KeyError, TypeError):
+        cells = read_json(path)["cells"]
         results = [result_of(cell, str(cell["name"]), phase.settings.prices) for cell in cells]
-    except (ValueError, KeyError, TypeError):
-        results = []
     if len(results) != 2 * BENCH_PAIRS:
         raise LabError(
             f"{shown(path)}:1: this does not hold the bench's four runs. "

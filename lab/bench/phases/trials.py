@@ -2,12 +2,14 @@
 
 from lab.agents.access import billing
 from lab.bench.arms import trial
+from lab.bench.arms.arm import Order
 from lab.bench.arms.results import LEAST_GAP, Pair, arms_of, cost_of, write_json
 from lab.bench.arms.subject import subject_of
-from lab.bench.arms.trial import BENCH_PAIRS, PAID_RUNS, Trial, launches
+from lab.bench.arms.trial import BENCH_PAIRS, PAID_RUNS, launches
 from lab.bench.phases import DRAFT, INDEX, SCENARIO, audit, wording
 from lab.bench.phases.inputs import artifact, pin_of, scenario_of
 from lab.bench.scenario import Scenario, load_scenario
+from lab.bench.scoring.paths import Paths
 from lab.core.cost import dollars
 from lab.formats import LabError, listed
 from lab.store.protocol import Verdict
@@ -101,7 +103,9 @@ def _audited(phase: Phase, name: str) -> tuple[Scenario | None, list[str]]:
 
 
 def _run(phase: Phase, scenario: Scenario, wall: float, pairs: int) -> list[Pair] | Blocked:
-    return Trial(phase, scenario, pin_of(phase), artifact(phase, INDEX), wall).run(pairs)
+    subject, paths = subject_of(phase.lab, phase.settings), Paths(pin_of(phase).files)
+    first = Order(phase, scenario, subject, paths, artifact(phase, INDEX), wall)
+    return trial.run_pairs(first, pairs)
 
 
 def _refuse(phase: Phase, verdict: str, faults: list[str], draft: Scenario | None) -> Verdict:

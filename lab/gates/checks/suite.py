@@ -1,8 +1,7 @@
 """One run of a test runner, whichever it is, and whether that is green."""
 
-from collections.abc import Iterable
-
-from attrs import Factory, frozen
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from lab.formats import brief, counted, listed
 from lab.gates.report import Outcome
@@ -11,8 +10,7 @@ from lab.gates.site import Ran
 _WORST_LAST = ("unreported", "passed", "skipped", "failed")
 
 
-@frozen
-class Suite:
+class Suite(NamedTuple):
     """`tests` gives each id as passed, skipped, failed or unreported.
 
     `files` gives the same for loading each file, where the runner tells. `cut` is the outcome if
@@ -20,8 +18,8 @@ class Suite:
     """
 
     ran: Ran
-    tests: dict[str, str] = Factory(dict)
-    files: dict[str, str] = Factory(dict)
+    tests: Mapping[str, str] = {}
+    files: Mapping[str, str] = {}
     cut: Outcome | None = None
 
     def ids(self, state: str) -> list[str]:

@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
 from lab.gates.report import Toothless
@@ -56,13 +57,11 @@ def _name(node: ast.AST) -> str:
 
 
 def toothless(folder: Path, ids: Iterable[str]) -> tuple[Toothless, ...]:
-    files: dict[str, dict[str, Function]] = {}
+    functions_in = cache(lambda file: _functions(parse(folder / file).body))
     found = []
     for test in dict.fromkeys(test.partition("[")[0] for test in ids):
         file, _, name = test.partition("::")
-        if file not in files:
-            files[file] = _functions(parse(folder / file).body)
-        functions = files[file]
+        functions = functions_in(file)
         if name in functions and not _asserts(functions[name], functions, set()):
             found.append(Toothless(test, file, functions[name].lineno))
     return tuple(found)
