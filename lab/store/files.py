@@ -50,9 +50,12 @@ def read_bytes(path: str | Path, limit: int) -> bytes:
             f"{shown(path)}: {error.strerror}. Check the path and its permissions."
         ) from None
     try:
-        with suppress(OSError):  # `status` reads thousands of small files: one system call each
-            if 0 < len(start := os.read(fd, _SMALL)) < min(_SMALL, limit):
-                return start
+        try:  # `status` reads thousands of small files, which need no second system call
+            start = os.read(fd, _SMALL)
+        except OSError:
+            start = b""
+        if 0 < len(start) < _SMALL and len(start) <= limit:
+            return start
         found = os.fstat(fd)
         if not stat.S_ISREG(found.st_mode):
             raise LabError(f"{shown(path)}: this is not a regular file. Put a file there.")
