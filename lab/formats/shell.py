@@ -63,10 +63,12 @@ def _commands(line: str) -> Iterator[tuple[bool, list[str]]]:
     words.whitespace_split = True
     is_piped = False
     with suppress(ValueError):  # a quote that never closes: the shell will start nothing
-        for is_between, run in groupby(
-            list(words), lambda word: bool(re.fullmatch("[();|&]+", word))
-        ):
+        for is_between, run in groupby(list(words), _is_separator):
             if is_between:
                 is_piped = "|" in run
             else:
                 yield is_piped, list(run)
+
+
+def _is_separator(word: str) -> bool:
+    return bool(re.fullmatch("[();|&]+", word))
