@@ -27,7 +27,8 @@ def command(repo: str, until: bool, show: bool, wait: bool, as_json: bool, lab: 
         raise click.UsageError("-wait goes with -until.")
     crank, printer = Crank(lab, Launcher(progress), consent=True), Printer(lab, as_json)
     with printer.errors_of(repo):
-        state = state_of(lab, repo, settings_of(lab))
-        if not show and (standing := pay(crank, state, printer, until, wait)):
+        settings = settings_of(lab)
+        if not show and (standing := pay(crank, repo, printer, until, wait)):
             return exit_status(standing)
+        state = state_of(lab, repo, settings)
         return printer.show(state, preview(state))

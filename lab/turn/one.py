@@ -38,13 +38,14 @@ def turn_requested(
         )
 
 
-def pay(crank: Crank, state: State, audience: Audience, until: bool, wait: bool) -> Standing | None:
+def pay(crank: Crank, repo: str, audience: Audience, until: bool, wait: bool) -> Standing | None:
     """Consent to the `by_hand` phase that is owed, and run it. None if there is none."""
+    state = crank.read(repo)
     if state.running:
-        raise lock.busy(state.repo)
+        raise lock.busy(repo)
     if state.position.standing != Standing.WAITING:
         return None
-    with crank.holding(state.repo) as state:
+    with crank.holding(repo) as state:
         if state.position.standing != Standing.WAITING:  # another crank was first
             return None
         cycle, phase = state.position.cycle, crank.job(state).plan.phase

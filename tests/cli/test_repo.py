@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 
@@ -180,3 +181,28 @@ def test_a_ladder_rises_by_cycle_and_the_record_says_why(world):
     assert [record["model"] for record in drafts] == ["small", "small", "large", "large"]
     assert "after 2 charged failures" in drafts[2]["model_why"]
     assert world.records()[1]["model"] == "plain"
+
+
+# Another `pay` runs between this one's first look and its taking the lock.
+OVERTAKEN = """
+import subprocess
+from lab.cli.main import main
+from lab.crank import Crank
+
+holding = Crank.holding
+
+def late(*args):
+    subprocess.run(["sense-lab", "pay", "demo"], capture_output=True)
+    return holding(*args)
+
+Crank.holding = late
+main()
+"""
+
+
+def test_a_pay_that_another_overtakes_reports_where_that_one_left_it(world):
+    toy = Toy(world)
+    assert toy.turn("-until").code == 5
+    done = world.run(sys.executable, "-c", OVERTAKEN, "pay", "demo", "-json")
+    assert (done.code, done.json["standing"]) == (3, "finished")
+    assert toy.results() == ["DONE", "PASS", "AUTO"]
