@@ -39,20 +39,18 @@ def settle(intake: Intake, agreed: Collection[str], how: str) -> list[str]:
     `agreed` are the tickets that a person has just consented to. One that has left the folder
     unmerged is withdrawn, and runs no more. Returns those.
     """
-    lab, members = intake.lab, intake.members
+    lab, members, pending = intake.lab, intake.members, intake.pending
     branch = branch_for(next(iter(members.values()))) if members else None
     pin = branch.pin if branch else _make_clone(intake)
     # The branch has moved for these, so it is too late to edit or withdraw them.
     landed = [m.member.id for m in (branch.merges(members) if branch else ()) if not m.recorded]
-    for id in (id for id in intake.pending if id in agreed and id not in landed):
+    for id in (id for id in pending if id in agreed and id not in landed):
         repo = f"{intake.name}.{id}"
         with lock.hold(lab, repo), signals.deferred():
             if id not in members:
                 _admit(intake, id, pin)
             with holding(lab, repo) as state:
-                decide(
-                    state, CONSENT, f"{how} ({intake.pending[id]}).", **_terms(intake, id, state)
-                )
+                decide(state, CONSENT, f"{how} ({pending[id]}).", **_terms(intake, id, state))
         signals.check()
     live = (id for id, member in members.items() if not (member.merged or member.withdrawn))
     gone = [id for id in live if id not in intake.tickets and id not in landed]

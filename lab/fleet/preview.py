@@ -71,8 +71,10 @@ def outlook(intake: Intake) -> Outlook:
 
 
 def preview_text(intake: Intake, ahead: Outlook) -> str:
+    pending, unmerged = intake.pending, intake.unmerged
+
     def labelled(id: str) -> str:
-        label = intake.pending.get(id) if id in intake.unmerged else "merged"
+        label = pending.get(id) if id in unmerged else "merged"
         return f"{id} ({label})" if label and intake.members else id
 
     tickets, budget = intake.tickets, intake.settings.budget_usd

@@ -34,7 +34,7 @@ def judgments(attempts: Sequence[Attempt], commit: str) -> dict[str, Attempt]:
         if attempt.verdict and attempt.phase == "implement":
             break
         if attempt.commit == commit and attempt.outcome not in UNCHARGED:
-            latest[attempt.phase] = latest.get(attempt.phase, attempt)
+            latest.setdefault(attempt.phase, attempt)
     return latest
 
 

@@ -137,12 +137,13 @@ def _run_command(job: Job, private: Path, watch: Watch | None) -> Run:
     follow = cache(lambda logs: monitor_of(agent.name, folder / logs))
 
     def tick(seconds: float) -> None:
+        if not watch:
+            return
         log, actions = read_log(), []
         if log.logs:
             follow(log.logs).catch_up()
             actions = [f"{Path(log.logs).name}: {each}" for each in follow(log.logs).actions()]
-        if watch:
-            watch(Progress(seconds, _spent(log, plan.credentials), tuple(actions)))
+        watch(Progress(seconds, _spent(log, plan.credentials), tuple(actions)))
 
     with scratch(private):
         granted = {}
@@ -160,7 +161,7 @@ def _run_command(job: Job, private: Path, watch: Watch | None) -> Run:
             secrets=access.secrets,
             scratch=private,
         )
-        ending = supervise(command, tick if watch else None)
+        ending = supervise(command, tick)
     scrub(folder, access.secrets)
     log = read_log()
     return Run(

@@ -164,10 +164,11 @@ def _prepare(order: Order, call: Call, kit: Kit | None) -> str | None:
 
 def _keep(order: Order, call: Call, kit: Kit | None, run: Run) -> ArmResult:
     answer = read_tail(call.assignment.artifact, ANSWER_BYTES)
-    if not answer.strip() and run.answer is None:
-        answer = read_tail(call.logs / STDOUT, ANSWER_BYTES)
-    elif not answer.strip():  # a CLI's stdout holds what its tools printed, which is no answer
-        answer = (run.answer or "").encode(errors="replace")
+    if not answer.strip():
+        if run.answer is None:
+            answer = read_tail(call.logs / STDOUT, ANSWER_BYTES)
+        else:  # a CLI's stdout holds what its tools printed, which is no answer
+            answer = run.answer.encode(errors="replace")
     (call.logs / ANSWER).write_bytes(answer[-ANSWER_BYTES:])
     obstacle = _obstacle(run, call.logs)
     because = obstacle or _voidness(run, kit, answer, call)
