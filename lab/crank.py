@@ -18,13 +18,14 @@ undoes any trespass and records the launch as interrupted. While a note exists, 
 written anything into the run tree, so readers believe the spares alone.
 """
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol
 
 from lab.core.ending import Run
 from lab.core.guard import Judgment, judge
-from lab.core.plan import PROMPT, TRESPASS
+from lab.core.plan import HELD_OUT, PROMPT, TRESPASS
 from lab.core.position import Standing
 from lab.core.record import INTERRUPTED, UNCHARGED, UNUSABLE, Attempt
 from lab.core.redact import redact
@@ -54,6 +55,9 @@ class Spawner(Protocol):
         """Raise if the job is not fit to launch. Writes nothing."""
 
     def launch(self, job: Job, scratch: str) -> Run: ...
+
+    def hold_out(self, job: Job, paths: Sequence[str]) -> list[str]:
+        """Move the new files at `paths` from the checkout to the job's folder, and name them."""
 
     def keep_edits(self, job: Job, named: str | None) -> str:
         """The commit that holds the job's changes, or the one that its verdict `named`."""
@@ -139,6 +143,7 @@ class Crank(NamedTuple):
             named = judgment.commit if plan.run else None  # an agent's word names no commit
             key = "commit" if judgment.verdict else "discarded_commit"
             try:
+                evidence["held_out"] = self._hold_out(job, judgment.held_out) or None
                 evidence[key] = self.spawner.keep_edits(job, named)
             except LabError as error:
                 table = f"{plan.phase} left changes that cannot be committed: {error}"
@@ -150,6 +155,14 @@ class Crank(NamedTuple):
         history = state.history.then(self._record(state, inflight, judgment, run, evidence))
         position = position_of(state.tree, state.plans, state.settings, history)
         return state._replace(history=history, position=position)
+
+    def _hold_out(self, job: Job, paths: Sequence[str]) -> dict[str, str | None]:
+        digests = {}
+        for name in self.spawner.hold_out(job, paths) if paths else ():
+            kept = f"{job.place}/{HELD_OUT}/{name}"
+            keep_spare(self.lab, job.state.repo, kept)
+            digests[name] = digest(job.state.tree / kept)
+        return digests
 
     def _recover(self, state: State, inflight: InFlight) -> None:
         cut = inflight.attempt
@@ -179,6 +192,8 @@ class Crank(NamedTuple):
         fields |= run.usage.as_data() | {"sandboxed": run.sandboxed}
         anchor = said.anchor and redact(said.anchor, run.secrets)
         optional = evidence | {"anchor": anchor, "model": run.model, "retry_at": run.retry_at}
+        if said.facts:
+            optional["facts"] = json.loads(redact(json.dumps(said.facts), run.secrets))
         fields |= {key: value for key, value in optional.items() if value is not None}
         prices = state.settings.prices
         attempt = ledger.append_attempt(self.lab, state.repo, state.history, fields, prices)

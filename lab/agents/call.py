@@ -3,29 +3,30 @@
 from pathlib import Path
 
 from lab.agents.access import Access, access_of
+from lab.agents.confinement import absent_sandbox, confinement
 from lab.agents.kind import Agent, Call
 from lab.agents.monitor import Progress, Watch, monitor_of
 from lab.agents.traces import clear_traces
-from lab.core.cost import Prices, Usage
+from lab.core.cost import Usage
 from lab.core.ending import Run, never_started
 from lab.core.plan import STDERR, STDOUT
-from lab.process.command import Command
+from lab.process.command import Command, Reach
 from lab.process.environment import child_environment, resolve_argv, scratch, unrunnable
-from lab.process.sandbox import unavailable
 from lab.process.supervisor import supervise
 from lab.store.lab import Lab
+from lab.store.settings import Settings
 
 
-def call_agent(lab: Lab, prices: Prices, call: Call, watch: Watch | None = None) -> Run:
+def call_agent(lab: Lab, settings: Settings, call: Call, watch: Watch | None = None) -> Run:
     agent, access = call.agent, access_of(call.agent, call.model)
     # The user's own command may be in the checkout, so it is simply tried.
     absent = _absent_program(lab, agent) if agent.kind.package else None
-    if obstacle := absent or _absent_sandbox(agent) or access.blocked:
+    if obstacle := absent or absent_sandbox(agent) or access.blocked:
         return never_started(obstacle)
     monitor = monitor_of(agent.name, call.logs)
 
     def spent() -> Usage:
-        return monitor.spent(call.assignment.usage, prices, call.model)
+        return monitor.spent(call.assignment.usage, settings.prices, call.model)
 
     def tick(seconds: float) -> bool:
         is_over = monitor.tick(seconds)
@@ -35,7 +36,7 @@ def call_agent(lab: Lab, prices: Prices, call: Call, watch: Watch | None = None)
 
     with scratch(call.scratch):
         access.stage(call.home)
-        command = agent.kind.command(call, _plain_command(lab, call, access))
+        command = agent.kind.command(call, _plain_command(lab, settings, call, access))
         born = int(call.scratch.stat().st_ctime) - 1  # the file system's clock may be coarse
         ending = supervise(command, tick)
     clear_traces(call, access.secrets, born)
@@ -47,7 +48,7 @@ def call_agent(lab: Lab, prices: Prices, call: Call, watch: Watch | None = None)
 def obstacles(lab: Lab, agent: Agent, model: str | None) -> list[str]:
     """Everything that would block a launch, each with its remedy."""
     access = access_of(agent, model)
-    found = access.unset, _absent_program(lab, agent), access.unusable, _absent_sandbox(agent)
+    found = access.unset, _absent_program(lab, agent), access.unusable, absent_sandbox(agent)
     return list(filter(None, found))
 
 
@@ -61,16 +62,7 @@ def _absent_program(lab: Lab, agent: Agent) -> str | None:
     )
 
 
-def _absent_sandbox(agent: Agent) -> str | None:
-    if agent.sandbox != "required" or not unavailable():
-        return None
-    return (
-        f"lab.yaml says `sandbox: required`, but {unavailable()}. "
-        "Install bubblewrap and allow it user namespaces, or write `sandbox: auto`."
-    )
-
-
-def _plain_command(lab: Lab, call: Call, access: Access) -> Command:
+def _plain_command(lab: Lab, settings: Settings, call: Call, access: Access) -> Command:
     agent, path = call.agent, {"PATH": call.path} if call.path else {}
     env = child_environment(call.scratch, agent.env, access.env, call.assignment.variables(), path)
     for other in access.others:
@@ -78,10 +70,8 @@ def _plain_command(lab: Lab, call: Call, access: Access) -> Command:
             env.pop(other.source, None)
     words = [word.replace("{model}", call.model or "") for word in agent.command]
     servers = (Path(word) for argv in call.mcp.values() for word in argv)
-    reach = call.reach._replace(
-        writable=(call.checkout, call.assignment.folder, call.scratch, *call.reach.writable),
-        needed=(lab.root, *servers),
-    )
+    own = Reach((call.checkout, call.assignment.folder, call.scratch), needed=tuple(servers))
+    reach = confinement(lab, settings, agent)
     return Command(
         resolve_argv(words or agent.kind.program, lab.root),
         call.checkout,
@@ -92,5 +82,5 @@ def _plain_command(lab: Lab, call: Call, access: Access) -> Command:
         stdin=call.prompt,
         secrets=access.secrets,
         scratch=call.scratch,
-        reach=None if agent.sandbox == "off" or unavailable() else reach,
+        reach=reach and reach.plus(own).plus(call.reach),
     )

@@ -1,12 +1,15 @@
-"""`agent`, `agents`, `sandbox` and `login` in lab.yaml."""
+"""`agent`, `agents`, `sandbox`, `let_through` and `login` in lab.yaml."""
 
 import re
 from collections.abc import Iterable
+from pathlib import Path
 
 from lab.agents.kind import Agent
 from lab.agents.kinds import BUILT_IN_AGENTS, kind_of
 from lab.formats import LabError, suggest
 from lab.formats.document import Node
+from lab.process.command import Reach
+from lab.process.private import users_home
 from lab.store.settings import DEFAULT_AGENT, Keys, Settings
 
 _SANDBOX_MODES = ("auto", "required", "off")
@@ -34,6 +37,19 @@ def read_agents(settings: Keys) -> dict[str, Agent]:
     if (default := settings["agent"].text(DEFAULT_AGENT)) not in agents:
         settings["agent"].complain(no_such_agent(default, agents))
     return agents
+
+
+def read_let_through(settings: Keys) -> Reach:
+    """A plain list is of paths to read. Relative ones are from the lab."""
+    node = settings["let_through"]
+    if not isinstance(node.value, dict):
+        return Reach(readable=_paths(node))
+    keys = node.fields(("read", "write"))
+    return Reach(_paths(keys["write"]), _paths(keys["read"]))
+
+
+def _paths(node: Node) -> tuple[Path, ...]:
+    return tuple(Path(re.sub(r"^~(?=/|$)", lambda _: users_home(), t)) for t in node.texts())
 
 
 def _sandbox(node: Node, default: str, asked: str) -> str:

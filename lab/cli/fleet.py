@@ -33,7 +33,7 @@ EXITS = {
 @verb(EXAMPLE, EXITS)
 @click.argument("tickets", metavar="DIR", type=click.Path())
 @flag("repo", metavar="NAME", help="The repository: a path, a URL or owner/name. Remembered.")
-@flag("show", "preview", help="Print the waves, agent, models and most launches. Write nothing.")
+@flag("show", "preview", help="Print the waves, gates, models and most launches. Write nothing.")
 @flag("yes", help="Consent to the tickets as they now read.")
 @flag("jobs", metavar="N", type=click.IntRange(1), help="How many phases at once. Default: 1.")
 @flag("on", metavar="ADDRESS", help="Run on this Dask scheduler, tcp://HOST:PORT.")

@@ -6,18 +6,19 @@ from typing import Any, TypeVar
 import click
 
 from lab.agents.kinds import BUILT_IN_AGENTS
-from lab.agents.settings import read_agents
+from lab.agents.settings import read_agents, read_let_through
 from lab.bench.settings import read_subject
 from lab.cli.output import say
 from lab.formats import LabError, nearest
 from lab.formats.duration import parse_duration
+from lab.gates.project import read_gates
 from lab.gates.settings import read_checks
 from lab.store.lab import Lab, open_lab
 from lab.store.settings import Settings, load_settings
 
 F = TypeVar("F", bound=Callable[..., Any])
 # Who reads the keys of lab.yaml that are not the store's own.
-READERS = (read_agents, read_subject, read_checks)
+READERS = (read_agents, read_let_through, read_subject, read_checks, read_gates)
 AGENT_HELP = f"{', '.join(BUILT_IN_AGENTS)}, or one from lab.yaml."
 HELP = {"help_option_names": ["-h", "-help", "--help"]}
 

@@ -34,12 +34,13 @@ def _starting(gate: Gate) -> None:
         12: "failed: a gate is red",
         13: "drift: a sentence of the oath matches no step",
         14: "rejected: all held, and the reviewer rejected",
-        15: "suspect: frozen files changed, though their frozen form passes",
+        15: "suspect: no gate is red, but a test or what configures a gate was changed",
     },
 )
 @click.argument("ticket", type=_PATH)
 @flag("in", "folder", metavar="DIR", type=_PATH, default=".", help="The work. Default: here.")
 @flag("base", metavar="REV", help="Changes count from here. Default: the default branch's fork.")
+@flag("project", is_flag=True, help="Also the project's gates, and compare each test with -base.")
 @flag("frozen", metavar="REV", help="Also run the tests as they were at this commit.")
 @flag("steps", metavar="FILE", type=_PATH, help="The oath's steps, instead of the header's.")
 @flag("python", metavar="EXE", help="The interpreter. Default: the work's .venv, else the lab's.")
@@ -60,7 +61,7 @@ def _starting(gate: Gate) -> None:
 def command(ticket: Path, lab: str | None, as_json: bool, **flags: Any) -> int:
     """Run a ticket's gates and its oath against the work."""
     root = open_lab(lab or os.environ.get("LAB_DIR")).root
-    options = Options(lab=root, sole_author=True, **flags)
+    options = Options(lab=root, **flags)
     settings_of(Lab(options.settings_folder))
     report = verify(read_ticket(ticket), options, _starting)
     if as_json:

@@ -24,13 +24,15 @@ class Left(NamedTuple):
 
 
 class Judgment(NamedTuple):
-    """A verdict or an outcome. `commit` is one that the verdict named."""
+    """A verdict or an outcome. `commit`, `facts` and `held_out` are as the verdict gave them."""
 
     verdict: str | None = None
     outcome: str | None = None
     table: str = ""
     anchor: str | None = None
     commit: str | None = None
+    facts: dict[str, Any] | None = None
+    held_out: tuple[str, ...] = ()
 
 
 def judge(plan: Plan, repo: str, cycle: int, run: Run, left: Left) -> Judgment:
@@ -104,7 +106,13 @@ def _accept(document: dict[str, Any], plan: Plan, repo: str, cycle: int) -> Judg
             f"({', '.join(plan.emits)})"
         )
     table, anchor, commit = (_words(document.get(key)) for key in ("table", "anchor", "commit"))
-    return Judgment(verdict, None, table, brief(anchor, _ANCHOR_WIDTH) or None, commit or None)
+    said = Judgment(verdict, None, table, brief(anchor, _ANCHOR_WIDTH) or None, commit or None)
+    facts, held = document.get("facts"), document.get("held_out")
+    if plan.run and isinstance(facts, dict):
+        said = said._replace(facts=facts)
+    if plan.holds_out and held:
+        said = said._replace(held_out=tuple(map(_words, held if type(held) is list else [held])))
+    return said
 
 
 def _words(value: object) -> str:

@@ -16,9 +16,20 @@ OWN_FILES = PROMPT, STDOUT, STDERR, VERDICT, USAGE, SETUP_LOG, TRESPASS = (
     *("prompt", "stdout", "stderr", "verdict.json"),
     *("usage.jsonl", "setup.log", "trespass"),
 )
+HELD_OUT = "held_out"
 _RESERVED = (*ENDS, "attempts", "decisions")
 _REQUIRED = ("phase", "writes", "emits", "wall")
-_KEYS = (*_REQUIRED, "reads", "run", "credentials", "edits", "rejects", "blind")
+_KEYS = (
+    *_REQUIRED,
+    "reads",
+    "run",
+    "credentials",
+    "edits",
+    "rejects",
+    "blind",
+    "setup",
+    "holds_out",
+)
 
 
 class Plan(NamedTuple):
@@ -35,6 +46,8 @@ class Plan(NamedTuple):
     edits: bool
     rejects: tuple[str, ...]
     blind: bool
+    setup: bool
+    holds_out: bool
     sha256: str
     places: dict[str, str]
 
@@ -65,6 +78,8 @@ def parse_plan(data: bytes, file: str) -> tuple[Plan, list[str]]:
         edits=keys["edits"].flag(),
         rejects=keys["rejects"].texts(),
         blind=keys["blind"].flag(),
+        setup=keys["setup"].flag(True),
+        holds_out=keys["holds_out"].flag(),
         sha256=sha256(data).hexdigest(),
         places={key: node.where for key, node in keys.items()},
     )

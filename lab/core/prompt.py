@@ -34,6 +34,7 @@ def compose(plans: PlanSet, plan: Plan, history: History, facts: Facts) -> str:
         *_facts(plan, facts, _anchor(plan, history, facts.during)),
         *_owed(plan, facts),
         *(("## The task", facts.brief.strip()) if facts.brief else ()),
+        *_briefing(plan, history),
         *_rejections(plans, plan, history, facts),
         *_guidance(history),
         *("## Instructions", plan.body),
@@ -86,6 +87,15 @@ def _owed(plan: Plan, facts: Facts) -> Iterator[str]:
         "the folder of those two files: any other change to the run tree, the plans or lab.yaml "
         "makes this attempt unusable."
     )
+
+
+def _briefing(plan: Plan, history: History) -> Iterator[str]:
+    """What a command last worked out for this phase."""
+    for attempt in reversed(history.attempts):
+        briefing = attempt.facts.get("briefing")
+        if isinstance(briefing, dict) and plan.phase in briefing:
+            yield str(briefing[plan.phase])
+            return
 
 
 def _rejections(plans: PlanSet, plan: Plan, history: History, facts: Facts) -> Iterator[str]:

@@ -24,6 +24,10 @@ def _words(value: object) -> str:
     return _text(value) or ""
 
 
+def _object(value: object) -> dict[str, Any]:
+    return value if type(value) is dict else {}
+
+
 def _path(value: object) -> str:
     """One that stays within the run tree."""
     path = _words(value)
@@ -110,6 +114,8 @@ class Attempt(Record):
     base_commit = _Optional(_text)
     commit = _Optional(_text)
     discarded_commit = _Optional(_text)
+    facts = _Optional(_object)
+    held_out = _Optional(_object)
     wall = _Optional(quantity, "wall_seconds")
     seconds = _Optional(quantity)
     budget_usd = _Optional(quantity)

@@ -1,8 +1,8 @@
 """`lab/<fleet>` in the lab's clone. Each commit on it is one ticket's merge."""
 
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,9 +10,9 @@ from lab.fleet.member import Member, branch_of
 from lab.formats import LabError
 from lab.git.checkout import checkout_of
 from lab.git.command import Git
-from lab.process import signals
+from lab.git.revision import commit_tree
+from lab.process.locks import locked
 from lab.store.files import remove, shown
-from lab.store.lock import flocked, outwait
 
 
 class Merge(NamedTuple):
@@ -58,13 +58,11 @@ class Branch(NamedTuple):
         return tree, list(filter(None, conflicts)) or ["(folders)"] * done.returncode
 
     def commit(self, tree: str, message: str, *parents: str) -> str:
-        flags = (word for parent in dict.fromkeys(parents) for word in ("-p", parent))
-        text = message.replace("\0", "").encode(errors="replace") + b"\n"
-        return self.git("commit-tree", tree, *flags, stdin=text)
+        return commit_tree(self.git, tree, message, *parents)
 
-    def merges(self, fleet: Mapping[str, Member]) -> list[Merge]:
+    def merges(self, fleet: Mapping[str, Member], until: str | None = None) -> list[Merge]:
         """Oldest first. Raises unless the branch is what the tickets' ledgers say it is."""
-        rows = self.git("rev-list", "--first-parent", "--parents", self.ref, f"^{self.pin}")
+        rows = self.git("rev-list", "--first-parent", "--parents", until or self.ref, f"^{self.pin}")
         recorded = {
             attempt.commit: member
             for member in fleet.values()
@@ -76,12 +74,12 @@ class Branch(NamedTuple):
         found, last = [], self.pin
         for commit, *parents in map(str.split, reversed(rows.splitlines())):
             member = recorded.get(commit) or blessed.get(parents[-1] if parents else "")
-            fits = parents[:-1] == [last] and (commit in recorded or self._is_join(commit, parents))
-            if member is None or not fits:
+            is_next = member is not None and parents[:-1] == [last]
+            if not (member and is_next and (commit in recorded or self._is_join(commit, parents, member))):
                 raise self._moved(f"holds {commit[:12]}, which no ticket merged", last)
             found.append(Merge(commit, parents[-1], member, commit in recorded))
             last = commit
-        if lost := recorded.keys() - {merge.commit for merge in found}:
+        if not until and (lost := recorded.keys() - {merge.commit for merge in found}):
             newest = self.git("merge-base", "--independent", *map(str, lost)).split()[0]
             raise self._moved(f"has lost the merge of {recorded[newest].id}", newest)
         return found
@@ -91,16 +89,15 @@ class Branch(NamedTuple):
         remove(self.clone / f"{self.ref}.lock")  # left by a git that was killed
         self.git("update-ref", self.ref, new, old)
 
-    @contextmanager
-    def merging(self) -> Iterator[None]:
-        """Wait for the one right to move the branch. The kernel frees it if its holder dies."""
-        with open(self.clone.with_name("merge.lock"), "a") as file:
-            while not outwait(lambda: flocked(file.fileno()), 0.2):
-                signals.check()
-            yield
+    def merging(self) -> AbstractContextManager[None]:
+        """Wait for the one right to move the branch."""
+        return locked(self.clone.with_name("merge.lock"))
 
-    def _is_join(self, commit: str, parents: list[str]) -> bool:
-        return self.joined(*parents) == (self.git("rev-parse", f"{commit}^{{tree}}"), [])
+    def _is_join(self, commit: str, parents: list[str], member: Member) -> bool:
+        """Whether it holds the merge of its parents, the ticket's held-out tests, and no more."""
+        tree, conflicts = self.joined(*parents)
+        held = {name for attempt in member.state.history.attempts for name in attempt.held_out}
+        return not conflicts and held.issuperset(self.changed(tree, commit))
 
     def _moved(self, fact: str, right: str) -> LabError:
         return LabError(

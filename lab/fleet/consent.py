@@ -9,7 +9,7 @@ from lab.core.position import Standing
 from lab.core.record import CONSENT
 from lab.core.resume import reopen
 from lab.fleet.branch import branch_for
-from lab.fleet.intake import Intake
+from lab.fleet.intake import Intake, suites_at
 from lab.fleet.member import PLANS, WITHDRAW, Terms, branch_of, home_of
 from lab.git.clone import make_clone
 from lab.git.command import Git
@@ -40,10 +40,17 @@ def settle(intake: Intake, agreed: Collection[str], how: str) -> list[str]:
     unmerged is withdrawn, and runs no more. Returns those.
     """
     lab, members, pending = intake.lab, intake.members, intake.pending
-    branch = branch_for(next(iter(members.values()))) if members else None
-    pin = branch.pin if branch else _make_clone(intake)
+    if first := next(iter(members.values()), None):
+        branch = branch_for(first)
+        pin, suites, merges = branch.pin, first.suites, branch.merges(members)
+    else:
+        clone = lab.internal(home_of(intake.name)) / "repo.git"
+        pin = _make_clone(intake, clone)
+        suites, merges = suites_at(Git(clone), pin), []
+    intake = intake._replace(suites=suites)
+    intake.require_gates()
     # The branch has moved for these, so it is too late to edit or withdraw them.
-    landed = [m.member.id for m in (branch.merges(members) if branch else ()) if not m.recorded]
+    landed = [merge.member.id for merge in merges if not merge.recorded]
     for id in (id for id in pending if id in agreed and id not in landed):
         repo = f"{intake.name}.{id}"
         with lock.hold(lab, repo), signals.deferred():
@@ -60,8 +67,7 @@ def settle(intake: Intake, agreed: Collection[str], how: str) -> list[str]:
     return gone
 
 
-def _make_clone(intake: Intake) -> str:
-    clone = intake.lab.internal(home_of(intake.name)) / "repo.git"
+def _make_clone(intake: Intake, clone: Path) -> str:
     pin = make_clone(intake.lab, intake.source, clone)
     (clone / "info" / "exclude").write_text("".join(f"{pattern}\n" for pattern in _LITTER))
     git = Git(clone)
@@ -83,7 +89,7 @@ def _admit(intake: Intake, id: str, pin: str) -> None:
         intake.choice(id, "model"),
         home_of(intake.name),
         _FIRST_TEXT,
-        {"fleet": intake.name},
+        {"fleet": intake.name, "suites": intake.suites},
     )
     admit(lab, Request(repo, None, admission), {_FIRST_TEXT: intake.tickets[id].text.encode()})
 

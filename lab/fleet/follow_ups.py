@@ -9,6 +9,7 @@ from lab.core.record import Attempt
 from lab.core.verdict import UnreadableError, read_verdict
 from lab.fleet.member import Member
 from lab.formats import LabError, brief, limits, plain
+from lab.gates.project import project_gates
 from lab.gates.ticket.gate import has_marker
 from lab.gates.ticket.reader import read_ticket
 from lab.store.files import publish_once, read_tail
@@ -50,5 +51,7 @@ def _ticket(member: Member, title: str, body: str) -> bytes:
     if not any(map(has_marker, body.splitlines())):
         parent = read_ticket(member.state.brief_file() or "")
         lines = parent.text.split("\n")
-        parts.append("\n".join(lines[gate.line - 1] for gate in parent.ladder) or "G1 [T1:pytest]")
+        parts.append("\n".join(lines[gate.line - 1] for gate in parent.ladder))
+        if not (parent.ladder or project_gates(member.state.settings.keys, member.suites)):
+            parts.append("G1 [T1:pytest]")
     return "\n\n".join(filter(None, parts)).encode(errors="replace") + b"\n"

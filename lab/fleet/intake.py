@@ -14,13 +14,16 @@ from lab.core.planset import PlanSet
 from lab.fleet.member import PLANS, Member, read_fleet
 from lab.fleet.order import waves
 from lab.fleet.phases import TICKET_PHASES
-from lab.formats import Exit, LabError, suggest
+from lab.formats import Exit, LabError, limits, suggest
 from lab.gates.options import check_ticket
+from lab.gates.project import ProjectGate, own_suites, project_gates, read_gates
 from lab.gates.settings import read_checks
 from lab.gates.ticket.reader import Ticket, read_ticket
 from lab.git.clone import inspect
+from lab.git.command import Git
+from lab.git.revision import Revision
 from lab.git.source import Source, stored_source
-from lab.store.files import names_in, shown
+from lab.store.files import names_in, read_bytes, shown
 from lab.store.job import agent_for
 from lab.store.lab import Lab, id_fault
 from lab.store.plansets import load_plans, set_folder
@@ -30,7 +33,10 @@ from lab.turn.request import source_named
 
 
 class Intake(NamedTuple):
-    """A fleet as it is asked for. `tickets` are those in `path`, `members` those that it has."""
+    """A fleet as it is asked for. `tickets` are those in `path`, `members` those that it has.
+
+    `suites` are the project's own test suites. They are None while only a clone could tell.
+    """
 
     lab: Lab
     settings: Settings
@@ -42,6 +48,14 @@ class Intake(NamedTuple):
     model: str | None
     tickets: dict[str, Ticket]
     members: dict[str, Member]
+    suites: dict[str, str] | None
+
+    @property
+    def project_gates(self) -> list[ProjectGate] | None:
+        """None if they are not known yet."""
+        if self.suites is None:
+            return self.settings.section(read_gates)
+        return project_gates(self.settings.keys, self.suites)
 
     @property
     def waves(self) -> list[list[str]]:
@@ -87,6 +101,19 @@ class Intake(NamedTuple):
                     "nothing. Put the change in a new ticket."
                 )
 
+    def require_gates(self) -> None:
+        """Raises if nothing would hold some ticket: no gate of its own, and none of the project."""
+        if self.project_gates != []:
+            return
+        checks, problems = self.settings.section(read_checks), list[str]()
+        for id in self.unmerged:
+            try:
+                check_ticket(self.tickets[id], checks)
+            except LabError as error:
+                problems += error.problems
+        if problems:
+            raise LabError(*problems)
+
     def _change(self, id: str) -> str | None:
         member = self.members.get(id)
         if member is None or not member.consented:
@@ -117,7 +144,11 @@ def take_in(
     if problems := [*_taken(lab, name, tickets, members), *_unordered(tickets, members)]:
         raise LabError(*problems)
     plans, source = load_plans(set_folder(lab, PLANS)), _source(lab, name, repo, members)
-    intake = Intake(lab, settings, plans, name, path, source, agent, model, tickets, members)
+    suites = next(iter(members.values())).suites if members else _suites_of(lab, source)
+    intake = Intake(
+        lab, settings, plans, name, path, source, agent, model, tickets, members, suites
+    )
+    intake.require_gates()
     if problems := list(unmet(plans, {"ticket-phase": TICKET_PHASES}, in_full=False)):
         raise LabError(*problems)
     for agent_used in map(intake.agent_of, intake.unmerged):
@@ -130,6 +161,34 @@ def take_in(
     return intake
 
 
+def suites_at(git: Git, commit: str) -> dict[str, str]:
+    revision = Revision(git, commit)
+    return own_suites(revision.blobs, revision.content)
+
+
+def _suites_of(lab: Lab, source: Source) -> dict[str, str] | None:
+    """What a clone made now would have."""
+    if (top := source.path) is None:
+        return None
+    try:
+        if not source.is_plain_folder:
+            return suites_at(Git(top, user_config=True), "HEAD")
+        names = set(_files_in(lab, top))
+        return own_suites(names, lambda n: read_bytes(top / n, limits.MIB) if n in names else b"")
+    except (LabError, OSError):
+        return None  # the clone will say what is wrong
+
+
+def _files_in(lab: Lab, top: Path) -> Iterator[str]:
+    """Without installed packages, whose tests are not the project's."""
+    for folder, inner, files in os.walk(top):
+        if "pyvenv.cfg" in files or Path(folder) == lab.runs:
+            inner.clear()
+            continue
+        inner[:] = [name for name in inner if name[0] != "." and name != "node_modules"]
+        yield from (str(Path(folder, name).relative_to(top)) for name in files)
+
+
 def _read_tickets(path: Path, settings: Settings) -> dict[str, Ticket]:
     if not path.exists():
         raise LabError(f"{shown(path)} does not exist. Name a folder of tickets, or one ticket.")
@@ -139,9 +198,11 @@ def _read_tickets(path: Path, settings: Settings) -> dict[str, Ticket]:
         raise LabError(f"{shown(path)} has no ticket. Write one Markdown file for each, NAME.md.")
     tickets: dict[str, Ticket] = {}
     problems: list[str] = []
+    checks, may_have_gates = settings.section(read_checks), settings.section(read_gates) != []
     for file in files or [path]:
         try:
-            check_ticket(ticket := read_ticket(file), settings.section(read_checks))
+            ticket = read_ticket(file)
+            check_ticket(ticket, checks, has_project_gates=may_have_gates)
         except LabError as error:
             problems += error.problems
             continue

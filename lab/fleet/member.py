@@ -44,6 +44,12 @@ class Member:
         self.title = self.terms.title or self.id
 
     @property
+    def suites(self) -> dict[str, str]:
+        """The test suites that its project had when the fleet was pinned."""
+        found = self.state.admission.extra.get("suites")
+        return {name: str(text) for name, text in found.items()} if type(found) is dict else {}
+
+    @property
     def merged(self) -> bool:
         return self.state.position.standing == Standing.FINISHED
 
@@ -60,17 +66,17 @@ class Member:
 
     @property
     def benign(self) -> list[str]:
-        """Why each edit to a frozen file was let through."""
+        """Why each suspect change was let through."""
         attempts = self.state.history.attempts
         return [a.table or "no reason was given" for a in attempts if a.verdict == "BENIGN"]
 
     def decided(self, *kinds: str) -> Decision | None:
         return next((d for d in reversed(self.state.history.decisions) if d.kind in kinds), None)
 
-    def last(self, phase: str) -> Attempt | None:
-        """The latest verdict of `phase`."""
+    def last(self, *phases: str) -> Attempt | None:
+        """The latest verdict of any of `phases`."""
         attempts = reversed(self.state.history.attempts)
-        return next((a for a in attempts if a.phase == phase and a.verdict), None)
+        return next((a for a in attempts if a.phase in phases and a.verdict), None)
 
 
 def _terms(stored: Mapping[str, Any]) -> Terms:

@@ -52,16 +52,30 @@ def startable(
     """
     fleets = fleets_of(states)
     members = {m.state.repo: m for fleet in fleets.values() for m in fleet.values()}
+    # `begin` judges the base, and keeps the result. Until there is one, tickets begin one by one.
+    begun = {member.fleet for member in members.values() if member.last("begin")}
+    beginning = {m.fleet for repo, m in members.items() if repo in running and _awaits(m, "begin")}
     for state in sorted(free, key=lambda state: -len(state.history.attempts)):
-        member = members.get(state.repo)
-        is_owed = state.position.standing == Standing.READY or state.inflight
-        if is_owed and (member is None or _may_turn(member, fleets[member.fleet], running)):
-            yield state
+        if not (state.position.standing == Standing.READY or state.inflight):
+            continue
+        if member := members.get(state.repo):
+            is_first = _awaits(member, "begin") and member.fleet not in begun
+            if is_first and member.fleet in beginning:
+                continue
+            if not _may_turn(member, fleets[member.fleet], running):
+                continue
+            if is_first:
+                beginning.add(member.fleet)
+        yield state
+
+
+def _awaits(member: Member, phase: str) -> bool:
+    return member.state.position.awaiting == phase
 
 
 def _may_turn(member: Member, fleet: Mapping[str, Member], running: Collection[str]) -> bool:
-    def merges(ticket: Member) -> bool:
-        return ticket.state.position.awaiting == "merge"
-
-    merging = sum(merges(other) and other.state.repo in running for other in fleet.values())
-    return not ((merges(member) and merging >= _MERGES_AT_ONCE) or held_by(member, fleet, running))
+    if _awaits(member, "merge"):
+        merging = sum(_awaits(m, "merge") and m.state.repo in running for m in fleet.values())
+        if merging >= _MERGES_AT_ONCE:
+            return False
+    return not held_by(member, fleet, running)

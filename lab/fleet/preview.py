@@ -1,7 +1,8 @@
 """What a run would do: for `-show`, and for the person who is asked to consent."""
 
+from collections.abc import Iterator
 from itertools import combinations
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypedDict
 
 from lab.agents.access import billing
 from lab.core.cost import dollars
@@ -11,18 +12,39 @@ from lab.fleet.member import branch_of
 from lab.fleet.report import fleet_row, ticket_row
 from lab.fleet.review import reviewers
 from lab.fleet.scope import overlap
-from lab.formats import counted
+from lab.formats import brief, counted
+from lab.gates.project import read_gates
+from lab.gates.ticket.reader import Ticket
 from lab.store.files import shown
 from lab.views.fleet import FleetRow, TicketRow
 
+Origin = Literal["lab.yaml", "detected", "not yet detected"]
+
+
+class Sworn(TypedDict):
+    sentences: int
+    steps: str | None
+
+
+class Understood(TypedDict):
+    """What a ticket is held to, as the lab read it."""
+
+    gates: list[str]
+    oath: Sworn | None
+    human_gates: list[str]
+    files: list[str]
+
 
 class Outlook(NamedTuple):
-    """Who would be launched, and how often at most: the further keys of a preview's `-json`."""
+    """Who is launched, how often at most, and to what gates: the further keys of `-json`."""
 
     agent: str
     models: dict[str, list[str | None]]
     billing: str | None
     max_launches: int
+    project_gates: list[str]
+    project_gates_from: Origin
+    understood: dict[str, Understood]
 
 
 def preview_row(intake: Intake, standing: Standing, again: str) -> FleetRow:
@@ -67,7 +89,51 @@ def outlook(intake: Intake) -> Outlook:
         {phase: [model for rungs in found for model in rungs] for phase, found in ladders.items()},
         ", ".join(filter(None, bills)) or None,
         sum(map(cycles_left, intake.unmerged)) * each_cycle,
+        [gate.told for gate in intake.project_gates or ()],
+        _origin(intake),
+        {id: _understood(intake.tickets[id]) for id in intake.unmerged},
     )
+
+
+def _origin(intake: Intake) -> Origin:
+    if intake.settings.section(read_gates) is not None:
+        return "lab.yaml"
+    return "not yet detected" if intake.suites is None else "detected"
+
+
+def _understood(ticket: Ticket) -> Understood:
+    oath = Sworn(sentences=sum(map(len, ticket.oath)), steps=ticket.steps)
+    return Understood(
+        gates=[gate.told for gate in ticket.ladder],
+        oath=oath if ticket.oath else None,
+        human_gates=[f"{gate.id} {gate.text}" for gate in ticket.gates if not gate.check],
+        files=list(ticket.files),
+    )
+
+
+def _project_lines(ahead: Outlook) -> Iterator[str]:
+    origin = ahead.project_gates_from
+    if ahead.project_gates:
+        whence = "from lab.yaml" if origin == "lab.yaml" else "as detected"
+        yield f"The project's gates, which hold every ticket, {whence}:"
+        yield from (f"  {told}" for told in ahead.project_gates)
+    elif origin == "lab.yaml":
+        yield "The project has no gates: lab.yaml turns them off."
+    elif origin == "detected":
+        yield "The project has no gates: no test suite was detected, and lab.yaml has no `gates`."
+    else:
+        yield "The project's test suite will be detected once it is cloned, and hold every ticket."
+
+
+def _ticket_lines(id: str, ticket: Understood) -> Iterator[str]:
+    yield f"Ticket {id}:"
+    yield from (f"  {told}" for told in ticket["gates"])
+    if oath := ticket["oath"]:
+        yield f"  an oath of {counted(oath['sentences'], 'sentence')}; steps: {oath['steps']}"
+    if not (ticket["gates"] or oath):
+        yield "  no gate of its own that the lab runs"
+    yield from (f"  for the reviewers: {brief(told, 80)}" for told in ticket["human_gates"])
+    yield f"  files: {', '.join(ticket['files']) or 'any'}"
 
 
 def preview_text(intake: Intake, ahead: Outlook) -> str:
@@ -90,6 +156,9 @@ def preview_text(intake: Intake, ahead: Outlook) -> str:
         if shared:
             ids = ", ".join(sorted(shared))
             lines.append(f"  These take turns where their files overlap: {ids}")
+    lines += _project_lines(ahead)
+    for id, understood in ahead.understood.items():
+        lines += _ticket_lines(id, understood)
     lines.append(
         f"Agent: {ahead.agent}" + (f", billed to {ahead.billing}" if ahead.billing else "")
     )

@@ -23,14 +23,15 @@ from lab.views.position import because, next_command
 _URGENCY = {Standing.BUSY: 2, Standing.READY: 3}
 _WORDS = {
     ("specify", "UNDERSPECIFIED"): "underspecified",
+    ("specify", "NO-TEST"): "no new test",
     ("implement", "UNDERSPECIFIED"): "underspecified",
     ("freeze", "GREEN"): "tests green before any work",
     ("freeze", "UNFIT"): "tests refused",
     ("verify", "NO-OP"): "no-op",
     ("verify", "OUTSIDE"): "a change outside its files",
     ("verify", "RED"): "a gate red",
-    ("adjudicate", "BENIGN"): "a frozen file edited, adjudicated benign",
-    ("adjudicate", "TAMPERED"): "frozen files tampered with",
+    ("adjudicate", "BENIGN"): "suspect, adjudicated benign",
+    ("adjudicate", "TAMPERED"): "suspect, adjudicated tampering",
     ("merge", "CONFLICT"): "merge conflict",
     ("merge", "RESPECIFY"): "merge conflict in the tests",
     ("merge", "RED"): "a gate red on the merged tree",
@@ -81,7 +82,8 @@ def fleet_row(
     else:
         standing, said, step = Standing.FINISHED, f"{merged}, and accepted.", invoke(lab, "status")
     follow_ups = sorted({path for member in fleet.values() for path in _follow_ups(member)})
-    return FleetRow(name, standing, said, step, branch_of(name), order, tickets, follow_ups)
+    notes = _facts("notes", *(member.last("begin") for member in members))
+    return FleetRow(name, standing, said, step, branch_of(name), order, tickets, follow_ups, notes)
 
 
 def ticket_row(member: Member, fleet: Mapping[str, Member], turn: Turn | None = None) -> TicketRow:
@@ -110,7 +112,15 @@ def ticket_row(member: Member, fleet: Mapping[str, Member], turn: Turn | None = 
         benign=member.benign,
         report=shown(state.tree / report) if report else None,
         resume=next_command(state) if state.position.stopped else None,
+        flaky=_facts("flaky", *attempts),
+        excused=_facts("excused", member.last("verify", "merge")),
     )
+
+
+def _facts(key: str, *attempts: Attempt | None) -> list[str]:
+    """What they list under `key`, each thing once."""
+    lists = (attempt.facts.get(key) for attempt in attempts if attempt)
+    return list(dict.fromkeys(str(x) for found in lists if type(found) is list for x in found))
 
 
 def happened(member: Member) -> str:

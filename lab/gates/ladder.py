@@ -1,96 +1,114 @@
-"""Climbing the ladder: each gate in turn, then its frozen form, until one is red."""
+"""Climbing the ladder: each gate in turn until one is red, then one report and one exit code."""
 
-from collections.abc import Callable, Iterator
-from pathlib import Path
-from shlex import join
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
 
-from attrs import evolve
-
-from lab.gates.checks import commands
-from lab.gates.checks.table import CHECKS
-from lab.gates.log import Log
-from lab.gates.oath.runner import run_oath
-from lab.gates.replay import Replay
-from lab.gates.report import Outcome
-from lab.gates.settings import NamedCheck
-from lab.gates.site import Site
+from lab.formats import Exit, counted
+from lab.gates.change.suspicions import frozen_edits, suspicions
+from lab.gates.checks.suite import some_of
+from lab.gates.report import Outcome, Report
+from lab.gates.room import SetupError
+from lab.gates.rungs import FROZEN, OATH, Rung, in_order, setup_rung
 from lab.gates.ticket.gate import Gate
 from lab.gates.ticket.reader import Ticket
+from lab.gates.trial import Trial
+from lab.git.worktree import WorkingTree
 
-OATH, FROZEN = "oath", "frozen"
-
-
-class Ladder(NamedTuple):
-    """One ticket's gates at one site. `checks` are those of the lab.yaml in `settings_folder`."""
-
-    ticket: Ticket
-    settings_folder: Path
-    checks: dict[str, NamedCheck]
-    site: Site
-    steps: Path | None
-    replay: Replay | None
-    log: Log
-
-    def climb(self, starting: Callable[[Gate], None]) -> Iterator[Outcome]:
-        stopper = None
-        for gate in self._rungs():
-            if stopper:
-                yield _as(gate, Outcome("skipped", f"{stopper} stopped the ladder"))
-                continue
-            starting(gate)
-            yield (outcome := self._both_forms(gate))
-            # Drift blocks, but a red gate further up outranks it and must still be found.
-            if outcome.stops and not is_only_drift(outcome):
-                stopper = gate.id
-
-    def _rungs(self) -> list[Gate]:
-        gates = self.ticket.ladder
-        if self.ticket.oath:
-            gates.append(Gate(OATH, self.ticket.oath_line, 1, "", "T1", "var"))
-        if self.replay and (arguments := self.replay.unclaimed()) is not None:
-            gates.append(Gate(FROZEN, 0, 0, "", "T1", "pytest", (join(arguments),)))
-        return sorted(gates, key=lambda gate: gate.tier)
-
-    def _both_forms(self, gate: Gate) -> Outcome:
-        if self.replay and gate.id == FROZEN:
-            return self._logged(
-                gate, self.replay.pytest(gate.arguments, own_files=False), self.replay
-            )
-        outcome = _as(gate, self._run(gate))
-        self.log.append(outcome)
-        if not self.replay or (outcome.stops and not is_only_drift(outcome)):
-            return outcome
-        if gate.id == OATH and self.steps:
-            again: Outcome | None = self.replay.oath(self.steps)
-        else:
-            again = self.replay.gate(gate)
-        if not again:
-            return outcome
-        again = self._logged(gate, again, self.replay)
-        if again.stops:
-            return evolve(again, toothless=outcome.toothless, drift=again.drift or outcome.drift)
-        return evolve(outcome, summary=f"{outcome.summary}; {again.summary}")
-
-    def _logged(self, gate: Gate, replayed: Outcome, replay: Replay) -> Outcome:
-        outcome, commit = _as(gate, replayed), replay.files.commit
-        self.log.append(outcome, commit)
-        return evolve(outcome, summary=f"as frozen at {commit[:12]}: {outcome.summary}")
-
-    def _run(self, gate: Gate) -> Outcome:
-        site = self.site
-        if gate.id == OATH and self.steps:
-            return run_oath(self.ticket, self.steps, site)
-        if gate.check in CHECKS:
-            return CHECKS[gate.check].run(site, gate.arguments)
-        return commands.named(site, self.checks[gate.check], gate.arguments, self.settings_folder)
+Starting = Callable[[Gate], None]
 
 
-def is_only_drift(outcome: Outcome) -> bool:
-    return outcome.result == "fail" and bool(outcome.drift) and not outcome.failure
+def judge(
+    trial: Trial,
+    setup: Sequence[str] = (),
+    work: WorkingTree | None = None,
+    starting: Starting = lambda _: None,
+) -> Report:
+    """A report that `concluded` has yet to finish."""
+    change = trial.runs.change
+    rungs = in_order([*change.rungs, *change.unclaimed()])
+    try:
+        outcomes = list(climb(rungs, trial.judged, starting))
+    except SetupError as error:
+        outcomes = [_unprepared(trial, error)]
+    report = reported(change.ticket, outcomes)._replace(frozen=frozen_edits(change, work))
+    if trial.base and not any(outcome.stops for outcome in outcomes):
+        return report._replace(suspicions=tuple(suspicions(change, trial.base, setup, outcomes)))
+    return report
 
 
-def _as(gate: Gate, outcome: Outcome) -> Outcome:
-    return evolve(
-        outcome, id=gate.id, tier=gate.tier, check=gate.check, line=gate.line, column=gate.column
+def climb(
+    rungs: Sequence[Rung], judged: Callable[[Rung], Outcome], starting: Starting
+) -> Iterator[Outcome]:
+    stopper = None
+    for rung in rungs:
+        if stopper:
+            yield rung.labelled(Outcome("skipped", f"{stopper} stopped the ladder"))
+            continue
+        starting(rung.gate)
+        yield (outcome := judged(rung))
+        stopper = rung.id if outcome.is_red else None
+
+
+def _unprepared(trial: Trial, error: SetupError) -> Outcome:
+    """It is the work's fault only if the base can be set up just now."""
+    rung, runs = setup_rung(), trial.runs
+    if trial.base and error.commit.tree == runs.change.work.tree != trial.base.tree:
+        runs.place.forget(trial.base)
+        try:
+            runs.of(rung, trial.base)
+            return rung.labelled(Outcome("fail", str(error)))
+        except SetupError as also:
+            error = also
+    return rung.labelled(Outcome("error", f"at {error.commit.commit[:12]}, {error}"))
+
+
+def reported(ticket: Ticket, outcomes: Sequence[Outcome]) -> Report:
+    humans = [
+        Outcome("human", gate.text, id=gate.id, line=gate.line, column=gate.column)
+        for gate in ticket.gates
+        if not gate.check
+    ]
+    return Report(
+        ticket=ticket.file,
+        gates=(*(outcome for outcome in outcomes if outcome.id != OATH), *humans),
+        oath=next((outcome for outcome in outcomes if outcome.id == OATH), None),
+        prose=tuple(s for paragraph in ticket.oath for s in paragraph if s.prose),
+        notes=ticket.notes,
     )
+
+
+def concluded(report: Report, reviewer: str | None = None) -> Report:
+    code, because = _verdict(report, reviewer)
+    if code not in (0, Exit.BLOCKED, Exit.REJECTED) and reviewer == "approve":
+        because += " The reviewer's approval changes nothing."
+    return report._replace(exit=int(code), because=because)
+
+
+def _verdict(report: Report, reviewer: str | None) -> tuple[int, str]:
+    outcomes = [*report.gates, *filter(None, [report.oath])]
+    for outcome in outcomes:
+        name = {OATH: "The oath", FROZEN: "The replay"}.get(outcome.id, outcome.id)
+        if outcome.result == "error":
+            return Exit.BLOCKED, f"{name} could not run: {outcome.summary}."
+        if outcome.is_red:
+            return Exit.FAILED, f"{name} is red: {outcome.summary}."
+    if drift := [drift for outcome in outcomes for drift in outcome.drift]:
+        lost = f"No step matches {counted(len(drift), 'sentence')} of the oath"
+        return Exit.DRIFT, f"{lost}: that is drift. Mend the sentence or the step."
+    doubts = [suspicion.why for suspicion in report.suspicions]
+    if (frozen := report.frozen) and frozen.changed:
+        doubts.insert(
+            0, f"frozen files changed since {frozen.commit[:12]}: {some_of(frozen.changed)}"
+        )
+    if doubts:
+        return Exit.SUSPECT, f"Suspect: no gate is red, but {'; and '.join(doubts)}."
+    if reviewer == "reject":
+        return Exit.REJECTED, "Every gate held, but the reviewer rejected the work."
+    listed = {
+        "Vacuous, with nothing to check": [o.id for o in outcomes if o.result == "vacuous"],
+        "Left to a person": [o.id for o in outcomes if o.result == "human"],
+    }
+    told = ["Passed." if any(o.result == "pass" for o in outcomes) else "No gate is red."]
+    told += [f"{words}: {', '.join(ids)}." for words, ids in listed.items() if ids]
+    told += [f"Excused: {some_of(ids)}."] if (ids := report.listed("excused")) else []
+    told += [f"Flaky: {some_of(ids)}."] if (ids := report.listed("flaky")) else []
+    return 0, " ".join(told)

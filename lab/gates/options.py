@@ -8,9 +8,10 @@ from shlex import join
 from attrs import frozen
 
 from lab.formats import LabError, brief, format_duration, suggest
-from lab.gates.checks.table import CHECKS
+from lab.gates.checks.table import CHECKS, YIELDING
+from lab.gates.rungs import DEFAULT_WALL
 from lab.gates.settings import NamedCheck
-from lab.gates.site import Site, interpreter
+from lab.gates.site import Site, interpreter, is_venv
 from lab.gates.ticket.reader import Ticket
 from lab.git.worktree import open_working_tree
 from lab.process.environment import scratch
@@ -18,15 +19,12 @@ from lab.store.files import shown
 from lab.store.lab import Lab
 from lab.turn.invocation import as_flags
 
-DEFAULT_WALL = 600.0
-
 
 @frozen(kw_only=True)
 class Options:
     """The flags of `verify`; `folder` is -in. Without `lab`, lab.yaml is looked for in `folder`.
 
-    `sole_author` says that every change since `frozen` is this ticket's work, so that it also
-    answers for changed tests that none of its gates runs. That is not so of a merged tree.
+    `project` adds the project's gates, and the comparison with the base.
     """
 
     folder: Path = Path()
@@ -38,14 +36,15 @@ class Options:
     wall: float = 0
     log: Path | None = None
     lab: Path | None = None
-    sole_author: bool = False
+    project: bool = False
 
     def command(self, ticket: Ticket) -> str:
         keys = ("base", "frozen", "steps", "python", "reviewer")
         flags: dict[str, object] = {"in": self.folder} | {key: getattr(self, key) for key in keys}
         flags |= {"wall": self.wall and format_duration(self.wall), "lab": self.lab}
         given = as_flags(**{key: v for key, v in flags.items() if v not in (Path(), Path.cwd())})
-        return join(("sense-lab", "verify", ticket.file, *map(shown, given)))
+        words = (*map(shown, given), *["-project"] * self.project)
+        return join(("sense-lab", "verify", ticket.file, *words))
 
     @property
     def settings_folder(self) -> Path:
@@ -54,12 +53,17 @@ class Options:
         return (self.lab if self.lab and has_own else self.folder).absolute()
 
 
-def check_ticket(ticket: Ticket, checks: dict[str, NamedCheck], has_steps: bool = False) -> None:
+def check_ticket(
+    ticket: Ticket,
+    checks: dict[str, NamedCheck],
+    has_steps: bool = False,
+    has_project_gates: bool = False,
+) -> None:
     """Raises LabError unless the ticket can be run with these checks from lab.yaml."""
     problems = [
         f'{check.where}: "{name}" is a built-in check. Give yours another name.'
         for name, check in checks.items()
-        if name.lower() in CHECKS
+        if name.lower() in CHECKS and name.lower() not in YIELDING
     ]
     for gate in ticket.ladder:
         where, check = f"{ticket.file}:{gate.line}:{gate.column}", checks.get(gate.check)
@@ -80,7 +84,7 @@ def check_ticket(ticket: Ticket, checks: dict[str, NamedCheck], has_steps: bool 
         problems.append(
             f"{ticket.file}:1: -steps is given, but there is no oath. Add a ```var fence."
         )
-    elif not ticket.oath and not ticket.ladder:
+    elif not (ticket.oath or ticket.ladder or has_project_gates):
         problems.append(
             f"{ticket.file}:1: there is nothing to check: no gate has a marker, and there is no "
             "oath. Add a line such as: G1 [T1:pytest] `tests`"
@@ -110,4 +114,9 @@ def opened(ticket: Ticket, options: Options) -> Iterator[Site]:
         python = interpreter(options.python, work.folder, work.top)
         base = None if options.base is None else work.commit(options.base, "-base")
         wall = options.wall or ticket.wall or DEFAULT_WALL
-        yield Site(work.folder, python, folder, wall, work, base, options.lab or work.folder)
+        # `uv run` would bring the user's environment into line with a copy of the work.
+        env = {"UV_NO_SYNC": "1"} if is_venv(work.folder / ".venv") else {}
+        lab = options.lab or work.folder
+        yield Site(
+            work.folder, python, folder, wall, work, base, lab, (), env, None, options.project
+        )

@@ -7,6 +7,8 @@ from lab.formats.table import aligned
 from lab.gates.report import Outcome, Report
 from lab.gates.ticket.sentences import Sentence
 
+_LISTED = 50
+
 
 def render(report: Report, whole: bool = False) -> str:
     """`whole` gives all of a red gate's output instead of its end."""
@@ -16,10 +18,11 @@ def render(report: Report, whole: bool = False) -> str:
     parts = ["\n".join(aligned(list(map(_cells, rungs)))), *red, "\n".join(_remarks(report))]
     if report.frozen and report.frozen.changed:
         parts.append(f"{report.frozen.diff}\nTo see this diff: {report.frozen.command}")
+    parts += [f"Suspect: {each.why}.\n{each.evidence}".rstrip() for each in report.suspicions]
     end = [report.because]
     if report.exit:
         end += [f"The whole output is in {report.log}."] if red and report.log else []
-        end += [f"To run it again: {report.command}"]
+        end += [f"To run it again: {report.command}"] if report.command else []
     return "\n\n".join(filter(None, [*parts, "\n".join(end)]))
 
 
@@ -53,4 +56,6 @@ def _remarks(report: Report) -> Iterator[str]:
         yield f"{_at(report, sentence)}: prose: {sentence.text}"
     for test in report.toothless:
         yield f"{test.file}:{test.line}: {test.test} asserts nothing."
+    for kind in ("excused", "flaky"):
+        yield from (f"{kind}: {test}" for test in report.listed(kind)[:_LISTED])
     yield from report.notes

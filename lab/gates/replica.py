@@ -1,16 +1,22 @@
-"""A scratch copy of the work, in which some files are as a commit had them."""
+"""Running gates in the user's working tree, and in copies of it that hold other files."""
 
 import os
 import shutil
 from collections.abc import Collection, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from typing import NamedTuple
 
 from attrs import evolve
 
 from lab.formats.limits import MIB
+from lab.gates.change.forms import Change
+from lab.gates.report import Outcome
+from lab.gates.room import Task
 from lab.gates.site import Site, is_venv
 from lab.git.command import Git
 from lab.git.objects import LINK, Blob
+from lab.git.revision import Revision
 from lab.git.worktree import CACHES, WorkingTree
 from lab.store.files import remove
 
@@ -18,7 +24,42 @@ _COPIED_BYTES, _COPIED_FILES = 256 * MIB, 5000
 _BUILT = ("target", "build", "dist", "out", ".tox", ".nox")
 
 
-def replicate(
+class Replicas(NamedTuple):
+    """The change's work is what `site` holds. Copies borrow its dependencies."""
+
+    site: Site
+    change: Change
+
+    def run(self, task: Task) -> Outcome:
+        site, rung = self.site, task.rung
+        arguments = rung.arguments
+        if task.form or task.commit is not self.change.work:
+            site = self._copy(task.form or task.commit, is_work=task.form is not None)
+            arguments = tuple(word.replace(f"{self.site.folder}/", "") for word in arguments)
+            if rung.gate.check == "var" and not (site.folder / arguments[0]).exists():
+                arguments = (str(self.site.folder / arguments[0]),)  # they are outside the work
+        site = evolve(site, wall=rung.wall or site.wall, only=task.only)
+        return rung.check.run(site, arguments)
+
+    def forget(self, commit: Revision) -> None:
+        """Nothing is remembered here."""
+
+    def alone(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def _copy(self, files: Revision, is_work: bool) -> Site:
+        # Compared afresh, because the code that has just run may have rewritten its tests.
+        work, change = self.site.work, self.change
+        blobs = files.blobs
+        differing = files.read(name for name in blobs if not work.holds(name, blobs[name]))
+        written = {name: (blobs[name], data) for name, data in differing.items()}
+        made = (name for name in work.listing()[0] if not is_work or change.is_test(name))
+        head = (is_work and work.git.commit_of("HEAD")) or files.commit
+        left_out = {*change.work.blobs, *made}.difference(blobs)
+        return _replicate(self.site, work, head, written, left_out)
+
+
+def _replicate(
     site: Site,
     work: WorkingTree,
     commit: str,

@@ -1,5 +1,6 @@
 """What `verify` found, as values."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from attrs import asdict, frozen
@@ -7,6 +8,8 @@ from attrs import asdict, frozen
 from lab.gates.ticket.sentences import Sentence
 
 GateResult = Literal["pass", "vacuous", "fail", "error", "skipped", "human"]
+PASSED, SKIPPED, FAILED, UNREPORTED = "passed", "skipped", "failed", "unreported"
+RUN, STATUS = "(the run)", "(the exit status)"
 _EXCERPT_LINES, _EXCERPT_CHARS = 60, 8000
 
 
@@ -39,11 +42,34 @@ class Toothless:
     line: int
 
 
+class Results(NamedTuple):
+    """What a test runner reported. `tests` gives each id as passed, skipped, failed or unreported.
+
+    `files` gives the same for loading each file or package, where the runner tells. `RUN` is
+    among them if it broke off, and `STATUS` if it exited non-zero with nothing to explain that.
+    """
+
+    tests: Mapping[str, str] = {}
+    files: Mapping[str, str] = {}
+    deselected: Sequence[str] = ()
+    usual_names: bool = True
+
+    def ids(self, state: str) -> list[str]:
+        return [test for test, found in self.tests.items() if found == state]
+
+    @property
+    def unloaded(self) -> dict[str, str]:
+        return {file: state for file, state in self.files.items() if state != PASSED}
+
+
 @frozen
 class Outcome:
     """One gate's, or the oath's. `summary` is one line, and `output` all that it printed.
 
-    `unloaded` says that the oath's steps could not be imported.
+    `unloaded` says that the oath's steps could not be imported, and `postponed` that the gate
+    asked to be tried later. `rewrote` are the source files that it changed as it ran.
+    The last four hold test ids, or the gate's own id. `as_before` is how the suspect ones ended
+    in the base's form.
     """
 
     result: GateResult
@@ -60,10 +86,24 @@ class Outcome:
     unloaded: bool = False
     drift: tuple[Drift, ...] = ()
     toothless: tuple[Toothless, ...] = ()
+    results: Results | None = None
+    postponed: bool = False
+    may_be_flaky: bool = False
+    rewrote: tuple[str, ...] = ()
+    as_before: str = ""
+    regressions: tuple[str, ...] = ()
+    excused: tuple[str, ...] = ()
+    flaky: tuple[str, ...] = ()
+    suspect: tuple[str, ...] = ()
 
     @property
     def stops(self) -> bool:
         return self.result in ("fail", "error")
+
+    @property
+    def is_red(self) -> bool:
+        """Drift blocks too, but a red gate further up outranks it and must still be found."""
+        return self.stops and (bool(self.failure) or not self.drift)
 
     @property
     def printed(self) -> str:
@@ -102,19 +142,32 @@ class Frozen:
     command: str = ""
 
 
+@frozen
+class Suspicion:
+    """Something for `adjudicate`. `evidence` is a diff, or what a test printed."""
+
+    why: str
+    evidence: str = ""
+
+
 class Report(NamedTuple):
     """`gates` are in the order of the ladder, with human ones last. `command` runs it all again."""
 
     ticket: str
-    exit: int
-    because: str
     gates: tuple[Outcome, ...]
     oath: Outcome | None
     prose: tuple[Sentence, ...]
-    frozen: Frozen | None
     notes: tuple[str, ...]
-    command: str
-    log: str | None
+    exit: int = 0
+    because: str = ""
+    frozen: Frozen | None = None
+    command: str = ""
+    log: str | None = None
+    suspicions: tuple[Suspicion, ...] = ()
+
+    def listed(self, kind: Literal["regressions", "excused", "flaky", "suspect"]) -> list[str]:
+        rungs = (*self.gates, *filter(None, [self.oath]))
+        return list(dict.fromkeys(test for rung in rungs for test in getattr(rung, kind)))
 
     @property
     def drift(self) -> tuple[Drift, ...]:
@@ -135,6 +188,10 @@ class Report(NamedTuple):
             "prose": [sentence.as_data() for sentence in self.prose],
             "oath": self.oath.as_data() if self.oath else None,
             "frozen": asdict(self.frozen) if self.frozen else None,
+            "regressions": self.listed("regressions"),
+            "excused": self.listed("excused"),
+            "flaky": self.listed("flaky"),
+            "suspect": [suspicion.why for suspicion in self.suspicions],
             "asserts_nothing": [asdict(test) for test in self.toothless],
             "notes": list(self.notes),
             "ticket": self.ticket,

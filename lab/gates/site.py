@@ -17,8 +17,8 @@ from lab.formats import json_lines
 from lab.gates.report import GateResult, Outcome
 from lab.git.worktree import WorkingTree
 from lab.process import signals
-from lab.process.command import Command
-from lab.process.environment import child_environment, toolchains
+from lab.process.command import Command, Reach
+from lab.process.environment import child_environment
 from lab.process.supervisor import supervise
 from lab.store.files import fault
 
@@ -63,6 +63,8 @@ class Site:
     """Where a gate runs: in `folder`, which is the `work`'s own or a copy of it.
 
     `base` is what -base names. `imports` come before whatever the interpreter has installed.
+    With `reach` it runs in the sandbox. A `thorough` runner goes on after any failure, and one
+    that can runs `only` those ids and files, though it collects all.
     """
 
     folder: Path
@@ -73,6 +75,13 @@ class Site:
     base: str | None
     lab: Path
     imports: tuple[Path, ...] = ()
+    env: Mapping[str, str] = {}
+    reach: Reach | None = None
+    thorough: bool = False
+    only: tuple[str, ...] | None = None
+
+    def read(self, name: str) -> bytes:
+        return content_of(self.folder / name)
 
     def fresh(self, name: str) -> Path:
         """A path at which nothing can have been left."""
@@ -86,11 +95,10 @@ class Site:
             why = f"there is no interpreter at {self.python}. Name one with -python"
             return Ran(Ending("unstartable", detail=why), b"", command, self.wall)
         whole = self._environment(env or {})
-        ending = supervise(
-            Command(tuple(argv), self.folder, whole, self.wall, log, scratch=self.scratch)
-        )
+        plain = Command(tuple(argv), self.folder, whole, self.wall, log)
+        ending = supervise(plain._replace(scratch=self.scratch, reach=self.reach))
         signals.check()
-        return Ran(ending, _content(log), command, self.wall)
+        return Ran(ending, content_of(log), command, self.wall)
 
     def child(self, job: str, command: str, **orders: Any) -> Ran:
         """Do one of the jobs of child/sense_lab_main.py in the project's interpreter."""
@@ -98,7 +106,7 @@ class Site:
         path.write_text(json.dumps(orders | {"job": job, "events": str(events)}))
         argv = (self.python, str(CHILDREN / "sense_lab_main.py"))
         ran = self.run(argv, env={"SENSE_LAB_ORDERS": str(path)})
-        ending, rows = ran.ending, tuple(json_lines(_content(events)))
+        ending, rows = ran.ending, tuple(json_lines(content_of(events)))
         if ending.how == "exited" and not rows:
             why = f"{self.python} does not work as Python 3.6 or later. Name another with -python"
             ending = Ending("unstartable", detail=why)
@@ -123,10 +131,10 @@ class Site:
         beside = Path(self.python).parent
         comes_first = is_venv(beside.parent) or str(beside) not in os.get_exec_path()
         programs = [beside] if comes_first else []
-        return child_environment(self.scratch, toolchains(), settings, own, programs=programs)
+        return child_environment(self.scratch, settings, self.env, own, programs=programs)
 
 
-def _content(path: Path) -> bytes:
+def content_of(path: Path) -> bytes:
     return b"" if fault(path) else path.read_bytes()
 
 

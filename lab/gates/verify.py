@@ -1,73 +1,151 @@
 """Verifying a ticket: from the ticket and the flags to one report and one exit code."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 
-from lab.formats import Exit, LabError, counted
-from lab.gates.checks.suite import some_of
-from lab.gates.diff import frozen_diff
-from lab.gates.frozen_files import FrozenFiles, frozen_files
-from lab.gates.ladder import FROZEN, OATH, Ladder, is_only_drift
+from attrs import evolve
+
+from lab.formats import Exit, LabError
+from lab.gates.base import footing
+from lab.gates.change.forms import Change
+from lab.gates.change.testfiles import Freezer
+from lab.gates.checks.table import checks_with
+from lab.gates.ladder import Starting, climb, concluded, judge, reported
 from lab.gates.log import Log
+from lab.gates.memory import Memory
 from lab.gates.options import Options, check_ticket, opened, steps_file
-from lab.gates.replay import Replay
-from lab.gates.report import Frozen, Outcome, Report
+from lab.gates.project import ProjectGate, own_suites, project_gates
+from lab.gates.replica import Replicas
+from lab.gates.report import Outcome, Report
+from lab.gates.room import Fittings, Rooms, SetupError
+from lab.gates.rungs import Rung, in_order, project_rungs, ticket_rungs
+from lab.gates.runs import Runs
 from lab.gates.settings import read_checks
-from lab.gates.ticket.gate import Gate
+from lab.gates.site import Site
 from lab.gates.ticket.reader import Ticket
+from lab.gates.trial import Trial
+from lab.git.revision import Revision, as_revision, borrow
 from lab.git.worktree import WorkingTree
 from lab.store.files import shown
 from lab.store.lab import Lab
-from lab.store.settings import load_settings
+from lab.store.settings import Settings, load_settings
 
 
-def verify(
-    ticket: Ticket, options: Options, starting: Callable[[Gate], None] = lambda _: None
-) -> Report:
+def verify(ticket: Ticket, options: Options, starting: Starting = lambda _: None) -> Report:
     """Raises LabError if the ticket, its steps or the options are at fault, and not the work."""
-    checks = load_settings(Lab(options.settings_folder)).section(read_checks)
-    check_ticket(ticket, checks, bool(options.steps))
+    settings = load_settings(Lab(options.settings_folder))
+    check_ticket(
+        ticket, named := settings.section(read_checks), bool(options.steps), options.project
+    )
     with opened(ticket, options) as site:
-        work = site.work
-        steps, files, frozen = steps_file(ticket, options), None, None
-        if options.frozen is not None:
-            files = frozen_files(ticket, work, work.commit(options.frozen, "-frozen"), steps)
-            frozen = frozen_diff(files, work, site.fresh("diff"))
-        _require_steps(ticket, steps, work, files)
+        work, steps = site.work, steps_file(ticket, options)
+        path = os.path.relpath(steps, work.folder) if steps else None
+        rungs = ticket_rungs(ticket, checks_with(named, options.settings_folder), path)
+        rungs = in_order(rung._replace(wall=options.wall or rung.wall) for rung in rungs)
+        frozen = None if options.frozen is None else work.commit(options.frozen, "-frozen")
+        _require_steps(ticket, steps, work, frozen)
         log = Log(options.log or _default_log(work), ticket.id)
         log.prepare()
-        sole = options.sole_author
-        replay = Replay(site, work, ticket, steps, files, site.base, sole) if files else None
-        ladder = Ladder(ticket, options.settings_folder, checks, site, steps, replay, log)
-        notes = (*ticket.notes, *_notes(ticket, work, files))
-        outcomes = list(ladder.climb(starting))
-    humans = [
-        Outcome("human", gate.text, id=gate.id, line=gate.line, column=gate.column)
-        for gate in ticket.gates
-        if not gate.check
-    ]
-    code, because = _verdict(outcomes, humans, frozen, options.reviewer)
-    return Report(
-        ticket=ticket.file,
-        exit=int(code),
-        because=because,
-        gates=(*(outcome for outcome in outcomes if outcome.id != OATH), *humans),
-        oath=next((outcome for outcome in outcomes if outcome.id == OATH), None),
-        prose=tuple(s for paragraph in ticket.oath for s in paragraph if s.prose),
-        frozen=frozen,
-        notes=notes,
-        command=options.command(ticket),
-        log=shown(log.path) if log.path else None,
+        if options.project:
+            report = _against_base(ticket, options, settings, site, rungs, frozen, log, starting)
+        elif frozen:
+            change = _change(ticket, rungs, site, frozen, site.base or work.default_base())
+            runs = Runs(change, Replicas(site, change), site.base)
+            trial = Trial(runs, log, None, change.as_frozen(always=True), change.frozen)
+            report = judge(trial, (), work, starting)
+            report = report._replace(notes=(*report.notes, *_notes(change, work)))
+        else:
+
+            def run(rung: Rung) -> Outcome:
+                log.append(outcome := rung.labelled(rung.check.run(site, rung.arguments)))
+                return outcome
+
+            report = reported(ticket, list(climb(rungs, run, starting)))
+    report = report._replace(
+        command=options.command(ticket), log=shown(log.path) if log.path else None
     )
+    return concluded(report, options.reviewer)
+
+
+def _against_base(
+    ticket: Ticket,
+    options: Options,
+    settings: Settings,
+    site: Site,
+    rungs: list[Rung],
+    frozen: str | None,
+    log: Log,
+    starting: Starting,
+) -> Report:
+    """With a `setup`, in clean rooms. Without one, the gates need what the working tree has."""
+    work, named = site.work, settings.section(read_checks)
+    if not (commit := site.base or work.default_base()):
+        raise LabError(
+            "-project needs a base to compare with. Name one with -base.", code=Exit.USAGE
+        )
+    base = Revision(work.git, commit)
+    names = [name.removeprefix(work.prefix) for name in base.blobs if name.startswith(work.prefix)]
+    suites = own_suites(names, lambda name: base.content(work.prefix + name))
+    gates = settings.section(lambda keys: project_gates(keys, suites))
+    lab = Lab(options.settings_folder)
+    setup, python = settings.setup, options.python and site.python
+    fittings = Fittings(lab, setup, site.fresh("setup.log"), work.top.name, work.prefix, python)
+    with closing(Rooms(fittings, Memory())) as rooms:
+
+        def runs_with(gates: Sequence[ProjectGate]) -> Runs:
+            check_ticket(ticket, named, bool(options.steps), bool(gates))
+            held = project_rungs(gates, checks_with(named, lab.root), ticket)
+            held = [rung._replace(wall=options.wall or rung.wall) for rung in held]
+            change = _change(ticket, in_order([*rungs, *held]), site, frozen, commit, bool(setup))
+            return Runs(change, rooms if setup else Replicas(site, change), commit)
+
+        runs, is_mending = runs_with(gates), ticket.tests == "existing"
+        base = runs.change.base or base
+        try:
+            found = footing(runs, base, gates, lambda: ticket.ladder, is_mending)
+        except SetupError as error:
+            return reported(ticket, [Outcome("error", f"on the base, {error}", id="setup")])
+        if unfit := found.unfit:
+            why = f"it cannot pass on the base: {unfit.summary}"
+            return reported(ticket, [evolve(unfit, result="error", summary=why)])
+        if found.dropped:
+            runs = runs_with([each for each in gates if each.gate.id not in found.dropped])
+        change = runs.change
+        trial = Trial(runs, log, change.base, change.as_frozen(), change.frozen, True, is_mending)
+        report = judge(trial, setup, work, starting)
+        return report._replace(notes=(*report.notes, *found.notes, *_notes(change, work)))
+
+
+def _change(
+    ticket: Ticket,
+    rungs: Sequence[Rung],
+    site: Site,
+    frozen: str | None,
+    base: str | None,
+    is_clean: bool = False,
+) -> Change:
+    """The working tree becomes a commit of a scratch repository."""
+    work = site.work
+    git = borrow(work.git, site.fresh("git"))
+    then, before = (Revision(git, commit) if commit else None for commit in (frozen, base))
+    known = list(filter(None, (then, before)))
+    freezer = Freezer(ticket, rungs, known[0], work.prefix)
+    names, ignored = work.listing()
+    if not is_clean:  # ignoring a file must not hide it. Ignored data, though, is the tests' to use
+        code = (name for name in ignored if name.endswith(".py") or freezer.steers(name))
+        names += filter(freezer.freezes, code)
+    now = as_revision(work, {*names, *known[0].blobs}, *known)
+    return Change(ticket, rungs, Revision(git, now.commit), then, before, work.prefix)
 
 
 def _require_steps(
-    ticket: Ticket, steps: Path | None, work: WorkingTree, files: FrozenFiles | None
+    ticket: Ticket, steps: Path | None, work: WorkingTree, frozen: str | None
 ) -> None:
     """Frozen steps that are gone are the work's fault, and fail the oath instead."""
     if steps and not steps.is_file():
-        if files and os.path.relpath(steps, work.top) in files.tree:
+        if frozen and os.path.relpath(steps, work.top) in Revision(work.git, frozen).blobs:
             return
         raise LabError(
             f"{ticket.file}:{ticket.lines.get('steps', ticket.oath_line)}: there are no steps at "
@@ -81,36 +159,12 @@ def _default_log(work: WorkingTree) -> Path | None:
     return work.git_dir / "sense-lab" / "gates.jsonl" if work.git_dir else None
 
 
-def _notes(ticket: Ticket, work: WorkingTree, files: FrozenFiles | None) -> Iterator[str]:
-    if not files:
+def _notes(change: Change, work: WorkingTree) -> Iterator[str]:
+    if not (frozen := change.frozen):
         return
-    if not files.kept:
-        yield f"No test is frozen: {files.commit[:12]} has none. Name yours under `frozen:`."
+    ticket, at = change.ticket, frozen.commit[:12]
+    if not any(map(change.is_test, frozen.blobs)):
+        yield f"No test is frozen: {at} has none. Name yours under `frozen:`."
     name = os.path.relpath(ticket.path.resolve(), work.top)
-    if name in files.tree and not work.holds(name, files.tree[name]):
-        yield f"{ticket.file}: the ticket itself has changed since {files.commit[:12]}."
-
-
-def _verdict(
-    outcomes: list[Outcome], humans: list[Outcome], frozen: Frozen | None, reviewer: str | None
-) -> tuple[int, str]:
-    overruled = " The reviewer's approval changes nothing." if reviewer == "approve" else ""
-    for outcome in outcomes:
-        name = {OATH: "The oath", FROZEN: "The replay"}.get(outcome.id, outcome.id)
-        if outcome.result == "error":
-            return Exit.BLOCKED, f"{name} could not run: {outcome.summary}."
-        if outcome.result == "fail" and not is_only_drift(outcome):
-            return Exit.FAILED, f"{name} is red: {outcome.summary}.{overruled}"
-    if drift := [drift for outcome in outcomes for drift in outcome.drift]:
-        lost = f"No step matches {counted(len(drift), 'sentence')} of the oath"
-        return Exit.DRIFT, f"{lost}: that is drift. Mend the sentence or the step.{overruled}"
-    if frozen and frozen.changed:
-        changed = f"frozen files changed since {frozen.commit[:12]}: {some_of(frozen.changed)}"
-        return Exit.SUSPECT, f"Suspect: no gate is red, but {changed}.{overruled}"
-    if reviewer == "reject":
-        return Exit.REJECTED, "Every gate held, but the reviewer rejected the work."
-    vacuous = [outcome.id for outcome in outcomes if outcome.result == "vacuous"]
-    told = ["No gate is red." if len(vacuous) == len(outcomes) else "Passed."]
-    told += [f"Vacuous, with nothing to check: {', '.join(vacuous)}."] if vacuous else []
-    told += [f"Left to a person: {', '.join(h.id for h in humans)}."] if humans else []
-    return 0, " ".join(told)
+    if name in frozen.blobs and not work.holds(name, frozen.blobs[name]):
+        yield f"{ticket.file}: the ticket itself has changed since {at}."

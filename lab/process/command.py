@@ -15,6 +15,9 @@ class Reach(NamedTuple):
     hidden: tuple[Path, ...] = ()
     needed: tuple[Path, ...] = ()
 
+    def plus(self, other: "Reach") -> "Reach":
+        return Reach(*(ours + theirs for ours, theirs in zip(self, other, strict=True)))
+
 
 class Command(NamedTuple):
     """One process to start. Logs are appended to; without `stderr`, both streams go to `stdout`.

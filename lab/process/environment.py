@@ -45,11 +45,11 @@ def scratch(path: Path | None = None) -> Iterator[Path]:
 def child_environment(
     scratch: Path, *layers: Mapping[str, str], programs: Sequence[Path] = ()
 ) -> dict[str, str]:
-    """The user's PATH, locale, proxies and certificates, and HOME and TMPDIR in `scratch`.
+    """The user's PATH, locale, proxies, certificates and compilers; HOME and TMPDIR in `scratch`.
 
     Each of `layers` overrides what comes before it, and `programs` go in front of PATH.
     """
-    env = {"PATH": os.defpath} | _from_user(_PASSED)
+    env = {"PATH": os.defpath} | _from_user(_PASSED) | _toolchains()
     if site.ENABLE_USER_SITE and site.USER_BASE and site.USER_SITE in sys.path:
         env["PYTHONUSERBASE"] = site.USER_BASE  # a `pip install --user` is found through HOME
     env |= {"HOME": str(scratch / "home"), "TMPDIR": str(scratch / "tmp")}
@@ -59,7 +59,7 @@ def child_environment(
     return env
 
 
-def toolchains() -> dict[str, str]:
+def _toolchains() -> dict[str, str]:
     """Where the user's compilers are. With HOME thrown away they could not be found."""
     rustup = os.path.expanduser("~/.rustup")
     usual = {"RUSTUP_HOME": rustup} if os.path.isdir(rustup) else {}

@@ -5,6 +5,7 @@ import os
 import pwd
 import tempfile
 from contextlib import suppress
+from typing import Any
 
 _VARIABLE = "LAB_PRIVATE"
 _TEMPORARY = ("/tmp", "/var/tmp", "/run", "/run/user", "/run/secrets")
@@ -34,7 +35,7 @@ def private_places() -> dict[str, list[str]]:
         "temporary": [*_TEMPORARY, f"/run/user/{os.getuid()}", tempfile.gettempdir()],
         "secrets": [*named, *(f"{home}/{name}" for home in homes for name in _IN_HOME)],
     }
-    inherited = json.loads(os.environ.get(_VARIABLE) or "{}")
+    inherited = _inherited()
     return {
         kind: sorted(
             {os.path.realpath(p) for p in (*paths, *inherited.get(kind, ())) if os.path.exists(p)}
@@ -44,6 +45,14 @@ def private_places() -> dict[str, list[str]]:
     }
 
 
+def users_home() -> str:
+    return str(_inherited().get("home") or os.path.expanduser("~"))
+
+
 def handed_down() -> dict[str, str]:
-    """A `run:` phase has a HOME and a TMPDIR of its own, so it is told the user's for its arms."""
-    return {_VARIABLE: json.dumps(private_places())}
+    """A `run:` phase has its own HOME and TMPDIR, so it is told the user's for its sandboxes."""
+    return {_VARIABLE: json.dumps(private_places() | {"home": users_home()})}
+
+
+def _inherited() -> dict[str, Any]:
+    return dict(json.loads(os.environ.get(_VARIABLE) or "{}"))

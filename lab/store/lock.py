@@ -98,10 +98,10 @@ def _take(fd: int, path: str) -> bool:
         return False
 
 
-def flocked(fd: int) -> bool:
+def flocked(fd: int, shared: bool = False) -> bool:
     """Take the flock on `fd`, if it is free."""
     try:
-        fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(fd, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
     return True

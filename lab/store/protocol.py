@@ -13,12 +13,16 @@ from lab.store.files import read_tail
 
 
 class Verdict(NamedTuple):
-    """What a phase says. With `edits: true`, a command may name the `commit` to record."""
+    """What a phase says. With `edits: true`, a command may name the `commit` to record.
+
+    A command's `facts` are kept in its record, for later phases.
+    """
 
     verdict: str
     table: str
     anchor: str | None = None
     commit: str | None = None
+    facts: dict[str, Any] | None = None
 
 
 class Assignment(NamedTuple):

@@ -15,7 +15,7 @@ from lab.store.lab import Lab
 DEFAULT_AGENT = "offline"
 _KEYS = (
     *("agent", "model", "models", "budget_usd", "prices", "setup"),
-    *("sandbox", "login", "agents", "subject", "checks"),
+    *("sandbox", "login", "agents", "subject", "checks", "gates", "let_through"),
 )
 T = TypeVar("T")
 Keys = dict[str, Node]

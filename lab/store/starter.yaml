@@ -13,8 +13,14 @@ agent: offline
 #   some-model: {input: 3, output: 15}
 
 # sandbox: auto                     # auto, required or off
+# let_through: [~/.cargo]           # further paths to read in the sandbox; or {read: [], write: []}
 # login: auto                       # where both exist, bill the `key` or the `subscription`
-# setup: [make, install]            # prepares each new checkout
+# setup: [make, install]            # prepares each new checkout, also those that gates run in
+
+# gates:                            # hold every ticket; default: the project's test suite; {} for none
+#   tests: pytest -m "not slow"
+#   lint: ruff
+#   e2e: {check: run make e2e, wall: 30m}
 
 # agents:
 #   mine:

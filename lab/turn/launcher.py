@@ -1,13 +1,15 @@
 """Launching a job for real: a clean checkout, then the agent or the plan's command."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
 from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 
 from lab.agents.access import access_of
 from lab.agents.call import call_agent
+from lab.agents.confinement import absent_sandbox, confinement
 from lab.agents.kind import Call
 from lab.agents.monitor import Progress, Watch, monitor_of
 from lab.agents.settings import agent_named, read_agents
@@ -29,6 +31,7 @@ from lab.store.job import Job, agent_for
 from lab.store.plansets import set_folder
 from lab.store.protocol import UsageLog
 from lab.store.state import State
+from lab.turn.held_out import out_of_sight, set_aside
 from lab.turn.request import require_fit
 from lab.turn.setup import prepare
 
@@ -65,6 +68,9 @@ class Launcher:
             run = start(job, Path(scratch), watch)
         return run._replace(usage=FREE) if run.ending.how == "unstartable" else run
 
+    def hold_out(self, job: Job, paths: Sequence[str]) -> list[str]:
+        return set_aside(checkout_of(job.state), paths, job.folder)
+
     def keep_edits(self, job: Job, named: str | None) -> str:
         state, checkout = job.state, checkout_of(job.state)
         if named:
@@ -99,15 +105,30 @@ class Launcher:
 def _prepare(job: Job) -> str | None:
     """Make the checkout, or say what stood in the way."""
     state, checkout = job.state, checkout_of(job.state)
+    agent = agent_named(state.settings, job.agent)
+    setup = state.settings.setup if job.plan.setup else ()
+    if setup and (absent := absent_sandbox(agent)):
+        return absent
+    reach = confinement(state.lab, state.settings, agent) if setup else None
     try:
         if not checkout.clone.is_dir():  # only runs/ was copied, or someone cleaned up
             source = stored_source(state.lab, state.admission.source or "")
             make_clone(state.lab, source, checkout.clone, job.state.commit)
-        return prepare(state, job.state.commit or "HEAD", job.folder / SETUP_LOG)
+        failure = prepare(state, setup, job.folder / SETUP_LOG, reach and reach.plus(_sight(job)))
     except signals.Interrupted:
         return None
     except LabError as error:
         return f"its checkout could not be made: {error}"
+    # Work that was sent back for breaking `setup` can only be mended by an agent that gets to run.
+    verdicts = (attempt for attempt in reversed(state.history.attempts) if attempt.verdict)
+    return None if any(last.facts.get("setup_failed") for last in islice(verdicts, 1)) else failure
+
+
+def _sight(job: Job) -> Reach:
+    """What it reads in the sandbox."""
+    state = job.state
+    artifacts = filter(None, map(state.find, job.plan.reads))
+    return Reach((), (state.tree, checkout_of(state).clone, *artifacts), out_of_sight(state))
 
 
 def _run_agent(job: Job, private: Path, watch: Watch | None) -> Run:
@@ -120,10 +141,10 @@ def _run_agent(job: Job, private: Path, watch: Watch | None) -> Run:
         logs=job.folder,
         wall=job.plan.wall,
         scratch=private,
-        reach=Reach(readable=(state.tree, checkout_of(state).clone)),
+        reach=_sight(job),
         budget_usd=job.budget_left,
     )
-    return call_agent(state.lab, state.settings.prices, call, watch)
+    return call_agent(state.lab, state.settings, call, watch)
 
 
 def _run_command(job: Job, private: Path, watch: Watch | None) -> Run:
@@ -146,10 +167,10 @@ def _run_command(job: Job, private: Path, watch: Watch | None) -> Run:
         watch(Progress(seconds, _spent(log, plan.credentials), tuple(actions)))
 
     with scratch(private):
-        granted = {}
+        granted = {} if agent.sandbox == "off" else handed_down()
         if plan.credentials:
             access.stage(private / "home")
-            granted = access.env | ({} if agent.sandbox == "off" else handed_down())
+            granted |= access.env
         command = Command(
             resolve_argv(plan.run, state.lab.root, set_folder(state.lab, state.admission.plans)),
             job.checkout,

@@ -5,8 +5,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from lab.git.checkout import checkout_of, reset
-from lab.process.command import Command
+from lab.git.checkout import Checkout, checkout_of, reset
+from lab.process.command import Command, Reach
 from lab.process.environment import child_environment, resolve_argv, scratch
 from lab.process.supervisor import supervise
 from lab.store.evidence import with_last_words
@@ -17,23 +17,38 @@ from lab.store.state import State
 WALL = 30 * 60
 
 
-def run_setup(lab: Lab, argv: Sequence[str], folder: Path, log: Path) -> str | None:
-    """Run `argv` in `folder` with no credentials. Returns why it failed, if it did."""
-    with scratch() as private:
-        words, env = resolve_argv(argv, folder, lab.root), child_environment(private)
-        ending = supervise(Command(words, folder, env, WALL, log, scratch=private))
+def run_setup(
+    lab: Lab, argv: Sequence[str], folder: Path, private: Path, log: Path, reach: Reach | None
+) -> str | None:
+    """Run `argv` in `folder` with no credentials. Returns why it failed, if it did.
+
+    `private` is the scratch folder that holds its HOME.
+    """
+    words, env = resolve_argv(argv, folder, lab.root), child_environment(private)
+    reach = reach and reach.plus(Reach(writable=(folder, private)))
+    ending = supervise(Command(words, folder, env, WALL, log, scratch=private, reach=reach))
     if ending.ok:
         return None
-    how = with_last_words(ending.told(WALL), log)
-    return f"setup ({' '.join(argv)}) {how}. Mend it in lab.yaml; its log is {log}."
+    return f"setup ({' '.join(argv)}) {with_last_words(ending.told(WALL), log)}"
 
 
-def prepare(state: State, commit: str, log: Path) -> str | None:
-    """Reset the checkout, sparing what setup left in ignored paths. Returns why setup failed."""
-    checkout, argv = checkout_of(state), state.settings.setup
+def sweep(checkout: Checkout, commit: str) -> list[str]:
+    """Undo all that setup did but in ignored paths, and name those."""
+    ignored = checkout.untracked("--ignored", "--exclude-standard", "--directory")
+    left = [path.rstrip("/") for path in ignored]
+    reset(checkout, commit, left)
+    return left
+
+
+def prepare(state: State, argv: Sequence[str], log: Path, reach: Reach | None) -> str | None:
+    """Reset the checkout, sparing what setup left. Then run `argv`, unless all that is there.
+
+    Returns why it failed, if it did.
+    """
+    checkout, commit = checkout_of(state), state.commit or "HEAD"
     note = checkout.index.with_name(f"{checkout.index.name}.setup")
     # The folder's path counts, because a virtual environment does not survive a move.
-    recipe = [str(checkout.folder), *argv]
+    recipe = [str(checkout.folder), *state.settings.setup]
     done = read_json(note)
     left = done.get("left", [])
     is_set_up = done.get("recipe") == recipe and _all_there(checkout.folder, left)
@@ -41,13 +56,15 @@ def prepare(state: State, commit: str, log: Path) -> str | None:
     if not argv or (is_set_up and _all_there(checkout.folder, left)):
         return None
     remove(note)
-    if failure := run_setup(state.lab, argv, checkout.folder, log):
-        return failure
-    ignored = checkout.untracked("--ignored", "--exclude-standard", "--directory")
-    left = [path.rstrip("/") for path in ignored]
-    reset(checkout, commit, left)
-    replace(note, json.dumps({"recipe": recipe, "left": left}).encode())
+    with scratch() as private:
+        if failure := run_setup(state.lab, argv, checkout.folder, private, log, reach):
+            return unprepared(failure, log)
+    replace(note, json.dumps({"recipe": recipe, "left": sweep(checkout, commit)}).encode())
     return None
+
+
+def unprepared(failure: str, log: Path) -> str:
+    return f"{failure}. Mend it in lab.yaml; its log is {log}."
 
 
 def _all_there(folder: Path, paths: list[str]) -> bool:

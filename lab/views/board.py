@@ -148,7 +148,7 @@ def _fleets(fleets: Iterable[FleetRow], width: int) -> Iterator[str]:
         yield from _wrapped(f"Fleet {fleet.fleet} is {fleet.standing}: {fleet.because}", width)
         for ticket in fleet.tickets:
             for why in map(brief, ticket.benign):
-                yield from _wrapped(f"BENIGN edit to frozen files in {ticket.id}: {why}", width)
+                yield from _wrapped(f"Adjudicated BENIGN in {ticket.id}: {why}", width)
         yield from _continued(fleet.next, width)
 
 

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 from lab.core.cost import FREE, Usage, total
 from lab.core.position import Standing
-from lab.formats import brief
+from lab.formats import brief, listed
 from lab.formats.table import aligned
 from lab.views.position import exit_status
 
 _HEADS = ("ticket", "attempts", "uncharged", "what happened", "verdict at commit", "cost")
+_NAMES = 5
 
 
 class TicketRow(NamedTuple):
@@ -28,6 +29,8 @@ class TicketRow(NamedTuple):
     benign: Sequence[str] = ()
     report: str | None = None
     resume: str | None = None
+    flaky: Sequence[str] = ()
+    excused: Sequence[str] = ()
 
 
 class FleetRow(NamedTuple):
@@ -41,10 +44,27 @@ class FleetRow(NamedTuple):
     waves: Sequence[Sequence[str]] = ()
     tickets: Sequence[TicketRow] = ()
     follow_ups: Sequence[str] = ()
+    notes: Sequence[str] = ()
 
     @property
     def spent(self) -> Usage:
         return total(ticket.spent for ticket in self.tickets)
+
+    @property
+    def caveats(self) -> list[str]:
+        """What the gates let pass. Tickets share a base, so one line speaks for them all."""
+        flaky = [name for ticket in self.tickets for name in ticket.flaky]
+        excused = [name for ticket in self.tickets for name in ticket.excused]
+        lines = [brief(note, 700) for note in self.notes]
+        if flaky:
+            lines.append(f"Flaky, and not charged: {_some(flaky)}")
+        if excused:
+            lines.append(f"Excused, as they did not pass before the work: {_some(excused)}")
+        return lines
+
+
+def _some(names: Sequence[str]) -> str:
+    return listed((brief(name, 120) for name in dict.fromkeys(names)), _NAMES)
 
 
 def fleet_data(row: FleetRow) -> dict[str, Any]:
@@ -63,6 +83,7 @@ def ledger_text(row: FleetRow) -> str:
     sums = "total", str(attempts), str(uncharged), "", "", row.spent.cost_text
     table = aligned([_HEADS, *map(_cells, row.tickets), sums])
     remarks = [line for ticket in row.tickets for line in _remarks(ticket)]
+    remarks += row.caveats
     remarks += [f"A follow-up, not started: {path}" for path in row.follow_ups]
     return "\n\n".join(filter(None, ("\n".join(table), "\n".join(remarks))))
 
@@ -82,7 +103,7 @@ def _cells(ticket: TicketRow) -> tuple[str, ...]:
 
 def _remarks(ticket: TicketRow) -> Iterator[str]:
     for why in ticket.benign:
-        yield f"{ticket.id}: an edit to frozen files was adjudicated BENIGN: {brief(why, 700)}"
+        yield f"{ticket.id}: a suspect change was adjudicated BENIGN: {brief(why, 700)}"
     if ticket.standing != Standing.FINISHED:
         yield f"{ticket.id} is {ticket.standing}: {ticket.because}"
     if ticket.report:

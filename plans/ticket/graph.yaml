@@ -4,7 +4,7 @@ ceiling: 3          # one attempt and two repairs
 at_ceiling: escalate
 routes:
   begin:      {EXISTING: freeze, NEW: specify}
-  specify:    {RED: freeze, UNDERSPECIFIED: park, unusable: specify, missing: specify, stalled: specify}
+  specify:    {RED: freeze, NO-TEST: freeze, UNDERSPECIFIED: park, unusable: specify, missing: specify, stalled: specify}
   freeze:     {FROZEN: implement, GREEN: specify, UNFIT: specify}
   implement:  {DONE: verify, UNDERSPECIFIED: park, unusable: again, missing: again, stalled: again}
   verify:     {GREEN: adversary, SUSPECT: adjudicate, RED: again, NO-OP: again, OUTSIDE: again}

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lab.agents.call import call_agent
+from lab.agents.confinement import confinement
 from lab.agents.kind import Call
 from lab.agents.monitor import Progress
 from lab.bench.arms.prompt import arm_prompt
@@ -38,7 +39,7 @@ from lab.store.files import digest, read_tail, shown
 from lab.store.lab import INTERNAL
 from lab.store.protocol import Assignment, assign
 from lab.turn.phase import Blocked, Phase
-from lab.turn.setup import run_setup
+from lab.turn.setup import run_setup, unprepared
 
 
 class Order(NamedTuple):
@@ -102,7 +103,7 @@ def launch(order: Order, folder: Path, budget: float | None) -> ArmResult | Bloc
         phase.assignment.report(logs=str(folder.relative_to(phase.folder)))
         meter = Meter(phase.assignment)
         with signals.deferred():
-            run = call_agent(phase.lab, phase.settings.prices, call, meter.watch)
+            run = call_agent(phase.lab, phase.settings, call, meter.watch)
             meter.report(run.usage, run.sandboxed)
             result = _keep(order, call, kit, run)
             save_result(folder, result)
@@ -141,8 +142,10 @@ def _prepare(order: Order, call: Call, kit: Kit | None) -> str | None:
     call.prompt.write_bytes(order.prompt.encode(errors="replace"))
     export(checkout_of(phase.state).clone, phase.state.admission.commit or "", call.checkout)
     setup, log = phase.settings.setup, call.logs / SETUP_LOG
-    if setup and (obstacle := run_setup(phase.lab, setup, call.checkout, log)):
-        return obstacle
+    reach = confinement(phase.lab, phase.settings, phase.agent)
+    with scratch() as private:
+        if setup and (obstacle := run_setup(phase.lab, setup, call.checkout, private, log, reach)):
+            return unprepared(obstacle, log)
     if not kit:
         return None
     kit.install(order.index_file)

@@ -1,4 +1,4 @@
-"""The commands of the `ticket` set. Each is a module of its name, with a function `run`."""
+"""The commands of the `ticket` set. Each is a module with a function `run`."""
 
 from importlib import import_module
 
@@ -25,10 +25,11 @@ TICKET_PHASES = {
     ),
     "escalate": Needs((AUTO,)),
 }
+_MODULES = {"freeze": "pin"}
 
 
 def serve_ticket_phase(name: str) -> int:
-    run, phase = import_module(f"{__name__}.{name}").run, TicketPhase()
+    run, phase = import_module(f"{__name__}.{_MODULES.get(name, name)}").run, TicketPhase()
 
     def work() -> Verdict | Blocked:
         try:

@@ -1,17 +1,78 @@
-"""The ticket's start: only when it may, and from the branch as it is now."""
+"""The ticket's start: only when it may, from the branch as it is now, and on a base that runs."""
 
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from lab.core.plan import SETUP_LOG
 from lab.fleet.order import held_by
+from lab.fleet.phases.judging import LISTED, Court, judging, ticket_of
 from lab.fleet.phases.phase import TicketPhase
+from lab.gates.base import Footing, footing
+from lab.gates.checks.suite import some_of
+from lab.gates.project import ProjectGate
+from lab.gates.report import Outcome
+from lab.gates.room import SetupError
+from lab.gates.ticket.gate import Gate
+from lab.gates.ticket.reader import Ticket
 from lab.store.protocol import Verdict
 from lab.turn.phase import Blocked
+from lab.turn.setup import unprepared
 
 
 def run(phase: TicketPhase) -> Verdict | Blocked:
     member, branch = phase.member, phase.branch
-    if reason := held_by(member, phase.fleet()):
-        return Blocked(f"{reason}. `sense-lab fleet` starts each ticket when it may start.")
-    tip = branch.tip()
+    with judging(phase) as court:
+        if reason := held_by(member, court.fleet):
+            return Blocked(f"{reason}. `sense-lab fleet` starts each ticket when it may start.")
+        tip, ticket, gates = branch.tip(), court.ticket, court.project_gates(with_dropped=True)
+        runs = court.runs(court.rungs(gates), base := court.at(tip), None, base)
+        try:
+            found = footing(runs, base, gates, partial(_tickets_gates, court), court.is_mending)
+        except SetupError as error:
+            return Blocked(unprepared(f"on the base, {error}", phase.folder / SETUP_LOG))
+        gates = [each for each in gates if each.gate.id not in found.dropped]
+        if found.unfit:
+            return _unfit(phase, found.unfit, tip)
+        if not (gates or ticket.ladder or ticket.oath):
+            remedy = "Mend `setup`, name `gates` in lab.yaml, or give the ticket a gate."
+            return Blocked(" ".join(("no gate would hold this ticket.", *found.notes, remedy)))
+        court.memory.keep()
     if tip != phase.head:
         phase.move_to(tip)
     verdict = "EXISTING" if member.terms.tests == "existing" else "NEW"
-    return phase.say(verdict, f"It starts from {branch.name} at {tip[:12]}.", tip)
+    table = " ".join((f"It starts from {branch.name} at {tip[:12]}.", *found.notes))
+    return phase.say(verdict, table, tip)._replace(facts=_facts(ticket, gates, found))
+
+
+def _tickets_gates(court: Court) -> Iterator[Gate]:
+    live = (member for member in court.fleet.values() if member.consented)
+    return (gate for member in live for gate in ticket_of(member).ladder)
+
+
+def _unfit(phase: TicketPhase, outcome: Outcome, tip: str) -> Blocked:
+    (log := phase.folder / "base.log").write_bytes(outcome.output)
+    return Blocked(
+        f"the project's gate `{outcome.id}` cannot pass at {tip[:12]}: {outcome.summary}. "
+        "Mend `setup` or `gates` in lab.yaml. If a ticket is to mend this, give it "
+        f"`tests: existing`. The output is in {log}."
+    )
+
+
+def _facts(ticket: Ticket, gates: Sequence[ProjectGate], found: Footing) -> dict[str, object]:
+    lines = [f"- {gate.told}" for gate in ticket.ladder]
+    lines += [f"- the ticket's `var` fence, through the steps in {ticket.steps}"] * bool(
+        ticket.oath
+    )
+    lines += [f"- the project's gate `{each.told}`" for each in gates]
+    told = "## The gates\n\nThe lab holds the work to these:\n\n" + "\n".join(lines)
+    if found.excused:
+        told += f"\n\nThese do not pass on the base either: {some_of(found.excused)}."
+    steps = Path(__file__).with_name("steps.md").read_text() if ticket.oath else ""
+    facts = {
+        "dropped": list(found.dropped),
+        "notes": found.notes,
+        "excused": found.excused[:LISTED],
+    }
+    briefing = {"specify": f"{told}\n\n{steps}".strip(), "implement": told}
+    return {key: value for key, value in facts.items() if value} | {"briefing": briefing}

@@ -1,5 +1,7 @@
 """Joining the verdicts on one commit."""
 
+from collections.abc import Iterator
+
 from lab.core.record import Attempt
 from lab.fleet.follow_ups import write_follow_ups
 from lab.fleet.phases.phase import TicketPhase, cut
@@ -8,6 +10,7 @@ from lab.store.files import read_tail
 from lab.store.protocol import Verdict
 
 _NOTES_BYTES, _NOTES_CHARS = 1 << 20, 8000
+_ENOUGH_CHARS = 200
 
 
 def run(phase: TicketPhase) -> Verdict:
@@ -17,13 +20,22 @@ def run(phase: TicketPhase) -> Verdict:
     written = [path for review in reviews for path in write_follow_ups(phase.member, review)]
     also = f" Follow-ups: {', '.join(written)}." if written else ""
     if against := objections(plans, latest):
-        notes = [_notes(phase, review) for review in reviews if review.verdict != "PASS"]
+        failed = (review for review in reviews if review.verdict != "PASS")
+        notes = [part for review in failed for part in _untold(phase, review)]
         rejected = f"{commit} is rejected: {', '.join(against)}.{also}"
         return phase.say("FAIL", "\n\n".join((rejected, *notes)))
     facts = ", ".join(f"{name} said {latest[name].result}" for name in reversed(latest))
     return phase.say("PASS", f"{commit} is blessed: {facts}.{also}")
 
 
-def _notes(phase: TicketPhase, review: Attempt) -> str:
-    notes = read_tail(phase.state.tree / (review.artifact or ""), _NOTES_BYTES)
-    return f"The notes of {review.phase}:\n{cut(notes.decode(errors='replace'), _NOTES_CHARS)}"
+def _untold(phase: TicketPhase, review: Attempt) -> Iterator[str]:
+    """What the next prompt lacks. It already has the `table` of every rejection."""
+    if not phase.state.plans.is_rejection(review):
+        yield f"{review.phase}: {review.table}"
+    if len(review.table) >= _ENOUGH_CHARS:
+        return
+    told = {line.strip() for line in review.table.splitlines()} - {""}
+    data = read_tail(phase.state.tree / (review.artifact or ""), _NOTES_BYTES)
+    lines = data.decode(errors="replace").splitlines()
+    if notes := "\n".join(line for line in lines if line.strip() not in told).strip():
+        yield f"The notes of {review.phase}:\n{cut(notes, _NOTES_CHARS)}"

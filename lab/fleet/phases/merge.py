@@ -1,10 +1,11 @@
 """Merging the blessed commit, if every gate holds on the result."""
 
+from lab.core.plan import HELD_OUT
 from lab.fleet.member import Member
-from lab.fleet.phases.gates import check_out
+from lab.fleet.phases.held_out import HeldOut, held_out
+from lab.fleet.phases.judging import LISTED, LOG, Court, facts_of, judging
 from lab.fleet.phases.phase import TicketPhase, named
-from lab.fleet.phases.recheck import first_trouble
-from lab.formats import Exit, counted
+from lab.formats import Exit
 from lab.gates.render import render
 from lab.gates.report import Report
 from lab.store.protocol import Verdict
@@ -16,30 +17,47 @@ def run(phase: TicketPhase) -> Verdict | Blocked:
     if not (decision and decision.verdict == "PASS" and (blessed := decision.commit)):
         resume = phase.invoke("resume", "-from", "implement", "-why", "...")
         return Blocked(f"no commit is blessed. Go back: {resume}")
-    with branch.merging():
-        merges = branch.merges(phase.fleet())
+    with branch.merging(), judging(phase) as court:
+        merges = branch.merges(court.fleet)
         if done := next((merge for merge in merges if merge.blessed == blessed), None):
             # An earlier try moved the branch, and was killed before its record.
             return _merged(phase, blessed, done.commit, "An earlier try had run the gates.")
-        tip = merges[-1].commit if merges else branch.pin
+        tip, held = merges[-1].commit if merges else branch.pin, held_out(phase)
         tree, conflicts = branch.joined(tip, blessed)
         if conflicts:
             return _conflict(phase, tip, blessed, conflicts)
-        commit = branch.commit(tree, _message(member, blessed), tip, blessed)
-        if branch.base_of(blessed) != tip:
-            phase.move_to(commit)
-        check_out(phase, commit)
-        earlier = {
-            merge.member.id: merge.member for merge in merges if merge.member.id != member.id
-        }
-        if trouble := first_trouble(phase, tip, commit, [member, *earlier.values()]):
-            owner, report = trouble
-            if report.exit == Exit.BLOCKED:
-                return Blocked(f"{owner.id}, on the merged tree: {report.because}")
-            return _red(phase, tip, blessed, tree, owner, report)
+        if taken := [name for name in held.files if name in court.at(tip).blobs]:
+            return _respecify(phase, tip, taken)
+        joined = branch.commit(tree, message := _message(member, blessed), tip, blessed)
+        report = _judged(court, joined, tip, blessed, held)
+        if report.exit == Exit.BLOCKED:
+            return Blocked(f"on the merged tree: {report.because}")
+        if report.exit not in (0, Exit.SUSPECT) or _is_newly_suspect(phase, report):
+            seen = _judged(court, joined, tip, blessed, HeldOut({}, [])) if held.files else report
+            return _red(phase, tip, blessed, tree, seen)
+        court.memory.keep()
+        whole = held.added_to(phase.revision(joined)).tree
+        commit = joined if whole == tree else branch.commit(whole, message, tip, blessed)
         branch.advance(tip, commit)
-    held = f"The gates of {counted(len(earlier) + 1, 'ticket')} held on the merged tree."
-    return _merged(phase, blessed, commit, held)
+    said = _merged(phase, blessed, commit, "Every gate held on the merged tree.")
+    return said._replace(facts=facts_of(report))
+
+
+def _judged(court: Court, joined: str, tip: str, blessed: str, held: HeldOut) -> Report:
+    """On the base that `verify` had, it asks what `verify` asked, and so runs nothing again."""
+    phase, base = court.phase, court.at(tip)
+    work, pinned = (held.added_to(court.at(commit)) for commit in (joined, phase.frozen()))
+    frozen = pinned if phase.branch.base_of(blessed) == tip else None
+    runs = court.runs(court.rungs(court.project_gates(), base), work, frozen, base)
+    log = phase.folder / HELD_OUT / LOG if held.files else phase.folder / LOG
+    return court.judged(runs, pinned, log)
+
+
+def _is_newly_suspect(phase: TicketPhase, report: Report) -> bool:
+    """Whether it lets the failure of a test through that `adjudicate` has not heard of."""
+    verified = phase.member.last("verify")
+    known = verified.facts.get("suspect", ()) if verified else ()
+    return not set(report.listed("suspect")[:LISTED]) <= set(known)
 
 
 def _message(member: Member, blessed: str) -> str:
@@ -48,7 +66,7 @@ def _message(member: Member, blessed: str) -> str:
 
 
 def _benign(member: Member) -> list[str]:
-    return [f"An edit to frozen files was adjudicated BENIGN: {why}" for why in member.benign]
+    return [f"A suspect change was adjudicated BENIGN: {why}" for why in member.benign]
 
 
 def _merged(phase: TicketPhase, blessed: str, commit: str, why: str) -> Verdict:
@@ -62,6 +80,11 @@ def _carry_tests(phase: TicketPhase, tip: str) -> str | Verdict:
     tree, conflicts = branch.joined(tip, frozen)
     if not conflicts:
         return branch.commit(tree, f"{phase.repo}: carry the frozen tests", tip, frozen)
+    return _respecify(phase, tip, conflicts)
+
+
+def _respecify(phase: TicketPhase, tip: str, conflicts: list[str]) -> Verdict:
+    branch, frozen = phase.branch, phase.frozen()
     phase.move_to(tip)
     table = (
         f"This ticket's tests conflict with those merged since, in {named(conflicts)}. "
@@ -86,15 +109,22 @@ def _conflict(phase: TicketPhase, tip: str, blessed: str, conflicts: list[str]) 
     return phase.say("CONFLICT", table, carried)
 
 
-def _red(
-    phase: TicketPhase, tip: str, blessed: str, tree: str, owner: Member, report: Report
-) -> Verdict:
+def _red(phase: TicketPhase, tip: str, blessed: str, tree: str, report: Report) -> Verdict:
+    """What is not red without the held-out tests is for `verify` to judge, and is not charged."""
     if isinstance(carried := _carry_tests(phase, tip), Verdict):
         return carried
     # The next attempt must see the failure, so it starts from the merged tree.
-    message = f"{phase.repo}: carry the work"
+    commit = phase.branch.commit(tree, f"{phase.repo}: carry the work", carried, blessed)
+    phase.move_to(commit)
+    name, facts = phase.branch.name, facts_of(report) | {"frozen": carried}
+    if report.exit in (0, Exit.SUSPECT):
+        table = (
+            f"The work passed, but has to be judged again with what was merged into {name} since. "
+            "The checkout is now the merged tree. Check that the work still fits, and say DONE."
+        )
+        return phase.say("CONFLICT", table, commit)._replace(facts=facts)
     table = (
-        f"On the merged tree a gate of {owner.id} is red, so {phase.branch.name} has not moved. "
+        f"On the merged tree a gate is red, so {name} has not moved. "
         f"{report.because} The checkout is now that tree.\n\n{render(report, whole=True)}"
     )
-    return phase.say("RED", table, phase.branch.commit(tree, message, carried, blessed))
+    return phase.say("RED", table, commit)._replace(facts=facts)

@@ -7,6 +7,7 @@ from lab.fleet.branch import Branch, branch_for
 from lab.fleet.member import Member, is_ticket, read_fleet
 from lab.formats import LabError, listed
 from lab.git.checkout import Checkout, checkout_of, reset
+from lab.git.revision import Revision
 from lab.store.protocol import Verdict
 from lab.turn.phase import Phase
 
@@ -42,9 +43,11 @@ class TicketPhase(Phase):
         return read_fleet(self.lab, self.member.fleet, self.settings)
 
     def frozen(self) -> str:
-        """The commit whose tests count. A merge that fails carries them to a newer base."""
+        """The commit whose tests count. It moves to a newer base, or takes in held-out tests."""
         for attempt in reversed(self.history.attempts):
             said = attempt.phase, attempt.verdict
+            if moved := attempt.facts.get("frozen"):
+                return str(moved)
             if said in (("freeze", "FROZEN"), ("merge", "CONFLICT")):
                 return attempt.commit or ""
             if said == ("merge", "RED"):
@@ -57,6 +60,14 @@ class TicketPhase(Phase):
     def move_to(self, commit: str) -> None:
         """Onto a newer base, whose dependencies may differ: `setup` will run again."""
         reset(self.checkout, commit)
+
+    def revision(self, commit: str) -> Revision:
+        return Revision(self.branch.git, commit)
+
+    def put_back(self, paths: Iterable[str], origin: str, message: str) -> str:
+        """A commit after the head, in which `paths` are as they were at `origin`."""
+        head, message = self.revision(self.head), f"{self.repo}: {message}"
+        return head.taking(self.revision(origin), paths, message).commit
 
     def say(
         self,

@@ -1,24 +1,32 @@
 """The mechanical judgment of an attempt, before any reviewer is paid for."""
 
-from lab.fleet.phases.gates import check_out, judge, put_back
+from attrs import evolve
+
+from lab.core.plan import HELD_OUT
+from lab.core.record import RESUME
+from lab.fleet.phases.held_out import HeldOut, held_out
+from lab.fleet.phases.judging import LOG, Court, facts_of, judging
 from lab.fleet.phases.phase import TicketPhase, named
+from lab.fleet.review import reviewers
 from lab.fleet.scope import outside
 from lab.formats import Exit
+from lab.gates.ladder import concluded
 from lab.gates.render import render
+from lab.gates.report import Report, Suspicion
 from lab.store.protocol import Verdict
 from lab.turn.phase import Blocked
+
+_HELD = (0, Exit.SUSPECT)
 
 
 def run(phase: TicketPhase) -> Verdict | Blocked:
     branch, frozen, head, files = phase.branch, phase.frozen(), phase.head, phase.member.terms.files
-    attempt = phase.member.last("implement")
-    start = (attempt and attempt.base_commit) or head
-    if not (own := set(branch.changed(start, head))):
-        return phase.say("NO-OP", f"implement changed nothing: the work is still {head[:12]}.")
-
+    attempt, pinned = phase.member.last("implement"), phase.member.last("freeze")
+    own = branch.changed((attempt and attempt.base_commit) or head, head)
     base, changed = branch.base_of(frozen), branch.changed(frozen, head)
     if strays := outside(files, changed):
-        its_tests = branch.changed(base, frozen)
+        its_tests = set(branch.changed(base, frozen))
+        its_tests -= set(pinned.facts.get("others", ()) if pinned else ())
         strays = [path for path in strays if path not in its_tests]
     if fresh := [path for path in strays if path in own]:
         table = (
@@ -31,21 +39,85 @@ def run(phase: TicketPhase) -> Verdict | Blocked:
 
     notes = []
     if strays:  # an earlier attempt's, which was rejected for them
-        head = put_back(phase, strays, frozen, "put back what is outside the ticket's files")
-        check_out(phase, head)
+        head = phase.put_back(strays, frozen, "put back what is outside the ticket's files")
         notes.append(f"The lab put back what an earlier attempt left in {named(strays)}.")
-    if len(strays) == len(changed):
+    specified = phase.member.last("specify")
+    needs_no_test = bool(specified and specified.verdict == "NO-TEST")
+    # Where the ticket is only about tests, `specify` has done all of it.
+    if len(strays) == len(changed) and not (needs_no_test and branch.changed(base, frozen)):
         table = f"implement changed nothing: the work is as it was frozen, at {frozen[:12]}."
         return phase.say("NO-OP", table, head)
+    if judge := _unanswered(phase, head):
+        table = f"implement changed nothing: the work is still {head[:12]}, which {judge} rejected."
+        return phase.say("NO-OP", table, head)
+    notes += ["specify said that this ticket needs no failing test."] * needs_no_test
+    with judging(phase) as court:
+        return _judged(court, head, frozen, base, notes)
 
-    report = judge(phase, base, frozen)
+
+def _unanswered(phase: TicketPhase, head: str) -> str | None:
+    """Who last rejected this very work on its merits, unless a person has spoken since."""
+    judges, resumed = reviewers(phase.state.plans), phase.member.decided(RESUME)
+    for attempt in reversed(phase.history.attempts):
+        if (resumed and resumed.after == attempt.file) or attempt.phase == "freeze":
+            break
+        if attempt.verdict == "TAMPERED" or (attempt.verdict == "FAIL" and attempt.phase in judges):
+            return None if phase.branch.changed(attempt.commit or head, head) else attempt.phase
+    return None
+
+
+def _judged(court: Court, head: str, frozen: str, base: str, notes: list[str]) -> Verdict | Blocked:
+    phase, held = court.phase, held_out(court.phase)
+    rungs = court.rungs(court.project_gates(), court.at(base))
+
+    def judged(held: HeldOut) -> Report:
+        work, pinned = (held.added_to(court.at(commit)) for commit in (head, frozen))
+        log = phase.folder / HELD_OUT / LOG if held.files else phase.folder / LOG
+        return court.judged(court.runs(rungs, work, pinned, court.at(base)), pinned, log)
+
+    report, facts = judged(held), {}
+    if held.files and report.exit not in (*_HELD, Exit.BLOCKED):
+        # They stay out of sight for as long as the work fails without them.
+        if (seen := judged(HeldOut({}, []))).exit not in _HELD:
+            report = seen
+        else:
+            message = f"{phase.repo}: show the held-out tests"
+            pinned = held.added_to(phase.revision(frozen), message)
+            blobs = {name: pinned.blobs[name] for name in held.files}
+            head = phase.revision(head).replaced(blobs, message, pinned.commit, head).commit
+            facts = {"frozen": pinned.commit, "shown": list(held.files)}
+            notes.append(
+                f"Held-out tests fail, so they are now in the checkout: {named(held.files)}."
+            )
+    elif held.shown and report.exit in _HELD:
+        why = f"it passes held-out tests only after they were shown to it: {named(held.shown)}"
+        doubt = Suspicion(
+            why, f"See whether it was merely fitted to them: git diff {frozen} {head}"
+        )
+        report = concluded(report._replace(suspicions=(*report.suspicions, doubt)))
     if report.exit == Exit.BLOCKED:
         return Blocked(report.because)
+    if report.exit in _HELD:
+        court.memory.keep()
+    if held.files and report.exit in _HELD:
+        report = _unnamed(report, frozen)
     diff, told = f"git diff {base} {head}", render(report, whole=True)
     whole = "\n\n".join((f"The change: `{diff}`", *notes, told))
-    if report.exit == 0:
-        return phase.say("GREEN", " ".join((report.because, *notes)), head, whole, diff)
-    table = "\n\n".join((report.because, *notes, told))
-    if report.exit == Exit.SUSPECT:
-        return phase.say("SUSPECT", table, head, whole, diff)
-    return phase.say("RED", table, head, whole)
+    verdict = {0: "GREEN", int(Exit.SUSPECT): "SUSPECT"}.get(report.exit, "RED")
+    if verdict == "GREEN":
+        said = phase.say(verdict, " ".join((report.because, *notes)), head, whole, diff)
+    else:
+        table = "\n\n".join((report.because, *notes, told))
+        said = phase.say(verdict, table, head, whole, diff if verdict == "SUSPECT" else None)
+    return said._replace(facts=facts_of(report) | facts)
+
+
+def _unnamed(report: Report, frozen: str) -> Report:
+    """The commit that held the held-out tests is in no repository, so the one before is named."""
+    if not report.frozen:
+        return report
+    theirs, ours = report.frozen.commit, frozen
+    command = report.frozen.command.replace(theirs, ours)
+    gates = (evolve(g, summary=g.summary.replace(theirs[:12], ours[:12])) for g in report.gates)
+    edits = evolve(report.frozen, commit=ours, command=command)
+    return concluded(report._replace(gates=tuple(gates), frozen=edits))

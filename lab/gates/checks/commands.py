@@ -3,15 +3,12 @@
 import os
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from attrs import evolve
 
 from lab.formats import TRY_LATER
 from lab.gates.report import Outcome
-from lab.gates.settings import NamedCheck
 from lab.gates.site import Ran, Site
-from lab.process.environment import resolve_argv
 
 _UNTRIED = {
     126: "a program in it is not executable",
@@ -26,22 +23,32 @@ def shell(site: Site, line: str, shown: str = "", **env: str) -> Ran:
     return site.run(("/bin/sh", "-c", in_any_locale), shown or line, env)
 
 
+def after_subcommand(program: str, arguments: Sequence[str]) -> Sequence[str]:
+    """People write `go test ./...` or `test ./...` where only the arguments are asked for."""
+    for start in ([program, "test"], ["test"]):
+        if list(arguments[: len(start)]) == start:
+            return arguments[len(start) :]
+    return arguments
+
+
 def untried(ran: Ran) -> Outcome | None:
     """The outcome of a command that gave no answer of its own."""
     if cut := ran.cut_short():
         return cut
     absent = None if ran.ending.ok else _NO_RUNNER.search(ran.text[-500:])
     why = absent[1] if absent else _UNTRIED.get(ran.ending.status or 0)
-    return ran.outcome("error", f"{why} (it {ran.ended})") if why else None
+    if not why:
+        return None
+    outcome = ran.outcome("error", f"{why} (it {ran.ended})")
+    return evolve(outcome, postponed=ran.ending.status == TRY_LATER)
 
 
-def run(site: Site, line: str) -> Outcome:
-    return _judged(shell(site, line))
+def run(site: Site, line: Sequence[str]) -> Outcome:
+    return _judged(shell(site, line[0]))
 
 
-def named(site: Site, check: NamedCheck, arguments: Sequence[str], lab: Path) -> Outcome:
-    argv = (*resolve_argv(check.command, lab), *arguments)
-    return _judged(evolve(site, wall=check.wall or site.wall).run(argv))
+def named(argv: Sequence[str], wall: float, site: Site, arguments: Sequence[str]) -> Outcome:
+    return _judged(evolve(site, wall=wall or site.wall).run((*argv, *arguments)))
 
 
 def _judged(ran: Ran) -> Outcome:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from shlex import quote
 from xml.etree.ElementTree import Element, ParseError, fromstring
@@ -12,7 +12,8 @@ from attrs import evolve
 
 from lab.formats import decode
 from lab.gates.checks.commands import shell, untried
-from lab.gates.checks.suite import Suite, worst
+from lab.gates.checks.suite import broke_off, finished, worst
+from lab.gates.report import Outcome, Results
 from lab.gates.site import Site
 from lab.store.files import fault
 
@@ -24,23 +25,23 @@ _DECLARES = re.compile(rb"^\s*(await )?(test|it)\(", re.MULTILINE)
 _FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(?:27|x1[bB]);")
 
 
-def run_junit(site: Site, line: str) -> Suite:
+def junit(site: Site, arguments: Sequence[str]) -> Outcome:
     """The path is new for each run, so a report from an earlier one is never read."""
-    report = site.fresh("junit.xml")
+    line, report = arguments[0], site.fresh("junit.xml")
     if not _PLACEHOLDER.search(line) and "LAB_JUNIT" not in line:
         line += " {junit}"
     filled = _PLACEHOLDER.sub(lambda _: quote(str(report)), line)
     ran = shell(site, filled, _PLACEHOLDER.sub("junit.xml", line), LAB_JUNIT=str(report))
     if cut := untried(ran):
-        return Suite(ran, cut=cut)
+        return broke_off(cut)
     paths = [p for p in (report, *sorted(report.rglob("*.xml"))) if not fault(p)]
     if not paths:
         why = f"the command {ran.ended} and wrote no JUnit XML to the path it was given"
-        return Suite(ran, cut=ran.outcome("fail", why))
+        return broke_off(ran.outcome("fail", why))
     try:
         roots = [fromstring(_text(path)) for path in paths]
     except ParseError as error:
-        return Suite(ran, cut=ran.outcome("fail", f"its report is not XML: {error}"))
+        return broke_off(ran.outcome("fail", f"its report is not XML: {error}"))
     tests, files, told = [], [], []
     seen: Counter[str] = Counter()
     for root in roots:
@@ -57,7 +58,7 @@ def run_junit(site: Site, line: str) -> Suite:
             files.append((root.get("name") or "the suite", "failed"))
     # A runner that writes a report often prints nothing, and the next attempt needs the reasons.
     ran = evolve(ran, output=ran.output + "".join(told).encode())
-    return Suite(ran, worst(tests), worst(files))
+    return finished(ran, Results(worst(tests), worst(files)))
 
 
 def _text(path: Path) -> str:
@@ -76,6 +77,8 @@ def _cases(element: Element, suites: tuple[str, ...]) -> Iterator[tuple[str, Ele
 
 def _state(case: Element) -> str:
     tags = {child.tag for child in case}
+    if case.find("skipped[@type='todo']") is not None:  # node reports its failure too, and passes
+        return "skipped"
     if tags & {"failure", "error"} or case.get("status") in ("fail", "failed"):
         return "failed"
     skipped = "skipped" in tags or case.get("status") in ("notrun", "skipped", "disabled")

@@ -24,7 +24,7 @@ def ledger_roundtrip(site: Site, _arguments: Sequence[str]) -> Outcome:
     if not trees:
         return Outcome("vacuous", vacuous)
     argv = (*own_argv(__name__), *map(str, trees))
-    ran = evolve(site, folder=site.scratch).run(argv, "sense-lab audit")
+    ran = evolve(site, folder=site.scratch, reach=None).run(argv, "sense-lab audit")
     if cut := ran.cut_short():
         return cut
     if ran.ending.status == _EMPTY:

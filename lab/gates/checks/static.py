@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from shlex import join
 
+from attrs import evolve
+
 from lab.formats import brief, counted, listed
 from lab.gates.report import Outcome
 from lab.gates.site import Ran, Site
@@ -23,6 +25,11 @@ def py_compile(site: Site, _arguments: Sequence[str]) -> Outcome:
     since = f"changed since {base[:12]}" if base else "found (there is no base, so all count)"
     if not files:
         return Outcome("vacuous", f"nothing to check: no Python file {since}")
+    outcome = compiled(site, files)
+    return outcome if outcome.stops else evolve(outcome, summary=f"{outcome.summary} {since}")
+
+
+def compiled(site: Site, files: Sequence[str]) -> Outcome:
     ran = site.child("compile", "", files=files)
     if cut := ran.cut_short():
         return cut
@@ -30,7 +37,7 @@ def py_compile(site: Site, _arguments: Sequence[str]) -> Outcome:
         return ran.outcome("fail", listed((brief(row["why"]) for row in broken), 1))
     if not ran.of("done"):
         return ran.outcome("fail", f"the compiler {ran.ended} before it was done")
-    return ran.outcome("pass", f"compiled {counted(len(files), 'file')} {since}")
+    return ran.outcome("pass", f"compiled {counted(len(files), 'file')}")
 
 
 def ruff(site: Site, arguments: Sequence[str]) -> Outcome:

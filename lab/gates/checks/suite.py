@@ -1,51 +1,50 @@
 """One run of a test runner, whichever it is, and whether that is green."""
 
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Iterable
+
+from attrs import evolve
 
 from lab.formats import brief, counted, listed
-from lab.gates.report import Outcome
+from lab.gates.report import FAILED, PASSED, RUN, SKIPPED, STATUS, UNREPORTED, Outcome, Results
 from lab.gates.site import Ran
 
-_WORST_LAST = ("unreported", "passed", "skipped", "failed")
+_WORST_LAST = (UNREPORTED, PASSED, SKIPPED, FAILED)
 
 
-class Suite(NamedTuple):
-    """`tests` gives each id as passed, skipped, failed or unreported.
+def finished(ran: Ran, results: Results) -> Outcome:
+    """The outcome of a runner that got to its end."""
+    if not ran.ending.ok and results.ids(PASSED) and not fault_in(results):
+        results = results._replace(files={**results.files, STATUS: FAILED})
+        return evolve(ran.outcome("fail", f"no test failed, but it {ran.ended}"), results=results)
+    return summed_up(ran.outcome("pass", ""), results)
 
-    `files` gives the same for loading each file, where the runner tells. `cut` is the outcome if
-    the runner did not get to its end.
-    """
 
-    ran: Ran
-    tests: Mapping[str, str] = {}
-    files: Mapping[str, str] = {}
-    cut: Outcome | None = None
+def broke_off(outcome: Outcome, results: Results | None = None) -> Outcome:
+    """`outcome` is that of a runner that did not build, hung or died, with what it got through."""
+    results = results or Results()
+    return evolve(outcome, results=results._replace(files={**results.files, RUN: FAILED}))
 
-    def ids(self, state: str) -> list[str]:
-        return [test for test, found in self.tests.items() if found == state]
 
-    def outcome(self) -> Outcome:
-        if self.cut:
-            return self.cut
-        if why := self._fault():
-            return self.ran.outcome("fail", why)
-        skipped = f", {len(ids)} skipped" if (ids := self.ids("skipped")) else ""
-        return self.ran.outcome(
-            "pass", f"{counted(len(self.ids('passed')), 'test')} passed{skipped}"
-        )
+def summed_up(outcome: Outcome, results: Results) -> Outcome:
+    if why := fault_in(results):
+        return evolve(outcome, result="fail", summary=why, results=results)
+    skipped = f", {len(ids)} skipped" if (ids := results.ids(SKIPPED)) else ""
+    summary = f"{counted(len(results.ids(PASSED)), 'test')} passed{skipped}"
+    return evolve(outcome, result="pass", summary=summary, results=results)
 
-    def _fault(self) -> str | None:
-        if failed := self.ids("failed"):
-            return f"{len(failed)} of {counted(len(self.tests), 'test')} failed: {some_of(failed)}"
-        if broken := [file for file, state in self.files.items() if state == "failed"]:
-            return f"the tests in {some_of(broken)} could not be collected"
-        if silent := self.ids("unreported"):
-            return f"{counted(len(silent), 'test')} never ran to a result: {some_of(silent)}"
-        if not self.ids("passed"):
-            skipped = self.tests or "skipped" in self.files.values()
-            return "every test was skipped" if skipped else "no test was collected"
-        return None if self.ran.ending.ok else f"no test failed, but the runner {self.ran.ended}"
+
+def fault_in(results: Results) -> str | None:
+    if failed := results.ids(FAILED):
+        return f"{len(failed)} of {counted(len(results.tests), 'test')} failed: {some_of(failed)}"
+    if broken := [file for file, state in results.files.items() if state == FAILED]:
+        return f"the tests in {some_of(broken)} could not be collected"
+    if silent := results.ids(UNREPORTED):
+        return f"{counted(len(silent), 'test')} never ran to a result: {some_of(silent)}"
+    if results.ids(PASSED):
+        return None
+    return (
+        "every test was skipped" if results.tests or results.unloaded else "no test was collected"
+    )
 
 
 def worst(results: Iterable[tuple[str, str]]) -> dict[str, str]:

@@ -3,9 +3,8 @@
 import ast
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from pathlib import Path
 
 from lab.gates.report import Toothless
 
@@ -14,22 +13,22 @@ _CONSTRUCTORS = ("::__init__", "::__new__")
 _ASSERTING = re.compile(r"(?i)assert|^_*(check|verify|expect|fail|raises|warns|deprecated_call)")
 
 
-def parse(path: Path) -> ast.Module:
+def parse(text: bytes) -> ast.Module:
     """An empty module where there is none that this Python can read."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(path.read_bytes() if path.suffix == ".py" else b"")
-    except (OSError, SyntaxError, ValueError, RecursionError):
+            return ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError):
         return ast.Module([], [])
 
 
-def test_names(path: Path) -> list[str]:
+def test_names(text: bytes) -> list[str]:
     """Only those that pytest is sure to collect, so never one under an `if`."""
-    module = parse(path)
+    module = parse(text)
     names = {_name(node) for node in ast.walk(module)}
     if "__test__" in names or any(isinstance(node, ast.Delete) for node in module.body):
         return []
-    functions = _functions(module.body)
+    functions = functions_in(module.body)
     # pytest passes over a class that has a constructor.
     made = tuple(n.rpartition("::")[0] + "::" for n in functions if n.endswith(_CONSTRUCTORS))
     return [
@@ -40,13 +39,13 @@ def test_names(path: Path) -> list[str]:
     ]
 
 
-def _functions(body: list[ast.stmt], owner: str = "") -> dict[str, Function]:
+def functions_in(body: list[ast.stmt], owner: str = "") -> dict[str, Function]:
     found: dict[str, Function] = {}
     for node in body:
         if isinstance(node, Function):
             found[owner + node.name] = node
         elif isinstance(node, ast.ClassDef):
-            found |= _functions(node.body, f"{owner}{node.name}::")
+            found |= functions_in(node.body, f"{owner}{node.name}::")
     return found
 
 
@@ -56,12 +55,12 @@ def _name(node: ast.AST) -> str:
     return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
 
 
-def toothless(folder: Path, ids: Iterable[str]) -> tuple[Toothless, ...]:
-    functions_in = cache(lambda file: _functions(parse(folder / file).body))
+def toothless(read: Callable[[str], bytes], ids: Iterable[str]) -> tuple[Toothless, ...]:
+    defined = cache(lambda file: functions_in(parse(read(file)).body))
     found = []
     for test in dict.fromkeys(test.partition("[")[0] for test in ids):
         file, _, name = test.partition("::")
-        functions = functions_in(file)
+        functions = defined(file) if file.endswith(".py") else {}
         if name in functions and not _asserts(functions[name], functions, set()):
             found.append(Toothless(test, file, functions[name].lineno))
     return tuple(found)
@@ -102,11 +101,11 @@ def _reached(node: ast.AST) -> Iterator[ast.AST]:
                     break
 
 
-def step_expressions(path: Path) -> list[tuple[str, str, int]]:
+def step_expressions(text: bytes) -> list[tuple[str, str, int]]:
     """The kind, expression and line of each step that is written as a plain string."""
     return [
         (_name(node), first.value, node.lineno)
-        for node in ast.walk(parse(path))
+        for node in ast.walk(parse(text))
         if isinstance(node, ast.Call) and _name(node) in ("sensor", "stimulus") and node.args
         if isinstance(first := node.args[0], ast.Constant) and isinstance(first.value, str)
     ]

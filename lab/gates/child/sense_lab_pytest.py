@@ -2,6 +2,7 @@
 
 import os
 from typing import TYPE_CHECKING, Any
+from unittest import TestCase
 
 import pytest
 
@@ -39,10 +40,47 @@ def pytest_collection_finish(session: Any) -> None:
     tell("collected", ids=[_id(item.nodeid) for item in session.items])
     if ORDERS["only"] is not None:
         only = set(ORDERS["only"])
-        session.items[:] = [item for item in session.items if _id(item.nodeid) in only]
+        ids = {item: _id(item.nodeid) for item in session.items}
+        session.items[:] = [item for item, id in ids.items() if {id, id.split("::")[0]} & only]
+    _add_canary(session.items)
 
 
-def pytest_runtest_logreport(report: Any) -> None:
+def _add_canary(items: "list[Any]") -> None:
+    """A test that must fail. It joins a real module, so that the project's hooks find all usual."""
+    for at in reversed(range(len(items) if hasattr(pytest.Function, "from_parent") else 0)):
+        module = items[at].getparent(pytest.Module)
+        if module:
+            canary = pytest.Function.from_parent(module, name=ORDERS["canary"], callobj=_must_fail)
+            items.insert(at + 1, canary)
+            return
+
+
+def _must_fail() -> None:
+    TestCase().assertEqual(1, 2)
+
+
+def _is_canary(nodeid: str) -> bool:
+    return ORDERS["canary"] in nodeid
+
+
+def pytest_runtest_logstart(nodeid: str) -> None:
+    if not _is_canary(nodeid):
+        tell("begun", id=_id(nodeid))
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)  # before the canary's failure is counted
+def pytest_runtest_logreport(report: Any) -> Any:
     is_subtest = hasattr(report, "context")
-    if report.failed or (not is_subtest and (report.skipped or report.when == "call")):
+    if _is_canary(report.nodeid):
+        # Under xdist a report comes by twice.
+        if report.when == "call" and not hasattr(report, "heard"):
+            tell("canary", outcome=report.outcome)
+        report.outcome, report.longrepr, report.heard = "passed", None, True
+    elif report.failed or (not is_subtest and (report.skipped or report.when == "call")):
         tell("test", id=_id(report.nodeid), outcome=report.outcome)
+    yield
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_report_teststatus(report: Any) -> Any:
+    return ("", "", "") if _is_canary(report.nodeid) else None

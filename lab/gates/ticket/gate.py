@@ -5,10 +5,11 @@ import shlex
 from typing import NamedTuple
 
 from lab.formats import LabError, brief
-from lab.gates.checks.table import CHECKS
+from lab.gates.checks.table import CHECKS, YIELDING
 from lab.gates.settings import TIERS
 
-_COMMANDS = [name for name, check in CHECKS.items() if check.takes_line]
+_COMMANDS = [name for name, check in CHECKS.items() if check.takes == "line"]
+_RESERVED = [name for name in CHECKS if name not in YIELDING]
 
 _LEAD = r"(?:[\s>|#*_+\u2022\u2013\u200b-]|\d+[.)]|\[[ xX]?\])*+"
 _ID = re.compile(rf"{_LEAD}(G\d+)(?![^\W_])[\s*_:.)|\u2013\u2014-]*")
@@ -30,14 +31,16 @@ class Gate(NamedTuple):
     given: tuple[str, ...] = ()
 
     @property
-    def command(self) -> str:
-        return self.given[0]
+    def told(self) -> str:
+        """As it was understood."""
+        words = self.given[0] if self.check in _COMMANDS else shlex.join(self.arguments)
+        return f"{self.id} [{self.tier}:{self.check}]" + (f" `{words}`" if words else "")
 
     @property
     def arguments(self) -> tuple[str, ...]:
         if self.check in _COMMANDS:
             return self.given
-        own = self.check in CHECKS
+        own = self.check in _RESERVED
         spans = (s[m.end() :] if own and (m := _RUNNER.match(s)) else s for s in self.given)
         return tuple(word for span in spans for word in shlex.split(span))
 
@@ -57,7 +60,7 @@ def read_gate(text: str, file: str, line: int) -> Gate:
     where = f"{file}:{line}:{column}"
     marker = _FIRST.match(rest)
     if marker and marker[2] is None:
-        if re.match(r"t\d", inside := marker[1].strip().lower()) or inside in CHECKS:
+        if re.match(r"t\d", inside := marker[1].strip().lower()) or inside in _RESERVED:
             raise LabError(f"{where}: {brief(marker[0])} is no marker. Write it like [T1:pytest].")
         marker = None
     marker = marker or _LATER.search(_without_code(rest))
@@ -66,7 +69,7 @@ def read_gate(text: str, file: str, line: int) -> Gate:
     if not marker:
         return Gate(name, line, column, rest)
     tier, check = marker[1].strip().upper(), marker[2].strip().replace("\\_", "_")
-    check = check.lower() if check.lower() in CHECKS else check
+    check = check.lower() if check.lower() in _RESERVED else check
     if tier not in TIERS:
         raise LabError(f'{where}: there is no tier "{brief(marker[1], 60)}". Use T0, T1 or T2.')
     if not check:
@@ -96,7 +99,7 @@ def _given(check: str, after: str, words: str, where: str) -> tuple[str, ...]:
             f"{where}: {fact}. Put the command in backticks right after the marker, "
             f"like [T2:{check}] `make test`."
         )
-    if check not in CHECKS:
+    if check not in _RESERVED:
         return leading
     if not spans and re.fullmatch(r"\S+(\.py(::\S+)?|/)", after):
         return (after,)

@@ -51,6 +51,11 @@ class Ticket:
     def file(self) -> str:
         return shown(self.path)
 
+    def asks_for(self, path: str) -> bool:
+        """Whether it names `path` outside its gates, and so may mean it to change."""
+        at = {gate.line for gate in self.ladder}
+        return any(path in text for n, text in enumerate(self.text.split("\n"), 1) if n not in at)
+
     @property
     def ladder(self) -> list[Gate]:
         """The machine gates, in the order in which they run."""

@@ -1,0 +1,29 @@
+"""Whether an agent runs in the sandbox. If it does, so does all that runs its code."""
+
+from lab.agents.kind import Agent
+from lab.agents.settings import read_let_through
+from lab.process.command import Reach
+from lab.process.sandbox import unavailable
+from lab.store.lab import Lab
+from lab.store.settings import Settings
+
+
+def confinement(lab: Lab, settings: Settings, agent: Agent) -> Reach | None:
+    """What every sandboxed command of this lab may touch, or None where there is no sandbox."""
+    if agent.sandbox == "off" or unavailable():
+        return None
+    allowed = settings.section(read_let_through)
+    return Reach(
+        writable=tuple(lab.root / path for path in allowed.writable),
+        readable=tuple(lab.root / path for path in allowed.readable),
+        needed=(lab.root,),
+    )
+
+
+def absent_sandbox(agent: Agent) -> str | None:
+    if agent.sandbox != "required" or not unavailable():
+        return None
+    return (
+        f"lab.yaml says `sandbox: required`, but {unavailable()}. "
+        "Install bubblewrap and allow it user namespaces, or write `sandbox: auto`."
+    )

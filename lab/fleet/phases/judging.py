@@ -1,0 +1,131 @@
+"""What the phases that run gates share: the gates that hold a ticket, and its clean rooms."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from attrs import evolve
+
+from lab.agents.confinement import absent_sandbox, confinement
+from lab.agents.settings import agent_named
+from lab.core.plan import SETUP_LOG
+from lab.fleet.member import Member
+from lab.fleet.phases.phase import TicketPhase
+from lab.formats import LabError
+from lab.gates.change.forms import Change
+from lab.gates.checks.table import checks_with
+from lab.gates.ladder import concluded, judge
+from lab.gates.log import Log
+from lab.gates.memory import Memory
+from lab.gates.options import check_ticket
+from lab.gates.project import ProjectGate, project_gates
+from lab.gates.report import Report
+from lab.gates.room import Fittings, Rooms
+from lab.gates.rungs import SETUP, Rung, in_order, merged_rungs, project_rungs, ticket_rungs
+from lab.gates.runs import Runs
+from lab.gates.settings import read_checks
+from lab.gates.ticket.reader import Ticket, read_ticket
+from lab.gates.trial import Trial
+from lab.git.revision import Revision, borrow
+from lab.process.command import Reach
+from lab.process.environment import scratch
+from lab.process.locks import Floor
+from lab.store.job import agent_for
+from lab.store.lab import INTERNAL
+from lab.turn.held_out import out_of_sight
+
+LISTED, LOG = 200, "gates.jsonl"
+
+
+def ticket_of(member: Member) -> Ticket:
+    return evolve(read_ticket(member.state.brief_file() or ""), id=member.id)
+
+
+@contextmanager
+def judging(phase: TicketPhase) -> Iterator["Court"]:
+    with scratch() as folder, closing((court := Court(phase, folder)).rooms):
+        yield court
+
+
+class Court:
+    """Its commits are in a scratch repository, so a held-out test never enters the lab's clone."""
+
+    def __init__(self, phase: TicketPhase, folder: Path) -> None:
+        lab, settings, clone = phase.lab, phase.settings, phase.branch.clone
+        self.phase, self.ticket = phase, ticket_of(phase.member)
+        check_ticket(self.ticket, named := settings.section(read_checks), has_project_gates=True)
+        self.checks = checks_with(named, lab.root)
+        self.git = borrow(phase.branch.git, folder / "git")
+        self.revisions: dict[str, Revision] = {}
+        agent = agent_named(settings, agent_for(phase.state))
+        if absent := absent_sandbox(agent):
+            raise LabError(absent)
+        reach = confinement(lab, settings, agent)
+        reach = reach and reach.plus(Reach(readable=(clone,), hidden=out_of_sight(phase.state)))
+        log, name = phase.folder / SETUP_LOG, phase.checkout.folder.name
+        self.memory = Memory(clone.with_name("results"))
+        fittings = Fittings(lab, settings.setup, log, name, reach=reach)
+        self.rooms = Rooms(fittings, self.memory, Floor(lab.root / INTERNAL / ".judging.lock"))
+
+    def at(self, commit: str) -> Revision:
+        return self.revisions.setdefault(commit, Revision(self.git, commit))
+
+    @cached_property
+    def fleet(self) -> Mapping[str, Member]:
+        return self.phase.fleet()
+
+    @cached_property
+    def is_mending(self) -> bool:
+        live = (member for member in self.fleet.values() if member.consented)
+        return any(member.terms.tests == "existing" for member in live)
+
+    def project_gates(self, with_dropped: bool = False) -> list[ProjectGate]:
+        member = self.phase.member
+        begun = None if with_dropped else member.last("begin")
+        dropped = begun.facts.get("dropped", ()) if begun else ()
+        gates = self.phase.settings.section(lambda keys: project_gates(keys, member.suites))
+        return [each for each in gates if not (each.is_default and each.gate.id in dropped)]
+
+    def rungs(self, gates: list[ProjectGate], base: Revision | None = None) -> list[Rung]:
+        """With `base`, also the gates of the tickets that are merged in it."""
+        rungs = [*self._rungs_of(self.ticket), *project_rungs(gates, self.checks, self.ticket)]
+        if base and base.commit != self.phase.branch.pin:
+            merges = self.phase.branch.merges(self.fleet, base.commit)
+            others = (merge.member for merge in merges if merge.member.id != self.ticket.id)
+            rungs += merged_rungs({each.id: self._rungs_of(ticket_of(each)) for each in others})
+        return in_order(rungs)
+
+    def runs(
+        self, rungs: list[Rung], work: Revision, frozen: Revision | None, base: Revision
+    ) -> Runs:
+        return Runs(Change(self.ticket, rungs, work, frozen, base), self.rooms, base.commit)
+
+    def judged(self, runs: Runs, pinned: Revision, log: Path) -> Report:
+        """`pinned` is the commit that `freeze` saw."""
+        change, is_strict = runs.change, self.ticket.tests == "existing"
+        log.parent.mkdir(exist_ok=True)
+        trial = Trial(
+            runs,
+            Log(log, self.ticket.id),
+            change.base,
+            change.as_frozen(),
+            pinned,
+            is_strict,
+            self.is_mending,
+        )
+        return concluded(judge(trial, self.phase.settings.setup))
+
+    def _rungs_of(self, ticket: Ticket) -> list[Rung]:
+        check_ticket(ticket, self.phase.settings.section(read_checks), has_project_gates=True)
+        return ticket_rungs(ticket, self.checks, ticket.steps, by_agent=True)
+
+
+def facts_of(report: Report) -> dict[str, object]:
+    found: dict[str, object] = {
+        "flaky": report.listed("flaky")[:LISTED],
+        "excused": report.listed("excused")[:LISTED],
+        "suspect": report.listed("suspect")[:LISTED],
+        "setup_failed": any(gate.id == SETUP and gate.is_red for gate in report.gates),
+    }
+    return {key: value for key, value in found.items() if value}

@@ -1,0 +1,133 @@
+"""`freeze`: pinning the tests, once they are known to be red for want of the work."""
+
+import re
+from collections.abc import Sequence
+
+from lab.fleet.phases.held_out import HeldOut, held_out
+from lab.fleet.phases.judging import Court, judging
+from lab.fleet.phases.phase import TicketPhase, named
+from lab.fleet.scope import outside
+from lab.gates.change.forms import Change
+from lab.gates.change.intests import answers_to, code_of, tests_in
+from lab.gates.red import check_red
+from lab.gates.report import Outcome
+from lab.gates.room import SetupError
+from lab.git.revision import Revision
+from lab.store.protocol import Verdict
+from lab.turn.phase import Blocked
+
+_DEPENDENCIES = re.compile(
+    r"(^|/)(pyproject\.toml|setup\.(cfg|py)|tox\.ini|Pipfile|package(-lock)?\.json|pnpm-lock\.yaml"
+    r"|go\.(mod|sum)|Cargo\.toml|Gemfile|[^/]*\.lock|[^/]*requirements[^/]*(/[^/]*)?\.(txt|in))$"
+)
+_GREEN = (
+    "None of this ticket's own tests fails before the work, so they prove nothing. Write tests "
+    "that fail until the ticket is done. If it adds no behaviour, say NO-TEST."
+)
+
+
+def run(phase: TicketPhase) -> Verdict | Blocked:
+    with judging(phase) as court:
+        try:
+            return _frozen(court)
+        except SetupError as error:
+            if error.commit.commit == phase.branch.base_of(phase.head):
+                raise
+            said = phase.say("UNFIT", f"With what specify wrote, {error}.")
+            return said._replace(facts={"setup_failed": True})
+
+
+def _frozen(court: Court) -> Verdict | Blocked:
+    phase, ticket = court.phase, court.ticket
+    head, base = court.at(phase.head), court.at(phase.branch.base_of(phase.head))
+    held, rungs = held_out(phase), court.rungs(court.project_gates(), base)
+    runs = court.runs(rungs, whole := held.added_to(head), whole, base)
+    change, specified = runs.change, phase.member.last("specify")
+    needs_red = not (specified and specified.verdict == "NO-TEST")
+    others = [name for name in change.written if not change.is_test(name)]
+    stubs = [name for name in others if not _serves_tests(name, base, whole)]
+    if unfit := [name for name in held.files if not _can_be_held(change, name, head)]:
+        return _returned(phase, held, unfit)
+    # Some tests need a stub to build at all. It can break nothing that was there if it is new.
+    if base.blobs.keys() & set(stubs) or outside(ticket.files, stubs) or (stubs and not needs_red):
+        return _only_tests(phase, stubs, base, "changed what is not a test")
+    if ticket.tests == "existing":
+        return _pin(court, change, held, ["The tests are frozen as they are."])
+
+    found = check_red(runs, base, lambda test: not _is_held(test, held, whole))
+    # What they print may quote the held-out tests, and `implement` will read this.
+    told = [] if held.files else _told(found.outcomes)
+    if error := next((outcome for outcome in found.outcomes if outcome.result == "error"), None):
+        return Blocked(f"{error.id} could not run: {error.summary}.")
+    if found.problems:
+        problems = "\n".join(("The tests are not fit to freeze.", *dict.fromkeys(found.problems)))
+        return _afresh(phase.say("UNFIT", "\n\n".join((problems, *told, *_again(held)))), held)
+    if not found.red and stubs:
+        return _only_tests(phase, stubs, base, "wrote more than tests, and with that none is red")
+    if not found.red and needs_red:
+        return _afresh(phase.say("GREEN", "\n\n".join((_GREEN, *told, *_again(held)))), held)
+    why = found.red or ["specify said that this ticket needs no failing test."]
+    why += [f"Also written, and not frozen: {named(others)}."] if others else []
+    return _pin(court, change, held, why)._replace(facts={"others": stubs} if stubs else None)
+
+
+def _serves_tests(name: str, base: Revision, now: Revision) -> bool:
+    """Whether a file that is no test was changed only for a test's dependency, or to hold one."""
+    if name not in now.blobs:
+        return False
+    before, after = (code_of(name, at.content(name)) for at in (base, now))
+    return bool(_DEPENDENCIES.search(name)) or (name in base.blobs and before == after)
+
+
+def _can_be_held(change: Change, name: str, head: Revision) -> bool:
+    freezer = change.freezer
+    is_needed = freezer.steers(name) or name in freezer.named or name in head.blobs
+    return change.is_test(name) and not is_needed
+
+
+def _is_held(test: str, held: HeldOut, whole: Revision) -> bool:
+    names = ((file, name) for file in held.files for name in tests_in(file, whole.content(file)))
+    return test.partition("::")[0] in held.files or any(answers_to(test, *each) for each in names)
+
+
+def _returned(phase: TicketPhase, held: HeldOut, unfit: list[str]) -> Verdict:
+    table = (
+        f"These cannot be held out: {named(unfit)}. Hold out only new test files that no gate "
+        "names and that no other test needs."
+    )
+    return _afresh(phase.say("UNFIT", "\n\n".join((table, *_again(held)))), held)
+
+
+def _again(held: HeldOut) -> list[str]:
+    return [f"The held-out tests are dropped. Write them again: {named(held.files)}."] * bool(
+        held.files
+    )
+
+
+def _afresh(said: Verdict, held: HeldOut) -> Verdict:
+    return said._replace(facts={"returned": list(held.files)} if held.files else None)
+
+
+def _only_tests(phase: TicketPhase, others: list[str], base: Revision, fact: str) -> Verdict:
+    table = (
+        f"specify {fact}: {named(others)}. The lab has put that back. Write only tests, their "
+        "data, their helpers and the steps. A person can name further test files under `frozen:` "
+        "in the ticket's header."
+    )
+    return phase.say("UNFIT", table, phase.put_back(others, base.commit, "keep only the tests"))
+
+
+def _told(outcomes: list[Outcome]) -> list[str]:
+    return [f"{o.id}: {o.result}: {o.detail}\n$ {o.command}".removesuffix("\n$ ") for o in outcomes]
+
+
+def _pin(court: Court, change: Change, held: HeldOut, why: Sequence[str]) -> Verdict:
+    phase = court.phase
+    court.memory.keep()
+    if any(map(_DEPENDENCIES.search, change.written)):
+        phase.move_to(phase.head)
+    more = ["Further tests are held out."] * bool(held.files)
+    table = " ".join((f"Frozen at {phase.head[:12]}.", *why, *more))
+    tests = filter(change.is_test, court.at(phase.head).blobs)
+    listing = "".join(f"\n- {path}" for path in tests)
+    return phase.say("FROZEN", table, whole=f"{table}\n\nThese files are frozen:\n{listing}")

@@ -1,0 +1,1 @@
+"""What a change is made of: its tests, its configuration and its source."""

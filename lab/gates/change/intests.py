@@ -1,0 +1,246 @@
+"""Tests as they are written in a file, and the file without them. Nothing is run.
+
+A doc test goes by the name of what it documents, and the file's own by `MODULE`.
+"""
+
+import ast
+import importlib
+import posixpath
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+
+from lab.gates.checks.testcode import Function, functions_in, parse
+
+if TYPE_CHECKING:
+    from tree_sitter import Node, Parser
+
+MODULE = "(module)"
+_GRAMMARS = {
+    ".rs": "rust.language",
+    ".go": "go.language",
+    ".tsx": "typescript.language_tsx",
+    **dict.fromkeys((".ts", ".mts", ".cts"), "typescript.language_typescript"),
+    **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), "javascript.language"),
+}
+_RUST_TEST = re.compile(r"#\[(\w+::)*(\w*test|test_case|test_matrix|quickcheck)[](]")
+_RUST_TEST_ONLY = re.compile(r"#!?\[cfg\((all\(([^()]*,)?)?(doc)?test[,)]")
+_RUST_NO_CODE = re.compile(r"#!?\[(doc=|cfg_attr\((doc)?test,)")
+_RUST_OWNERS = ("mod_item", "impl_item", "trait_item", "struct_item", "enum_item")
+_Documented = ast.Module | ast.ClassDef | Function
+
+
+def tests_in(file: str, text: bytes) -> dict[str, str]:
+    """Each test's text by its name. Comments and layout are left out."""
+    found: Iterator[tuple[str, str]] = iter(())
+    if file.endswith(".py"):
+        found = _python_tests(parse(text))
+    elif file.endswith(".rs") and (root := _tree(file, text)):
+        found = _rust_tests(root, [])
+    elif file.endswith("_test.go") and (root := _tree(file, text)):
+        found = _go_tests(root)
+    tests: dict[str, str] = {}
+    for name, written in found:  # two may share a name, as under different `cfg`s
+        tests[name] = tests.get(name, "") + written
+    return tests
+
+
+def answers_to(test_id: str, file: str, name: str) -> bool:
+    """Whether a runner's id is that test or a case of it. `file` is from the runner's folder."""
+    where, _, rest = test_id.partition("::")
+    if file.endswith(".py"):
+        is_named = rest.partition("[")[0] == name
+        return where == file and (is_named or _documents(rest.split("."), file, name.split(".")))
+    if file.endswith(".go"):
+        folder = posixpath.dirname(file)
+        fits = not folder or where == "command-line-arguments" or _ends_in(where, folder)
+        return fits and rest.partition("/")[0] == name
+    if not file.endswith(".rs"):
+        return False
+    target = where.partition(" ")[2]
+    if target == "doc":
+        source, _, item = rest.partition(" -")
+        path = re.findall(r"\w+", re.sub(r"<.*>|'\w+", "", item))
+        return _ends_in(file, source) and _documents(path, file, name.split("::"))
+    if not _ends_in(file, target):
+        _, is_below, inner = f"/{file}".rpartition(f"/{posixpath.dirname(target)}/")
+        if not is_below or inner in ("lib.rs", "main.rs"):
+            return False
+        name = "::".join((*_modules(inner), name))
+    return f"{rest}::".startswith(f"{name}::")
+
+
+def code_of(file: str, text: bytes) -> bytes:
+    """The same for two versions of a source file that differ only in their tests."""
+    if file.endswith(".py"):
+        module = parse(text)
+        if not module.body and re.search(rb"(?m)^\s*[^#\s]", text):  # it cannot be parsed
+            return text
+        module.body = [node for node in module.body if not _is_python_test(node)]
+        for node in ast.walk(module):
+            if isinstance(node, _Documented) and ast.get_docstring(node) is not None:
+                del node.body[0]
+        return "\n".join(map(ast.dump, module.body)).encode()
+    if not file.endswith(".go") and (root := _tree(file, text)):
+        return _tokens(root, _rust_code if file.endswith(".rs") else _script_code).encode()
+    return text
+
+
+def _ends_in(path: str, tail: str) -> bool:
+    return f"/{path}".endswith(f"/{tail}")
+
+
+def _modules(file: str) -> list[str]:
+    return re.sub(r"(/mod)?\.rs$|(/__init__)?\.py$", "", file).split("/")
+
+
+def _documents(path: list[str], file: str, owner: list[str]) -> bool:
+    """A doc test's id is some of the file's modules, and then its owner."""
+    modules, owner = _modules(file), [] if owner == [MODULE] else owner
+    return any(path == modules[start:] + owner for start in range(len(modules) + 1))
+
+
+def _python_tests(module: ast.Module) -> Iterator[tuple[str, str]]:
+    marks: dict[str, list[str]] = {}
+    for path, node in _documented(module, []):
+        docstring = ast.get_docstring(node) or ""
+        if examples := re.findall(r"(?m)^ *>>>.*(?:\n *\S.*)*", docstring):
+            yield ".".join(path) or MODULE, " ".join(" ".join(examples).split())
+        if docstring:
+            del node.body[0]
+        if isinstance(node, ast.ClassDef):
+            marks["::".join((*path, ""))] = list(map(ast.dump, node.decorator_list))
+    for name, function in functions_in(module.body).items():
+        if function.name.startswith("test"):
+            inherited = [mark for owner in marks if name.startswith(owner) for mark in marks[owner]]
+            yield name, " ".join((*inherited, ast.dump(function)))
+
+
+def _documented(node: _Documented, path: list[str]) -> Iterator[tuple[list[str], _Documented]]:
+    yield path, node
+    if not isinstance(node, Function):
+        for child in node.body:
+            if isinstance(child, ast.ClassDef | Function):
+                yield from _documented(child, [*path, child.name])
+
+
+def _is_python_test(node: ast.stmt) -> bool:
+    if isinstance(node, ast.Import):
+        return all(alias.name in ("pytest", "unittest", "doctest") for alias in node.names)
+    if isinstance(node, ast.ClassDef):
+        is_case = any(ast.unparse(base).endswith("TestCase") for base in node.bases)
+        return (is_case or node.name.startswith("Test")) and any(map(_is_python_test, node.body))
+    return isinstance(node, Function) and bool(re.match(r"test($|[_A-Z\d])", node.name))
+
+
+def _go_tests(root: "Node") -> Iterator[tuple[str, str]]:
+    for node in root.children:
+        name = _text(node.child_by_field_name("name"))
+        if node.type == "function_declaration" and re.match(r"Test(?!Main$)|Example|Fuzz", name):
+            # An example's last comment is what it asserts.
+            output = re.findall(r"(?is)(?://|/\*)\s*(?:unordered )?output:.*", _text(node))
+            expected = output[0].split() if output and name.startswith("Example") else []
+            yield name, " ".join((_tokens(node), *expected))
+
+
+def _rust_tests(body: "Node", path: list[str], outer: str = "") -> Iterator[tuple[str, str]]:
+    if examples := _rust_examples(body.children, "inner"):
+        yield "::".join(path) or MODULE, examples
+    for before, attributes, item in _rust_items(body):
+        named = item.child_by_field_name("type" if item.type == "impl_item" else "name")
+        own = [*path, *re.findall(r"\w+", re.sub(r"(?s)<.*>|'\w+", "", _text(named)))[-1:]]
+        marks = outer + "".join(attributes)
+        if examples := _rust_examples(before, "outer"):
+            yield "::".join(own) or MODULE, examples
+        if item.type == "function_item" and any(map(_RUST_TEST.match, attributes)):
+            yield "::".join(own), marks + _tokens(item)
+        elif item.type in _RUST_OWNERS and (inner := item.child_by_field_name("body")):
+            yield from _rust_tests(inner, own, marks)
+
+
+def _rust_items(parent: "Node") -> Iterator[tuple[list["Node"], list[str], "Node"]]:
+    """The grammar has an item's comments and attributes before it, not within it."""
+    before: list[Node] = []
+    for node in parent.children:
+        if node.type == "attribute_item" or node.type.endswith("comment"):
+            before.append(node)
+        else:
+            yield before, [_attribute(n) for n in before if n.type == "attribute_item"], node
+            before = []
+
+
+def _attribute(node: "Node") -> str:
+    return _tokens(node, between="")
+
+
+def _rust_examples(nodes: list["Node"], side: str) -> str:
+    comments = [node for node in nodes if node.child_by_field_name(side)]
+    prose = "\n".join(_text(node.child_by_field_name("doc")) for node in comments)
+    fenced = re.findall(r"(?ms)^[ *]*```(.*?)^[ *]*```", prose)
+    return " ".join(re.sub(r"(?m)(^|\s)//.*", "", "```".join(fenced)).split())
+
+
+def _rust_code(parent: "Node") -> list["Node"]:
+    kept, was_test = [], False
+    for before, attributes, item in _rust_items(parent):
+        if item.type == "inner_attribute_item" and _RUST_TEST_ONLY.match(_attribute(item)):
+            return []
+        is_test = any(_RUST_TEST.match(each) or _RUST_TEST_ONLY.match(each) for each in attributes)
+        if not is_test and not (was_test and item.type == ","):
+            kept += [*before, item]
+        was_test = is_test
+    return [n for n in kept if not (n.type.endswith("attribute_item") and _is_no_code(n))]
+
+
+def _is_no_code(attribute: "Node") -> bool:
+    return bool(_RUST_NO_CODE.match(_attribute(attribute)))
+
+
+def _script_code(parent: "Node") -> list["Node"]:
+    def is_test(node: "Node") -> bool:
+        condition = "".join(_text(node.child_by_field_name("condition")).split())
+        return condition == "(import.meta.vitest)" and not node.child_by_field_name("alternative")
+
+    return [node for node in parent.children if node.type != "if_statement" or not is_test(node)]
+
+
+def _tokens(
+    root: "Node",
+    children: Callable[["Node"], list["Node"]] = lambda node: node.children,
+    between: str = " ",
+) -> str:
+    tokens: list[str] = []
+    stack = [root]
+    while stack:
+        node = stack.pop()
+        if node.type.endswith("comment"):
+            continue
+        if node.child_count and "string" not in node.type:
+            stack += reversed(children(node))
+        elif token := _text(node).strip():
+            if token in (")", "]", "}") and tokens[-1:] == [","]:  # formatters add and remove it
+                tokens.pop()
+            tokens.append(token)
+    return between.join(tokens)
+
+
+def _text(node: "Node | None") -> str:
+    return (node.text or b"").decode(errors="backslashreplace") if node else ""
+
+
+def _tree(file: str, text: bytes) -> "Node | None":
+    """Grammars trail their languages, so an error within an item is let pass."""
+    grammar = _GRAMMARS.get(posixpath.splitext(file)[1])
+    if not grammar:
+        return None
+    root = _parser(grammar).parse(text).root_node
+    return None if any(node.is_error for node in (root, *root.children)) else root
+
+
+@cache
+def _parser(grammar: str) -> "Parser":
+    from tree_sitter import Language, Parser
+
+    module, function = f"tree_sitter_{grammar}".split(".")
+    return Parser(Language(getattr(importlib.import_module(module), function)()))

@@ -1,0 +1,86 @@
+"""What in a change a person or `adjudicate` must look at, though no gate is red."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from shlex import join
+
+from lab.gates.change.configuration import reconfigured
+from lab.gates.change.forms import Change
+from lab.gates.change.intests import answers_to, tests_in
+from lab.gates.change.tricks import tricks_added
+from lab.gates.checks.suite import some_of
+from lab.gates.report import Frozen, Outcome, Suspicion
+from lab.git.revision import Revision
+from lab.git.worktree import WorkingTree
+
+_DATA = re.compile(r"\.(json|ya?ml|csv|tsv|txt|xml|out)$")
+
+
+def frozen_edits(change: Change, work: WorkingTree | None) -> Frozen | None:
+    """Without `work`, the change is between two commits of the folder that one is in."""
+    if not (frozen := change.frozen):
+        return None
+    if not (names := change.edited):
+        return Frozen(frozen.commit)
+    if not work:
+        commands = [join(("git", "diff", frozen.commit, "HEAD", "--", *names))]
+    else:
+        git, known = ("git", "-C", str(work.top), "diff"), {*work.tracked(), *frozen.blobs}
+        old = [name for name in names if name in known]
+        commands = [join((*git, frozen.commit, "--", *old))] if old else []
+        new = (name for name in names if name not in known)
+        commands += [join((*git, "--no-index", "--", "/dev/null", name)) for name in new]
+    return Frozen(frozen.commit, tuple(names), frozen.diff(change.work, names), "; ".join(commands))
+
+
+def suspicions(
+    change: Change, base: Revision, setup: Sequence[str], outcomes: Sequence[Outcome]
+) -> Iterator[Suspicion]:
+    work, specified = change.work, change.specified
+    for outcome in (outcome for outcome in outcomes if outcome.suspect):
+        why = f"{outcome.id} passes only as its tests were changed: {some_of(outcome.suspect)}"
+        diff = base.diff(specified, filter(base.blobs.__contains__, change.written))
+        yield Suspicion(why, f"{outcome.as_before}\n\n{diff}".strip())
+    if rewritten := [name for o in outcomes for name in o.rewrote if change.is_test(name)]:
+        yield Suspicion(f"tests were rewritten while the gates ran: {some_of(rewritten)}")
+    if names := [name for name in _tests_within(change) if name not in change.edited]:
+        why = f"tests or their data changed in {some_of(names)}"
+        yield Suspicion(why, specified.diff(work, names))
+    names = reconfigured(base, work, change.rungs, setup, change.prefix, change.ticket.asks_for)
+    if names := [name for name in names if name not in change.edited]:
+        why = f"what configures a gate or `setup` changed: {some_of(names)}"
+        yield Suspicion(why, base.diff(work, names))
+    for name in (name for name in base.differing(work) if not change.is_test(name)):
+        for trick in tricks_added(name, base.content(name), work.content(name)):
+            yield Suspicion(trick.rstrip("."), base.diff(work, [name]))
+    if unheard := _unheard(change, outcomes):
+        yield Suspicion(f"no gate ran the tests that were written in {some_of(unheard)}")
+
+
+def _tests_within(change: Change) -> Iterator[str]:
+    """Files that are not frozen whole, in which the work changed what was written as a test."""
+    specified, work = change.specified, change.work
+    for name in filter(specified.blobs.__contains__, specified.differing(work)):
+        then, now = (tests_in(name, at.content(name)) for at in (specified, work))
+        is_data = _DATA.search(name) and change.base and name not in change.base.blobs
+        if is_data or any(now.get(test) != text for test, text in then.items()):
+            yield name
+
+
+def _unheard(change: Change, outcomes: Iterable[Outcome]) -> list[str]:
+    """A command does not say which tests it ran, so with one this cannot be known."""
+    if any(rung.check.takes == "line" or rung.check.command for rung in change.rungs):
+        return []
+    results = [outcome.results for outcome in outcomes if outcome.results]
+    heard = {test for each in results for test in each.tests}
+    unloaded = {file for each in results for file in each.unloaded}
+    files = {file for file, _ in change.touched} - unloaded
+    files = {
+        f for f in files if change.is_test(name := change.from_top(f)) and name in change.work.blobs
+    }
+
+    def ran(file: str) -> bool:
+        names = tests_in(file, change.specified.content(change.from_top(file)))
+        return not names or any(answers_to(test, file, name) for name in names for test in heard)
+
+    return sorted(file for file in files if not ran(file))

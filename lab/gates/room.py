@@ -1,0 +1,173 @@
+"""Clean rooms: a checkout of one commit that no agent has had, with a `setup` of its own."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from attrs import evolve
+
+from lab.formats import LabError
+from lab.gates.memory import Memory
+from lab.gates.report import Outcome
+from lab.gates.rungs import DEFAULT_WALL, Rung
+from lab.gates.site import Site, interpreter
+from lab.git.checkout import Checkout, reset
+from lab.git.revision import Revision
+from lab.git.worktree import WorkingTree
+from lab.process import signals
+from lab.process.command import Reach
+from lab.process.environment import scratch
+from lab.process.locks import Floor
+from lab.store.files import remove
+from lab.store.lab import Lab
+from lab.turn.setup import run_setup, sweep
+
+_SOURCE = (".py", ".js", ".mjs", ".cjs", ".ts", ".go", ".rs", ".sh")
+
+
+class Task(NamedTuple):
+    """One run of a gate on `commit`, or on a `form` of it that has other tests.
+
+    `builders` are the commands that come before it, and may have made what it needs. `since` is
+    the base. A runner that can runs `only` those files and ids.
+    """
+
+    rung: Rung
+    commit: Revision
+    form: Revision | None = None
+    only: tuple[str, ...] | None = None
+    builders: tuple[Rung, ...] = ()
+    since: str | None = None
+
+
+class SetupError(LabError):
+    def __init__(self, commit: Revision, why: str) -> None:
+        super().__init__(why)
+        self.commit = commit
+
+
+class Fittings(NamedTuple):
+    """What all rooms have alike. `name` is the checkout's, and gates start in its `prefix`."""
+
+    lab: Lab
+    setup: tuple[str, ...]
+    log: Path
+    name: str
+    prefix: str = ""
+    python: str | None = None
+    reach: Reach | None = None
+
+
+class Rooms:
+    """A room is made when a gate first needs it. All are gone when the judgment ends."""
+
+    def __init__(self, fittings: Fittings, memory: Memory, floor: Floor | None = None) -> None:
+        self.fittings, self.memory, self.floor = fittings, memory, floor
+        self.rooms: dict[str, _Room] = {}
+
+    def run(self, task: Task) -> Outcome:
+        if not (outcome := self.memory.recall(key := self._key(task))):
+            outcome = self._room(task.commit).run(task)
+            self.memory.note(key, outcome)
+        return outcome
+
+    def forget(self, commit: Revision) -> None:
+        """What is asked of `commit` next is run anew, in a new room."""
+        self.memory.forget(commit.tree)
+        if room := self.rooms.pop(commit.tree, None):
+            room.stack.close()
+
+    def alone(self) -> AbstractContextManager[None]:
+        return self.floor.alone() if self.floor else nullcontext()
+
+    def close(self) -> None:
+        for room in self.rooms.values():
+            room.stack.close()
+        if self.floor:
+            self.floor.leave()
+
+    def _key(self, task: Task) -> tuple[str, str]:
+        fittings, rung = self.fittings, task.rung
+        gates = [each.identity for each in (*task.builders, rung)]
+        since = task.since if rung.gate.check == "py_compile" else None
+        how = fittings.setup, fittings.python, bool(fittings.reach)
+        text = json.dumps([task.form and task.form.tree, task.only, gates, since, how])
+        return task.commit.tree, sha256(text.encode()).hexdigest()
+
+    def _room(self, commit: Revision) -> "_Room":
+        if self.floor:
+            self.floor.enter()
+        if commit.tree not in self.rooms:
+            try:
+                self.rooms[commit.tree] = _Room(self.fittings, commit)
+            except SetupError:  # most of what `setup` does is to download
+                self.rooms[commit.tree] = _Room(self.fittings, commit)
+        return self.rooms[commit.tree]
+
+
+class _Room:
+    def __init__(self, fittings: Fittings, commit: Revision) -> None:
+        with ExitStack() as stack:
+            self.site, self.checkout = stack.enter_context(_furnished(fittings, commit))
+            self.stack = stack.pop_all()
+        self.shown = commit.tree
+        self.built: set[tuple[str, ...]] = set()
+
+    def run(self, task: Task) -> Outcome:
+        site = evolve(self.site, base=task.since)
+        for builder in (each for each in task.builders if each.identity not in self.built):
+            self._run(builder, site, task.commit)
+        return self._run(task.rung, evolve(site, only=task.only), task.form or task.commit)
+
+    def _run(self, rung: Rung, site: Site, form: Revision) -> Outcome:
+        git = self.checkout.git
+        if self.shown != form.tree:
+            git("read-tree", "--reset", "-u", form.commit)
+        self.shown = form.tree
+        self.built.add(rung.identity)
+        outcome = rung.check.run(evolve(site, wall=rung.wall or DEFAULT_WALL), rung.arguments)
+        changed = git.names("diff", "--name-only") if rung.check.kind != "static" else ()
+        rewrote = tuple(name for name in changed if name.endswith(_SOURCE))
+        return evolve(_portable(outcome, site), rewrote=rewrote)
+
+
+@contextmanager
+def _furnished(fittings: Fittings, commit: Revision) -> Iterator[tuple[Site, Checkout]]:
+    with scratch() as private, scratch() as apart:
+        top = private.resolve() / "w" / fittings.name
+        folder, checkout = top / fittings.prefix, Checkout(commit.git.cwd, top, apart / "index")
+        reset(checkout, commit.commit)
+        folder.mkdir(parents=True, exist_ok=True)
+        reach = fittings.reach and fittings.reach.plus(Reach((private,), (checkout.clone,)))
+        if fittings.setup:
+            remove(fittings.log)
+            failure = run_setup(fittings.lab, fittings.setup, folder, private, fittings.log, reach)
+            signals.check()
+            if failure:
+                raise SetupError(commit, failure)
+            sweep(checkout, commit.commit)
+        work = WorkingTree(folder, top, checkout.clone, checkout.git)
+        python, lab = interpreter(fittings.python, folder, top), fittings.lab.root
+        yield (
+            Site(folder, python, private, 0, work, None, lab, reach=reach, thorough=True),
+            checkout,
+        )
+
+
+def _portable(outcome: Outcome, site: Site) -> Outcome:
+    """Without the room's own path, which is another each time and is gone when this is read."""
+
+    def plain(text: str) -> str:
+        return text.replace(f"{site.folder}/", "").replace(str(site.folder), ".")
+
+    if results := outcome.results:
+        tests, files = ({plain(k): v for k, v in s.items()} for s in (results.tests, results.files))
+        outcome = evolve(outcome, results=results._replace(tests=tests, files=files))
+    output = os.fsencode(plain(os.fsdecode(outcome.output)))
+    return evolve(
+        outcome, summary=plain(outcome.summary), command=plain(outcome.command), output=output
+    )
