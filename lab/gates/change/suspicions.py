@@ -47,6 +47,8 @@ def suspicions(
         why = f"tests or their data changed in {some_of(names)}"
         yield Suspicion(why, specified.diff(work, names))
     names = reconfigured(base, work, change.rungs, setup, change.prefix, change.ticket.asks_for)
+    # What is only started by a gate is configuration, but a test has rules of its own.
+    names = [name for name in names if not change.is_test(name) or change.freezer.steers(name)]
     if names := [name for name in names if name not in change.edited]:
         why = f"what configures a gate or `setup` changed: {some_of(names)}"
         yield Suspicion(why, base.diff(work, names))
