@@ -1,20 +1,22 @@
-"""Eight tickets at once against one.
+"""What a fleet costs as it grows, in time, in CPU and in runs of the project's suite.
 
-The agent only sleeps 5 s a phase and writes a file. Each ticket has real gates: py_compile, and
-pytest on a file of its own.
+The agent only writes a file, and may sleep. Each ticket has real gates: py_compile, and pytest on
+a file of its own. The project's own suite holds them all.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from lab.git.command import Git
 
-MOST_RATIO = 2.0
+MOST_SLOWER, MOST_CPU, MOST_RUNS = 2.0, 12.0, 3.0
 AGENT = """\
-sleep 5
+sleep "$1"
 name=${LAB_REPO#*.}
 case $LAB_PHASE in
   specify) verdict=RED
@@ -28,30 +30,48 @@ printf '{"phase": "%s", "repo": "%s", "cycle": %s, "verdict": "%s"}' \\
 """
 
 
-def seconds_for(count: int) -> float:
+class Spent(NamedTuple):
+    seconds: float
+    cpu: float
+    runs: int
+
+
+def spent_on(count: int, sleep: int) -> Spent:
     with tempfile.TemporaryDirectory() as name:
-        lab, project = Path(name, "lab"), Path(name, "project")
+        lab, project, runs = Path(name, "lab"), Path(name, "project"), Path(name, "runs")
         (lab / "sprint").mkdir(parents=True)
         (lab / "agent.sh").write_text(AGENT)
-        (lab / "lab.yaml").write_text("agent: mine\nagents: {mine: {command: [sh, ./agent.sh]}}\n")
+        agents = f"agent: mine\nagents: {{mine: {{command: [sh, ./agent.sh, '{sleep}']}}}}\n"
+        (lab / "lab.yaml").write_text(agents)
         for n in range(count):
             gates = f"G1 [T0:py_compile]\nG2 [T1:pytest] `test_t{n}.py`\n"
             (lab / f"sprint/t{n}.md").write_text(f"---\nfiles: [t{n}.py]\n---\n{gates}")
         project.mkdir()
-        (project / "README").write_text("A project.\n")
+        (project / "test_old.py").write_text("def test(): assert 1 + 1 == 2\n")
+        (project / "conftest.py").write_text(f"open({str(runs)!r}, 'a').write('x')\n")
         for words in (("init", "-q"), ("add", "-A"), ("commit", "-qm", "start")):
             Git(project)(*words)
         fleet = ("fleet", "sprint", "-repo", str(project), "-jobs", "8", "-yes")
-        started = time.perf_counter()
+        started, cpu = time.perf_counter(), _cpu()
         done = subprocess.run(
             (sys.executable, "-P", "-m", "lab", *fleet), cwd=lab, capture_output=True, text=True
         )
         if done.returncode != 5:
             raise RuntimeError(f"the fleet did not finish:\n{done.stdout}{done.stderr}")
-        return time.perf_counter() - started
+        return Spent(time.perf_counter() - started, _cpu() - cpu, len(runs.read_text()))
+
+
+def _cpu() -> float:
+    return os.times().children_user + os.times().children_system
 
 
 def measure() -> list[tuple[str, float, float]]:
-    one, eight = seconds_for(1), seconds_for(8)
-    what = f"fleet -jobs 8: eight tickets ({eight:.1f} s) against one ({one:.1f} s)"
-    return [(what, eight / one, MOST_RATIO)]
+    one, eight, five, fifty = spent_on(1, 5), spent_on(8, 5), spent_on(5, 0), spent_on(50, 0)
+    jobs = f"eight tickets ({eight.seconds:.1f} s) against one ({one.seconds:.1f} s)"
+    cpu = f"fifty tickets ({fifty.cpu:.0f} s) against five ({five.cpu:.0f} s)"
+    return [
+        (f"fleet -jobs 8: {jobs}", eight.seconds / one.seconds, MOST_SLOWER),
+        (f"fleet CPU: {cpu}", fifty.cpu / five.cpu, MOST_CPU),
+        ("fleet: runs of the suite for a ticket alone", one.runs, MOST_RUNS),
+        ("fleet: the same for each of fifty, after the base", (fifty.runs - 1) / 50, MOST_RUNS),
+    ]

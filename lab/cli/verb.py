@@ -11,14 +11,22 @@ from lab.bench.settings import read_subject
 from lab.cli.output import say
 from lab.formats import LabError, nearest
 from lab.formats.duration import parse_duration
-from lab.gates.project import read_gates
 from lab.gates.settings import read_checks
 from lab.store.lab import Lab, open_lab
-from lab.store.settings import Settings, load_settings
+from lab.store.settings import Keys, Settings, load_settings
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _read_gates(keys: Keys) -> None:
+    if keys["gates"].given:
+        from lab.gates.project import read_gates  # only now: it loads every check
+
+        read_gates(keys)
+
+
 # Who reads the keys of lab.yaml that are not the store's own.
-READERS = (read_agents, read_let_through, read_subject, read_checks, read_gates)
+READERS = (read_agents, read_let_through, read_subject, read_checks, _read_gates)
 AGENT_HELP = f"{', '.join(BUILT_IN_AGENTS)}, or one from lab.yaml."
 HELP = {"help_option_names": ["-h", "-help", "--help"]}
 

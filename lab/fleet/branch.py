@@ -62,7 +62,9 @@ class Branch(NamedTuple):
 
     def merges(self, fleet: Mapping[str, Member], until: str | None = None) -> list[Merge]:
         """Oldest first. Raises unless the branch is what the tickets' ledgers say it is."""
-        rows = self.git("rev-list", "--first-parent", "--parents", until or self.ref, f"^{self.pin}")
+        rows = self.git(
+            "rev-list", "--first-parent", "--parents", until or self.ref, f"^{self.pin}"
+        )
         recorded = {
             attempt.commit: member
             for member in fleet.values()
@@ -75,7 +77,11 @@ class Branch(NamedTuple):
         for commit, *parents in map(str.split, reversed(rows.splitlines())):
             member = recorded.get(commit) or blessed.get(parents[-1] if parents else "")
             is_next = member is not None and parents[:-1] == [last]
-            if not (member and is_next and (commit in recorded or self._is_join(commit, parents, member))):
+            if not (
+                member
+                and is_next
+                and (commit in recorded or self._is_join(commit, parents, member))
+            ):
                 raise self._moved(f"holds {commit[:12]}, which no ticket merged", last)
             found.append(Merge(commit, parents[-1], member, commit in recorded))
             last = commit

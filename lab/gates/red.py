@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from attrs import evolve
+
 from lab.gates.change.forms import Change
 from lab.gates.checks import testcode
 from lab.gates.checks.pytests import TAMPERED
@@ -44,6 +46,11 @@ def check_red(runs: Runs, base: Revision, is_seen: Callable[[str], bool]) -> Red
     for rung in (rung for rung in rungs if rung.check.kind == "tests" or rung.gate.check == "var"):
         found.outcomes.append(outcome := runs.of(rung, change.work))
         if outcome.result == "error":
+            if runs.of(rung, base).result in ("pass", "fail"):
+                found.outcomes[-1] = evolve(outcome, result="fail")
+                found.problems.append(
+                    f"{rung.id} ran on the base, and cannot now: {outcome.summary}."
+                )
             return found
         if (results := outcome.results) is None:
             found.problems.extend(_oath_problems(change.ticket, change.work, outcome))

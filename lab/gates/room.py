@@ -1,7 +1,9 @@
 """Clean rooms: a checkout of one commit that no agent has had, with a `setup` of its own."""
 
 import json
+import math
 import os
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from hashlib import sha256
@@ -24,7 +26,7 @@ from lab.process.environment import scratch
 from lab.process.locks import Floor
 from lab.store.files import remove
 from lab.store.lab import Lab
-from lab.turn.setup import run_setup, sweep
+from lab.turn.setup import WALL, run_setup, sweep
 
 _SOURCE = (".py", ".js", ".mjs", ".cjs", ".ts", ".go", ".rs", ".sh")
 
@@ -50,8 +52,15 @@ class SetupError(LabError):
         self.commit = commit
 
 
+class OutOfTimeError(LabError):
+    pass
+
+
 class Fittings(NamedTuple):
-    """What all rooms have alike. `name` is the checkout's, and gates start in its `prefix`."""
+    """What all rooms have alike. `name` is the checkout's, and gates start in its `prefix`.
+
+    Whatever runs at the monotonic time `until` is ended, and OutOfTimeError is raised.
+    """
 
     lab: Lab
     setup: tuple[str, ...]
@@ -60,6 +69,14 @@ class Fittings(NamedTuple):
     prefix: str = ""
     python: str | None = None
     reach: Reach | None = None
+    until: float = math.inf
+
+    def left(self, wall: float) -> float:
+        if (left := self.until - time.monotonic()) <= 0:
+            raise OutOfTimeError(
+                "the gates need longer than this phase's `wall`. Raise it in its plan."
+            )
+        return min(wall, left)
 
 
 class Rooms:
@@ -114,7 +131,7 @@ class _Room:
         with ExitStack() as stack:
             self.site, self.checkout = stack.enter_context(_furnished(fittings, commit))
             self.stack = stack.pop_all()
-        self.shown = commit.tree
+        self.fittings, self.shown = fittings, commit.tree
         self.built: set[tuple[str, ...]] = set()
 
     def run(self, task: Task) -> Outcome:
@@ -129,7 +146,9 @@ class _Room:
             git("read-tree", "--reset", "-u", form.commit)
         self.shown = form.tree
         self.built.add(rung.identity)
-        outcome = rung.check.run(evolve(site, wall=rung.wall or DEFAULT_WALL), rung.arguments)
+        wall = self.fittings.left(rung.wall or DEFAULT_WALL)
+        outcome = rung.check.run(evolve(site, wall=wall), rung.arguments)
+        self.fittings.left(0)
         changed = git.names("diff", "--name-only") if rung.check.kind != "static" else ()
         rewrote = tuple(name for name in changed if name.endswith(_SOURCE))
         return evolve(_portable(outcome, site), rewrote=rewrote)
@@ -144,9 +163,11 @@ def _furnished(fittings: Fittings, commit: Revision) -> Iterator[tuple[Site, Che
         folder.mkdir(parents=True, exist_ok=True)
         reach = fittings.reach and fittings.reach.plus(Reach((private,), (checkout.clone,)))
         if fittings.setup:
-            remove(fittings.log)
-            failure = run_setup(fittings.lab, fittings.setup, folder, private, fittings.log, reach)
+            remove(log := fittings.log)
+            wall = fittings.left(WALL)
+            failure = run_setup(fittings.lab, fittings.setup, folder, private, log, reach, wall)
             signals.check()
+            fittings.left(0)
             if failure:
                 raise SetupError(commit, failure)
             sweep(checkout, commit.commit)

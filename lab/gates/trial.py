@@ -46,7 +46,7 @@ class Trial(NamedTuple):
                 if (again := self._forms(rung)).is_red:
                     break
             else:
-                flaky = tuple(test for test in first.regressions if test != RUN) or (rung.id,)
+                flaky = first.regressions or (rung.id,)
                 return evolve(
                     again, summary=f"{again.summary}; flaky: {some_of(flaky)}", flaky=flaky
                 )
@@ -136,9 +136,8 @@ class Trial(NamedTuple):
         ruled: dict[Ruling, list[str]] = defaultdict(list)
         for test, seen in self._seen(rung, results, base, old, is_written):
             ruled[ruling(seen)].append(test)
-        if RUN in ruled["red"] and base.tests and not results.ids(FAILED):
-            ruled["red"].remove(RUN)  # a hang or a crash may be a flake too
-            ruled["regression"].append(RUN)
+        if ruled["red"] == [RUN] and base.tests:  # a hang or a crash may be a flake too
+            ruled["red"], ruled["regression"] = [], ruled["regression"] or [rung.id]
         owed = [*ruled["red"], *ruled["regression"]]
         now = evolve(now, excused=tuple(ruled["excused"]), suspect=tuple(ruled["suspect"]))
         if owed:

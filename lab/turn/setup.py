@@ -18,7 +18,13 @@ WALL = 30 * 60
 
 
 def run_setup(
-    lab: Lab, argv: Sequence[str], folder: Path, private: Path, log: Path, reach: Reach | None
+    lab: Lab,
+    argv: Sequence[str],
+    folder: Path,
+    private: Path,
+    log: Path,
+    reach: Reach | None,
+    wall: float = WALL,
 ) -> str | None:
     """Run `argv` in `folder` with no credentials. Returns why it failed, if it did.
 
@@ -26,10 +32,10 @@ def run_setup(
     """
     words, env = resolve_argv(argv, folder, lab.root), child_environment(private)
     reach = reach and reach.plus(Reach(writable=(folder, private)))
-    ending = supervise(Command(words, folder, env, WALL, log, scratch=private, reach=reach))
+    ending = supervise(Command(words, folder, env, wall, log, scratch=private, reach=reach))
     if ending.ok:
         return None
-    return f"setup ({' '.join(argv)}) {with_last_words(ending.told(WALL), log)}"
+    return f"setup ({' '.join(argv)}) {with_last_words(ending.told(wall), log)}"
 
 
 def sweep(checkout: Checkout, commit: str) -> list[str]:

@@ -12,7 +12,7 @@ from lab.gates.base import Footing, footing
 from lab.gates.checks.suite import some_of
 from lab.gates.project import ProjectGate
 from lab.gates.report import Outcome
-from lab.gates.room import SetupError
+from lab.gates.room import OutOfTimeError, SetupError
 from lab.gates.ticket.gate import Gate
 from lab.gates.ticket.reader import Ticket
 from lab.store.protocol import Verdict
@@ -31,6 +31,8 @@ def run(phase: TicketPhase) -> Verdict | Blocked:
             found = footing(runs, base, gates, partial(_tickets_gates, court), court.is_mending)
         except SetupError as error:
             return Blocked(unprepared(f"on the base, {error}", phase.folder / SETUP_LOG))
+        except OutOfTimeError:  # a plan set of format 1 gives this phase five minutes
+            found = Footing({}, None, [])
         gates = [each for each in gates if each.gate.id not in found.dropped]
         if found.unfit:
             return _unfit(phase, found.unfit, tip)

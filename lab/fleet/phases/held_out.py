@@ -22,19 +22,15 @@ class HeldOut(NamedTuple):
 
 
 def held_out(phase: TicketPhase) -> HeldOut:
-    """Tests that `freeze` sends back are written again, and may leave the held-out ones be."""
-    files: dict[str, tuple[Path, str]] = {}
-    shown: list[str] = []
-    for attempt in phase.history.attempts:
-        if attempt.phase == "begin" or attempt.verdict == "RESPECIFY":
-            files, shown = {}, []
-        for name, sha256 in attempt.held_out.items():
-            files[name] = phase.state.tree / attempt.folder / HELD_OUT / name, sha256
-        for name in (*attempt.facts.get("shown", ()), *attempt.facts.get("returned", ())):
-            files.pop(name, None)
-        shown += attempt.facts.get("shown", ())
-    for path, sha256 in files.values():
-        if digest(path) != sha256:
-            resume = phase.invoke("resume", "-from", "begin", "-why", "...")
-            raise LabError(f"the held-out test at {path} is gone or changed. Go back: {resume}")
-    return HeldOut({name: path for name, (path, _) in files.items()}, shown)
+    """Those of the last `specify`, which cannot see any earlier ones."""
+    author, attempts = phase.member.last("begin", "specify"), phase.history.attempts
+    if not (author and author.held_out):
+        return HeldOut({}, [])
+    if any(later.facts.get("shown") for later in attempts[attempts.index(author) :]):
+        return HeldOut({}, list(author.held_out))
+    folder = phase.state.tree / author.folder / HELD_OUT
+    for name, sha256 in author.held_out.items():
+        if digest(folder / name) != sha256:
+            resume = phase.invoke("resume", "-from", "specify", "-why", "...")
+            raise LabError(f"the held-out {folder / name} is gone or changed. Go back: {resume}")
+    return HeldOut({name: folder / name for name in author.held_out}, [])

@@ -1,5 +1,6 @@
 """What the phases that run gates share: the gates that hold a ticket, and its clean rooms."""
 
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from functools import cached_property
@@ -65,7 +66,9 @@ class Court:
         reach = reach and reach.plus(Reach(readable=(clone,), hidden=out_of_sight(phase.state)))
         log, name = phase.folder / SETUP_LOG, phase.checkout.folder.name
         self.memory = Memory(clone.with_name("results"))
-        fittings = Fittings(lab, settings.setup, log, name, reach=reach)
+        # Short of the wall, so that the phase can still say what happened.
+        until = time.monotonic() + 0.9 * phase.state.plans.plans[phase.assignment.phase].wall
+        fittings = Fittings(lab, settings.setup, log, name, reach=reach, until=until)
         self.rooms = Rooms(fittings, self.memory, Floor(lab.root / INTERNAL / ".judging.lock"))
 
     def at(self, commit: str) -> Revision:

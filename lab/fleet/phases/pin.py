@@ -20,6 +20,7 @@ _DEPENDENCIES = re.compile(
     r"(^|/)(pyproject\.toml|setup\.(cfg|py)|tox\.ini|Pipfile|package(-lock)?\.json|pnpm-lock\.yaml"
     r"|go\.(mod|sum)|Cargo\.toml|Gemfile|[^/]*\.lock|[^/]*requirements[^/]*(/[^/]*)?\.(txt|in))$"
 )
+_HOLDABLE = "Hold out only new test files that no gate names and that no other test needs."
 _GREEN = (
     "None of this ticket's own tests fails before the work, so they prove nothing. Write tests "
     "that fail until the ticket is done. If it adds no behaviour, say NO-TEST."
@@ -29,25 +30,29 @@ _GREEN = (
 def run(phase: TicketPhase) -> Verdict | Blocked:
     with judging(phase) as court:
         try:
-            return _frozen(court)
+            said = _frozen(court, held := held_out(phase))
         except SetupError as error:
             if error.commit.commit == phase.branch.base_of(phase.head):
                 raise
             said = phase.say("UNFIT", f"With what specify wrote, {error}.")
-            return said._replace(facts={"setup_failed": True})
+            said = said._replace(facts={"setup_failed": True})
+    if isinstance(said, Blocked) or said.verdict == "FROZEN" or not held.files:
+        return said
+    again = f"The held-out tests are dropped. Write them again: {named(held.files)}."
+    return said._replace(table=f"{said.table}\n\n{again}")
 
 
-def _frozen(court: Court) -> Verdict | Blocked:
+def _frozen(court: Court, held: HeldOut) -> Verdict | Blocked:
     phase, ticket = court.phase, court.ticket
     head, base = court.at(phase.head), court.at(phase.branch.base_of(phase.head))
-    held, rungs = held_out(phase), court.rungs(court.project_gates(), base)
+    rungs = court.rungs(court.project_gates(), base)
     runs = court.runs(rungs, whole := held.added_to(head), whole, base)
     change, specified = runs.change, phase.member.last("specify")
     needs_red = not (specified and specified.verdict == "NO-TEST")
     others = [name for name in change.written if not change.is_test(name)]
     stubs = [name for name in others if not _serves_tests(name, base, whole)]
     if unfit := [name for name in held.files if not _can_be_held(change, name, head)]:
-        return _returned(phase, held, unfit)
+        return phase.say("UNFIT", f"These cannot be held out: {named(unfit)}. {_HOLDABLE}")
     # Some tests need a stub to build at all. It can break nothing that was there if it is new.
     if base.blobs.keys() & set(stubs) or outside(ticket.files, stubs) or (stubs and not needs_red):
         return _only_tests(phase, stubs, base, "changed what is not a test")
@@ -61,11 +66,11 @@ def _frozen(court: Court) -> Verdict | Blocked:
         return Blocked(f"{error.id} could not run: {error.summary}.")
     if found.problems:
         problems = "\n".join(("The tests are not fit to freeze.", *dict.fromkeys(found.problems)))
-        return _afresh(phase.say("UNFIT", "\n\n".join((problems, *told, *_again(held)))), held)
+        return phase.say("UNFIT", "\n\n".join((problems, *told)))
     if not found.red and stubs:
         return _only_tests(phase, stubs, base, "wrote more than tests, and with that none is red")
     if not found.red and needs_red:
-        return _afresh(phase.say("GREEN", "\n\n".join((_GREEN, *told, *_again(held)))), held)
+        return phase.say("GREEN", "\n\n".join((_GREEN, *told)))
     why = found.red or ["specify said that this ticket needs no failing test."]
     why += [f"Also written, and not frozen: {named(others)}."] if others else []
     return _pin(court, change, held, why)._replace(facts={"others": stubs} if stubs else None)
@@ -90,24 +95,6 @@ def _is_held(test: str, held: HeldOut, whole: Revision) -> bool:
     return test.partition("::")[0] in held.files or any(answers_to(test, *each) for each in names)
 
 
-def _returned(phase: TicketPhase, held: HeldOut, unfit: list[str]) -> Verdict:
-    table = (
-        f"These cannot be held out: {named(unfit)}. Hold out only new test files that no gate "
-        "names and that no other test needs."
-    )
-    return _afresh(phase.say("UNFIT", "\n\n".join((table, *_again(held)))), held)
-
-
-def _again(held: HeldOut) -> list[str]:
-    return [f"The held-out tests are dropped. Write them again: {named(held.files)}."] * bool(
-        held.files
-    )
-
-
-def _afresh(said: Verdict, held: HeldOut) -> Verdict:
-    return said._replace(facts={"returned": list(held.files)} if held.files else None)
-
-
 def _only_tests(phase: TicketPhase, others: list[str], base: Revision, fact: str) -> Verdict:
     table = (
         f"specify {fact}: {named(others)}. The lab has put that back. Write only tests, their "
@@ -124,7 +111,8 @@ def _told(outcomes: list[Outcome]) -> list[str]:
 def _pin(court: Court, change: Change, held: HeldOut, why: Sequence[str]) -> Verdict:
     phase = court.phase
     court.memory.keep()
-    if any(map(_DEPENDENCIES.search, change.written)):
+    # What `setup` left may lack a new dependency, or hold a held-out test in compiled form.
+    if held.files or any(map(_DEPENDENCIES.search, change.written)):
         phase.move_to(phase.head)
     more = ["Further tests are held out."] * bool(held.files)
     table = " ".join((f"Frozen at {phase.head[:12]}.", *why, *more))
