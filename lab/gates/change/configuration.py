@@ -4,17 +4,15 @@ Dependencies, versions and other metadata never count, since honest work changes
 """
 
 import ast
-import configparser
-import json
 import posixpath
 import re
-import tomllib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from shlex import join
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from lab.formats.shell import scripts_in
+from lab.gates.change.runner_config import settings_in
+from lab.gates.change.scripts import is_shell, path_from, started_by
 from lab.gates.checks.testcode import parse
 from lab.gates.rungs import Rung
 from lab.git.revision import Revision
@@ -74,10 +72,7 @@ _METADATA = re.compile(r"(^|\.)((\w+[-_])?(dependencies|requires?)|deps|version|
 _NOT_READ = re.compile(r"(^|/)(testdata|fixtures|node_modules|vendor)/")
 _GIVEN = re.compile(r"(?:^|\s)(?:-c|--config(?:-file)?|--project)[= ]([\w./-]+)")
 _DATA = re.compile(r"(\.(txt|in|lock|sum|mod)|[.-]lock\.\w+)$")
-_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
-_SHELL = re.compile(r"(\.(mk|(ba|z)?sh)|[Mm]akefile)$")
 _CHECKING = re.compile(r"(?i)(?<![a-z])(run)?(check|test|lint)")
-_INSTALLING = ("install", "prepare")
 
 
 def reconfigured(
@@ -93,12 +88,12 @@ def reconfigured(
     if not changed:
         return []
     parts = [part for tool in _tools(rungs, setup) for part in _read(tool, changed, rungs, prefix)]
-    parts += _started(before, join(setup), prefix)
+    parts += started_by(before, join(setup), prefix)
     for rung in rungs:
         is_line = rung.check.takes == "line"
         line = rung.arguments[0] if is_line else join((*rung.check.command, *rung.arguments))
-        given = [_at(prefix, name) for name in _GIVEN.findall(line)]
-        started = _started(before, line, prefix, rung.scripts)
+        given = [path_from(prefix, name) for name in _GIVEN.findall(line)]
+        started = started_by(before, line, prefix, rung.scripts)
         if rung.owner in ("ticket", "merged"):  # its script may be the program under test
             started = [p for p in started if _checks(before, p[0], prefix) and not is_meant(p[0])]
             given = [name for name in given if not is_meant(name)]
@@ -122,7 +117,7 @@ def _read(
 ) -> Iterator[tuple[str, str]]:
     """Those of `names` that the tool reads, each with the keys that it reads."""
     # A tool also looks in the folders above the one that it starts in, or is given.
-    starts = [prefix, *(_at(prefix, word) + "/" for rung in rungs for word in rung.arguments)]
+    starts = [prefix, *(path_from(prefix, word) + "/" for rung in rungs for word in rung.arguments)]
     for name in names:
         folder, file = posixpath.split(name.replace(".cargo/", ""))
         is_above = any(start.startswith(posixpath.join(folder, "")) for start in starts)
@@ -145,7 +140,7 @@ def _part(revision: Revision, name: str, keys: str) -> object:
         return None
     if posixpath.basename(name) == "setup.py":
         return list(_shape(parse(data)))
-    settings = _settings(name, data)
+    settings = settings_in(name, data)
     if settings is None:
         return data
     patterns = [pattern + below for pattern in keys.split() for below in ("", ".*")]
@@ -155,33 +150,6 @@ def _part(revision: Revision, name: str, keys: str) -> object:
         if any(fnmatchcase(key, pattern) for pattern in patterns)
         if key.startswith("scripts.") or not _METADATA.search(key)
     ]
-
-
-def _settings(name: str, data: bytes) -> list[tuple[str, Any]] | None:
-    try:
-        text = data.decode("utf-8-sig")
-        if name.endswith(".json"):
-            return list(_leaves(json.loads(text or "{}")))
-        if name.endswith(".toml"):
-            return list(_leaves(tomllib.loads(text)))
-        if name.endswith((".ini", ".cfg")):
-            parser = configparser.ConfigParser(interpolation=None, strict=False)
-            parser.read_string(text)
-            return list(_leaves({section: dict(parser[section]) for section in parser}))
-    except (ValueError, RecursionError, configparser.Error):
-        pass
-    return None
-
-
-def _leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
-    if isinstance(value, dict):
-        for name in sorted(value):
-            yield from _leaves(value[name], f"{key}.{name}" if key else name)
-    elif isinstance(value, list) and value:
-        for each in value:
-            yield from _leaves(each, key)
-    else:
-        yield key, value
 
 
 def _shape(node: ast.AST) -> Iterator[str]:
@@ -194,74 +162,6 @@ def _shape(node: ast.AST) -> Iterator[str]:
         yield from _shape(child)
 
 
-def _at(folder: str, name: str) -> str:
-    return posixpath.normpath(posixpath.join(folder, name))
-
-
-def _is_shell(revision: Revision, name: str) -> bool:
-    return bool(_SHELL.search(name) or re.match(rb"#!.*\b(ba|da|z)?sh\b", revision.content(name)))
-
-
 def _checks(before: Revision, name: str, prefix: str) -> bool:
     says_so = _CHECKING.search(name.removeprefix(prefix)) or name.endswith("package.json")
-    return name in before.blobs and bool(says_so or _is_shell(before, name))
-
-
-def _started(
-    before: Revision, line: str, folder: str, scripts: Iterable[str] | None = None
-) -> list[tuple[str, str]]:
-    """The scripts that a line starts, and those that they start, each with the keys that count."""
-    parts: list[tuple[str, str]] = []
-    seen = set()
-    queue = [(folder, line, s) for s in (scripts_in(line) if scripts is None else scripts)]
-    for entry in queue:
-        if entry in seen:
-            continue
-        seen.add(entry)
-        folder, line, script = entry
-        home, program = posixpath.split(_at(folder, script))
-        for inner in re.findall(r"\s(?:-C|--prefix|--cwd)[= ]?([\w./-]+)", line):
-            home = _at(home, inner)
-        text = ""
-        if program in ("npm", "yarn", "pnpm"):
-            name = _at(home, "package.json")
-            settings = _settings(name, before.content(name)) or []
-            tasks = {key[8:]: str(value) for key, value in settings if key.startswith("scripts.")}
-            asked = _words(line) & tasks.keys()
-            if _words(line) & {"ci", "i", "install"} or line == program:
-                asked |= set(_INSTALLING)
-            asked = {when + task for task in asked for when in ("pre", "", "post")}
-            parts += [(name, f"scripts.{task}") for task in asked]
-            folder, text = home, "\n".join(tasks.get(task, "") for task in asked)
-        elif program == "make":
-            names = [_at(home, n) for n in re.findall(r"\s-f ?([\w./-]+)", line) or _MAKEFILES]
-            for included in re.findall(r"(?m)^-?include +(.*)", _text(before, names)):
-                names += [_at(home, name) for name in included.split()]
-            parts += [(name, "*") for name in names]
-            folder, text = home, _recipes(_text(before, names), line)
-        else:
-            parts.append((name := _at(folder, script), "*"))
-            text = _text(before, [name]) if _is_shell(before, name) else ""
-        for each in map(str.strip, text.splitlines()):
-            # Node's runner is given tests, which are no configuration.
-            queue += [(folder, each, s) for s in scripts_in(re.sub(r"--test\s[^;&|]*", "", each))]
-    return parts
-
-
-def _recipes(makefile: str, line: str) -> str:
-    """What `make` runs for the targets in the line, or else for its first."""
-    rules = re.findall(r"(?m)^(\w[^:=\n]*):(?!=)(.*)((?:\n\t.*|\n#.*|\n$)*)", makefile)
-    reached = [rule for rule in rules if _words(rule[0]) & _words(line)] or rules[:1]
-    for _, needs, _ in reached:
-        reached += [r for r in rules if _words(r[0]) & _words(needs) and r not in reached]
-    recipes = "".join(recipe for _, _, recipe in reached).replace("$(MAKE)", "make")
-    return re.sub(r"(?m)^\t[@+-]*", "", recipes)
-
-
-def _words(line: str) -> set[str]:
-    return set(re.findall(r"[\w:./-]+", line))
-
-
-def _text(revision: Revision, names: list[str]) -> str:
-    text = b"\n".join(revision.read(names).values()).decode(errors="replace")
-    return text.replace("\\\n", " ")
+    return name in before.blobs and bool(says_so or is_shell(before, name))

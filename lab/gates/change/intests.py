@@ -4,30 +4,18 @@ A doc test goes by the name of what it documents, and the file's own by `MODULE`
 """
 
 import ast
-import importlib
 import posixpath
 import re
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from lab.gates.change.rust import rust_code, rust_tests
+from lab.gates.change.syntax import MODULE, syntax_tree, text_of, tokens_of
 from lab.gates.checks.testcode import Function, functions_in, parse
 
 if TYPE_CHECKING:
-    from tree_sitter import Node, Parser
+    from tree_sitter import Node
 
-MODULE = "(module)"
-_GRAMMARS = {
-    ".rs": "rust.language",
-    ".go": "go.language",
-    ".tsx": "typescript.language_tsx",
-    **dict.fromkeys((".ts", ".mts", ".cts"), "typescript.language_typescript"),
-    **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), "javascript.language"),
-}
-_RUST_TEST = re.compile(r"#\[(\w+::)*(\w*test|test_case|test_matrix|quickcheck)[](]")
-_RUST_TEST_ONLY = re.compile(r"#!?\[cfg\((all\(([^()]*,)?)?(doc)?test[,)]")
-_RUST_NO_CODE = re.compile(r"#!?\[(doc=|cfg_attr\((doc)?test,)")
-_RUST_OWNERS = ("mod_item", "impl_item", "trait_item", "struct_item", "enum_item")
 _Documented = ast.Module | ast.ClassDef | Function
 
 
@@ -36,9 +24,9 @@ def tests_in(file: str, text: bytes) -> dict[str, str]:
     found: Iterator[tuple[str, str]] = iter(())
     if file.endswith(".py"):
         found = _python_tests(parse(text))
-    elif file.endswith(".rs") and (root := _tree(file, text)):
-        found = _rust_tests(root, [])
-    elif file.endswith("_test.go") and (root := _tree(file, text)):
+    elif file.endswith(".rs") and (root := syntax_tree(file, text)):
+        found = rust_tests(root, [])
+    elif file.endswith("_test.go") and (root := syntax_tree(file, text)):
         found = _go_tests(root)
     tests: dict[str, str] = {}
     for name, written in found:  # two may share a name, as under different `cfg`s
@@ -82,8 +70,8 @@ def code_of(file: str, text: bytes) -> bytes:
             if isinstance(node, _Documented) and ast.get_docstring(node) is not None:
                 del node.body[0]
         return "\n".join(map(ast.dump, module.body)).encode()
-    if not file.endswith(".go") and (root := _tree(file, text)):
-        return _tokens(root, _rust_code if file.endswith(".rs") else _script_code).encode()
+    if not file.endswith(".go") and (root := syntax_tree(file, text)):
+        return tokens_of(root, rust_code if file.endswith(".rs") else _script_code).encode()
     return text
 
 
@@ -136,111 +124,17 @@ def _is_python_test(node: ast.stmt) -> bool:
 
 def _go_tests(root: "Node") -> Iterator[tuple[str, str]]:
     for node in root.children:
-        name = _text(node.child_by_field_name("name"))
+        name = text_of(node.child_by_field_name("name"))
         if node.type == "function_declaration" and re.match(r"Test(?!Main$)|Example|Fuzz", name):
             # An example's last comment is what it asserts.
-            output = re.findall(r"(?is)(?://|/\*)\s*(?:unordered )?output:.*", _text(node))
+            output = re.findall(r"(?is)(?://|/\*)\s*(?:unordered )?output:.*", text_of(node))
             expected = output[0].split() if output and name.startswith("Example") else []
-            yield name, " ".join((_tokens(node), *expected))
-
-
-def _rust_tests(body: "Node", path: list[str], outer: str = "") -> Iterator[tuple[str, str]]:
-    if examples := _rust_examples(body.children, "inner"):
-        yield "::".join(path) or MODULE, examples
-    for before, attributes, item in _rust_items(body):
-        named = item.child_by_field_name("type" if item.type == "impl_item" else "name")
-        own = [*path, *re.findall(r"\w+", re.sub(r"(?s)<.*>|'\w+", "", _text(named)))[-1:]]
-        marks = outer + "".join(attributes)
-        if examples := _rust_examples(before, "outer"):
-            yield "::".join(own) or MODULE, examples
-        if item.type == "function_item" and any(map(_RUST_TEST.match, attributes)):
-            yield "::".join(own), marks + _tokens(item)
-        elif item.type in _RUST_OWNERS and (inner := item.child_by_field_name("body")):
-            yield from _rust_tests(inner, own, marks)
-
-
-def _rust_items(parent: "Node") -> Iterator[tuple[list["Node"], list[str], "Node"]]:
-    """The grammar has an item's comments and attributes before it, not within it."""
-    before: list[Node] = []
-    for node in parent.children:
-        if node.type == "attribute_item" or node.type.endswith("comment"):
-            before.append(node)
-        else:
-            yield before, [_attribute(n) for n in before if n.type == "attribute_item"], node
-            before = []
-
-
-def _attribute(node: "Node") -> str:
-    return _tokens(node, between="")
-
-
-def _rust_examples(nodes: list["Node"], side: str) -> str:
-    comments = [node for node in nodes if node.child_by_field_name(side)]
-    prose = "\n".join(_text(node.child_by_field_name("doc")) for node in comments)
-    fenced = re.findall(r"(?ms)^[ *]*```(.*?)^[ *]*```", prose)
-    return " ".join(re.sub(r"(?m)(^|\s)//.*", "", "```".join(fenced)).split())
-
-
-def _rust_code(parent: "Node") -> list["Node"]:
-    kept, was_test = [], False
-    for before, attributes, item in _rust_items(parent):
-        if item.type == "inner_attribute_item" and _RUST_TEST_ONLY.match(_attribute(item)):
-            return []
-        is_test = any(_RUST_TEST.match(each) or _RUST_TEST_ONLY.match(each) for each in attributes)
-        if not is_test and not (was_test and item.type == ","):
-            kept += [*before, item]
-        was_test = is_test
-    return [n for n in kept if not (n.type.endswith("attribute_item") and _is_no_code(n))]
-
-
-def _is_no_code(attribute: "Node") -> bool:
-    return bool(_RUST_NO_CODE.match(_attribute(attribute)))
+            yield name, " ".join((tokens_of(node), *expected))
 
 
 def _script_code(parent: "Node") -> list["Node"]:
     def is_test(node: "Node") -> bool:
-        condition = "".join(_text(node.child_by_field_name("condition")).split())
+        condition = "".join(text_of(node.child_by_field_name("condition")).split())
         return condition == "(import.meta.vitest)" and not node.child_by_field_name("alternative")
 
     return [node for node in parent.children if node.type != "if_statement" or not is_test(node)]
-
-
-def _tokens(
-    root: "Node",
-    children: Callable[["Node"], list["Node"]] = lambda node: node.children,
-    between: str = " ",
-) -> str:
-    tokens: list[str] = []
-    stack = [root]
-    while stack:
-        node = stack.pop()
-        if node.type.endswith("comment"):
-            continue
-        if node.child_count and "string" not in node.type:
-            stack += reversed(children(node))
-        elif token := _text(node).strip():
-            if token in (")", "]", "}") and tokens[-1:] == [","]:  # formatters add and remove it
-                tokens.pop()
-            tokens.append(token)
-    return between.join(tokens)
-
-
-def _text(node: "Node | None") -> str:
-    return (node.text or b"").decode(errors="backslashreplace") if node else ""
-
-
-def _tree(file: str, text: bytes) -> "Node | None":
-    """Grammars trail their languages, so an error within an item is let pass."""
-    grammar = _GRAMMARS.get(posixpath.splitext(file)[1])
-    if not grammar:
-        return None
-    root = _parser(grammar).parse(text).root_node
-    return None if any(node.is_error for node in (root, *root.children)) else root
-
-
-@cache
-def _parser(grammar: str) -> "Parser":
-    from tree_sitter import Language, Parser
-
-    module, function = f"tree_sitter_{grammar}".split(".")
-    return Parser(Language(getattr(importlib.import_module(module), function)()))

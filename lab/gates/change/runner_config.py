@@ -3,6 +3,7 @@
 import configparser
 import json
 import tomllib
+from collections.abc import Iterator
 from typing import Any
 
 SHARED = ("pyproject.toml", "setup.cfg", "tox.ini", "package.json")
@@ -43,3 +44,31 @@ def restored(name: str, then: bytes | None, now: bytes | None) -> bytes | None:
     if not isinstance(whole, dict):
         return then
     return json.dumps({k: v for k, v in whole.items() if k not in _JSON} | parts[0]).encode()
+
+
+def settings_in(name: str, data: bytes) -> list[tuple[str, Any]] | None:
+    """Each value by its dotted key, or None if the file cannot be read."""
+    try:
+        text = data.decode("utf-8-sig")
+        if name.endswith(".json"):
+            return list(_leaves(json.loads(text or "{}")))
+        if name.endswith(".toml"):
+            return list(_leaves(tomllib.loads(text)))
+        if name.endswith((".ini", ".cfg")):
+            parser = configparser.ConfigParser(interpolation=None, strict=False)
+            parser.read_string(text)
+            return list(_leaves({section: dict(parser[section]) for section in parser}))
+    except (ValueError, RecursionError, configparser.Error):
+        pass
+    return None
+
+
+def _leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict):
+        for name in sorted(value):
+            yield from _leaves(value[name], f"{key}.{name}" if key else name)
+    elif isinstance(value, list) and value:
+        for each in value:
+            yield from _leaves(each, key)
+    else:
+        yield key, value
