@@ -143,7 +143,9 @@ class Crank(NamedTuple):
             named = judgment.commit if plan.run else None  # an agent's word names no commit
             key = "commit" if judgment.verdict else "discarded_commit"
             try:
-                evidence["held_out"] = self._hold_out(job, judgment.held_out) or None
+                # With no verdict to say which new files are held out, any of them may be.
+                held = (".",) if plan.holds_out and not judgment.verdict else judgment.held_out
+                evidence["held_out"] = self._hold_out(job, held) or None
                 evidence[key] = self.spawner.keep_edits(job, named)
             except LabError as error:
                 table = f"{plan.phase} left changes that cannot be committed: {error}"

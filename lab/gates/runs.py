@@ -15,7 +15,7 @@ from lab.gates.rungs import Rung
 from lab.git.revision import Revision
 
 
-class Place(Protocol):
+class Venue(Protocol):
     """Where gates run: in clean rooms, or in the user's working tree and copies of it."""
 
     def run(self, task: Task) -> Outcome: ...
@@ -31,7 +31,7 @@ class Runs(NamedTuple):
     """`since` is the commit from which py_compile counts changes."""
 
     change: Change
-    place: Place
+    place: Venue
     since: str | None
 
     def of(

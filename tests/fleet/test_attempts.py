@@ -15,7 +15,7 @@ def test_tests_are_frozen_only_once_they_are_red_and_no_other_file_was_changed(w
     assert counts(fleet.run("-yes")) == {"a": ("parked", 1, 0)}
     assert fleet.results("a", "freeze") == ["UNFIT", "GREEN", "FROZEN"]
     assert "a.txt, keep.txt" in fleet.prompt("a", "specify", 2)
-    assert "green before any work" in fleet.prompt("a", "specify", 3)
+    assert "they prove nothing" in fleet.prompt("a", "specify", 3)
     assert fleet.results("a", "implement") == ["UNDERSPECIFIED"]
 
 
@@ -35,14 +35,13 @@ def test_specify_may_add_a_stub_within_files_that_leaves_the_tests_red(world):
 
 
 def test_a_suite_that_was_red_already_does_not_stand_in_for_tests_of_the_ticket(world):
-    files = {"test_old.py": "def test(): assert 1 == 2\n"}
+    files = {"test_old.py": "def test(): assert 1 == 2\ndef test_more(): assert 2 > 1\n"}
     script = {"a.specify.1": "", "a.specify.2": PARK, "b.specify": "", "b.implement": PARK}
     fleet = Fleet(world, {}, script, files)
     gates = {"a": "[T1:pytest]", "b": "[T1:pytest] `test_old.py`"}
     write(fleet.folder, {f"{name}.md": ticket(name, "", gate) for name, gate in gates.items()})
     fleet.run("-yes")
-    assert [fleet.results(name, "freeze") for name in "ab"] == [["UNFIT"], ["FROZEN"]]
-    assert "specify wrote no test" in fleet.prompt("a", "specify", 2)
+    assert [fleet.results(name, "freeze") for name in "ab"] == [["GREEN"], ["FROZEN"]]
 
 
 def test_an_edit_to_a_frozen_test_that_no_gate_runs_cannot_hide_that_it_broke(world):
@@ -75,8 +74,8 @@ def test_a_command_gate_answers_for_the_tickets_own_tests_and_no_others(world):
 def test_at_the_ceiling_a_ticket_parks_with_a_report_and_no_reviewer_was_paid(world):
     script = {
         "a.specify": "mkdir tests; echo 'echo the output; test -f a.txt' > tests/a.sh",
-        "a.implement.1": "echo wrong > b.txt; table='my first idea'",
-        "a.implement.2": "mkdir __pycache__; touch __pycache__/a.pyc b.pyc .coverage",
+        "a.implement.1": "mkdir __pycache__; touch __pycache__/a.pyc b.pyc .coverage",
+        "a.implement.2": "echo wrong > b.txt; table='my first idea'",
         "a.implement.3": "usual; kill -9 $$",
         "a.implement.4": "test -f b.txt && usual",
     }
@@ -84,11 +83,11 @@ def test_at_the_ceiling_a_ticket_parks_with_a_report_and_no_reviewer_was_paid(wo
     done = fleet.run("-yes")
 
     assert (done.code, counts(done)) == (4, {"a": ("parked", 3, 0)})
-    assert rows(done)["a"]["happened"] == "a gate red; no-op; implement missing"
+    assert rows(done)["a"]["happened"] == "no-op; a gate red; implement missing"
     assert fleet.launches("a") == ["specify", *["implement"] * 3]
     assert fleet.merged_files() == ["keep.txt"]
     for words in ("the output", "$ sh tests/a.sh", "sense-lab verify "):
-        assert words in fleet.prompt("a", "implement", 2)
+        assert words in fleet.prompt("a", "implement", 3)
     report = (world.lab / rows(done)["a"]["report"]).read_text()
     for words in ("my first idea", "b.txt", "G1 is red", "NO-OP", "sense-lab resume sprint.a -why"):
         assert words in report

@@ -19,7 +19,7 @@ def test_the_example_gives_its_ledger_in_three_waves(world):
         "foundation": (3, 1, "launch blocked; reviewers FAIL; no-op; PASS on large"),
         "set": (2, 0, "no-op; PASS"),
         **dict.fromkeys(("get", "list", "export"), (1, 0, "PASS")),
-        "delete": (1, 0, "a frozen file edited, adjudicated benign; PASS"),
+        "delete": (1, 0, "suspect, adjudicated benign; PASS"),
         "integration": (2, 0, "review FAIL; PASS"),
     }
     records = {id: world.records(f"sprint.{id}") for id in rows(done)}

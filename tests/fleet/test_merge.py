@@ -45,7 +45,7 @@ def test_a_red_gate_of_an_earlier_ticket_leaves_the_branch_where_it_was(world):
 
     done = fleet.run()
     assert rows(done)["b"]["happened"] == "PASS; a gate red on the merged tree; PASS"
-    assert "a gate of a is red" in fleet.prompt("b", "implement", 2)
+    assert "a.G1 is red" in fleet.prompt("b", "implement", 2)
     assert fleet.merged_files() == ["a.txt", "b.txt", "keep.txt", "tests/a.sh", "tests/b.sh"]
 
 
@@ -62,13 +62,14 @@ def test_a_kill_between_moving_the_branch_and_its_record_merges_nothing_twice(wo
         copy.rename(place)
     assert "has no record yet" in world.cli("accept", "sprint").err
 
-    assert "gates of 2 tickets held" in world.cli("repo", "-until", "sprint.b").out
+    assert world.cli("repo", "-until", "sprint.b").code == 3
+    assert "a.G1" in (world.lab / "runs/sprint.b/1/verify/gates.md").read_text()
     assert fleet.run().code == 5
     assert fleet.git("rev-list", "--merges", "--count", "lab/sprint") == "2"
     assert fleet.launches("a").count("implement") == 1
 
 
-def test_nothing_is_built_on_a_branch_that_was_moved_nor_on_tests_that_were_weakened(world):
+def test_nothing_is_built_on_a_branch_that_was_moved_and_a_weakened_earlier_test_is_suspect(world):
     script = {"b.specify": "usual; echo true > tests/a.sh", "b.implement": "usual; rm -f a.txt"}
     fleet = Fleet(world, {"a": "", "b": "after: [a]"}, script)
     fleet.consent()
@@ -81,18 +82,18 @@ def test_nothing_is_built_on_a_branch_that_was_moved_nor_on_tests_that_were_weak
         assert world.shell(refused.err.partition("Put it back: ")[2]).code == 0
     assert world.cli("accept", "sprint").code == 0
 
-    fleet.turn_to("b", "merge", "implement")
-    assert fleet.results("b", "merge") == ["RED"]
+    fleet.turn_to("b", "adjudicate")
+    assert "a.G1 passes only as its tests were changed" in world.records("sprint.b")[-1]["table"]
 
 
-def test_a_red_gate_is_found_though_tickets_are_checked_side_by_side(world):
+def test_the_gates_of_a_merged_ticket_hold_the_next(world):
     script = {"b.implement.1": "usual; echo '(' > a.py", "b.implement.2": PARK}
     fleet = Fleet(world, {}, script, {"a.py": "", "b.py": ""})
     for name, after in (("a", "[]"), ("b", "[a]")):
         text = ticket(name, f"tests: existing\nafter: {after}", f"[T0:ruff] `{name}.py`")
         write(fleet.folder, {f"{name}.md": text})
     assert fleet.run("-yes").code == 4
-    assert "a gate of a is red" in fleet.prompt("b", "implement", 2)
+    assert "a.G1 is red" in fleet.prompt("b", "implement", 2)
     assert "b.txt" not in fleet.merged_files()
 
     assert world.cli("accept", "sprint").out.count("It is without b.") == 1

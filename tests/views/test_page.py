@@ -211,7 +211,7 @@ def test_a_fleet_shows_its_waves_ledger_and_benign_edits_and_asks_to_be_accepted
     fleets = words(section(made, "fleets"))
     assert "sprint $1.25 wave 1 base wave 2 top" in fleets
     assert "base finished 1 0 PASS PASS abcdef0 $0.50" in fleets
-    assert "BENIGN A change to the frozen files of top was let through: A helper was" in fleets
+    assert "A suspect change in top was let through: A helper was" in fleets
 
 
 def test_a_fleet_that_cannot_be_read_is_an_error_beside_the_others(world):

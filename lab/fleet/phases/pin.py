@@ -51,7 +51,7 @@ def _frozen(court: Court, held: HeldOut) -> Verdict | Blocked:
     needs_red = not (specified and specified.verdict == "NO-TEST")
     others = [name for name in change.written if not change.is_test(name)]
     stubs = [name for name in others if not _serves_tests(name, base, whole)]
-    if unfit := [name for name in held.files if not _can_be_held(change, name, head)]:
+    if unfit := [name for name in held.files if not _can_be_held(change, name)]:
         return phase.say("UNFIT", f"These cannot be held out: {named(unfit)}. {_HOLDABLE}")
     # Some tests need a stub to build at all. It can break nothing that was there if it is new.
     if base.blobs.keys() & set(stubs) or outside(ticket.files, stubs) or (stubs and not needs_red):
@@ -84,10 +84,10 @@ def _serves_tests(name: str, base: Revision, now: Revision) -> bool:
     return bool(_DEPENDENCIES.search(name)) or (name in base.blobs and before == after)
 
 
-def _can_be_held(change: Change, name: str, head: Revision) -> bool:
-    freezer = change.freezer
-    is_needed = freezer.steers(name) or name in freezer.named or name in head.blobs
-    return change.is_test(name) and not is_needed
+def _can_be_held(change: Change, name: str) -> bool:
+    gates = (rung for rung in change.rungs if rung.owner == "ticket")
+    is_named = any(name in word for rung in gates for word in rung.arguments)
+    return change.is_test(name) and not (is_named or change.freezer.steers(name))
 
 
 def _is_held(test: str, held: HeldOut, whole: Revision) -> bool:

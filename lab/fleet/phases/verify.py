@@ -11,6 +11,7 @@ from lab.fleet.review import reviewers
 from lab.fleet.scope import outside
 from lab.formats import Exit
 from lab.gates.ladder import concluded
+from lab.gates.options import Options
 from lab.gates.render import render
 from lab.gates.report import Report, Suspicion
 from lab.store.protocol import Verdict
@@ -85,7 +86,7 @@ def _judged(court: Court, head: str, frozen: str, base: str, notes: list[str]) -
             pinned = held.added_to(phase.revision(frozen), message)
             blobs = {name: pinned.blobs[name] for name in held.files}
             head = phase.revision(head).replaced(blobs, message, pinned.commit, head).commit
-            facts = {"frozen": pinned.commit, "shown": list(held.files)}
+            facts = {"frozen": (frozen := pinned.commit), "shown": list(held.files)}
             notes.append(
                 f"Held-out tests fail, so they are now in the checkout: {named(held.files)}."
             )
@@ -101,6 +102,9 @@ def _judged(court: Court, head: str, frozen: str, base: str, notes: list[str]) -
         court.memory.keep()
     if held.files and report.exit in _HELD:
         report = _unnamed(report, frozen)
+    folder, is_project = phase.checkout.folder, bool(court.project_gates())
+    asked = Options(folder=folder, base=base, frozen=frozen, lab=phase.lab.root, project=is_project)
+    report = report._replace(command=asked.command(court.ticket))
     diff, told = f"git diff {base} {head}", render(report, whole=True)
     whole = "\n\n".join((f"The change: `{diff}`", *notes, told))
     verdict = {0: "GREEN", int(Exit.SUSPECT): "SUSPECT"}.get(report.exit, "RED")
