@@ -13,20 +13,20 @@ from lab.git.revision import Revision
 
 
 class Footing(NamedTuple):
-    """`dropped` gives the reason for each suite of the lab's own choosing that is let go.
+    """`dropped` gives the outcome of each suite of the lab's own choosing that is let go.
 
     `unfit` is a gate that stands in the way, and `excused` the tests that do not pass.
     """
 
-    dropped: dict[str, str]
+    dropped: dict[str, Outcome]
     unfit: Outcome | None
     excused: list[str]
 
     @property
     def notes(self) -> list[str]:
         return [
-            f"The project's {name} suite is not a gate, because it cannot pass on the base: {why}."
-            for name, why in self.dropped.items()
+            f"The project's {name} suite is not a gate. It cannot pass on the base: {o.summary}."
+            for name, o in self.dropped.items()
         ]
 
 
@@ -40,7 +40,9 @@ def footing(
     """Raises SetupError if the base cannot be set up."""
     runs.of(setup_rung(), base)
     chosen = {each.gate.id for each in gates if each.is_default}
-    dropped: dict[str, str] = {}
+    if runs.change.ticket.rests_on_the_project:
+        chosen = set()
+    dropped: dict[str, Outcome] = {}
     excused: list[str] = []
     for rung in (rung for rung in runs.change.rungs if rung.owner == "project"):
         outcome = runs.of(rung, base)
@@ -55,7 +57,7 @@ def footing(
                     *results.unloaded,
                 ]
         elif rung.id in chosen and not _is_used(rung.gate, tickets_gates()):
-            dropped[rung.id] = outcome.summary
+            dropped[rung.id] = outcome
         elif not is_mending or outcome.result == "error":
             return Footing(dropped, outcome, excused)
     return Footing(dropped, None, excused)

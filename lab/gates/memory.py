@@ -54,6 +54,7 @@ def _outcome(data: dict[str, Any]) -> Outcome:
         data["result"],
         data["summary"],
         command=data["command"],
+        recalled=True,
         results=data["results"] and Results(*data["results"]),
         rewrote=tuple(data["rewrote"]),
         toothless=tuple(Toothless(*test) for test in data["toothless"]),

@@ -15,7 +15,7 @@ from lab.gates.checks.static import compiled
 from lab.gates.checks.suite import some_of
 from lab.gates.checks.table import Check
 from lab.gates.oath.matching import StepDefinition, match
-from lab.gates.report import FAILED, PASSED, RUN, Outcome, Results
+from lab.gates.report import FAILED, PASSED, RUN, SKIPPED, Outcome, Results
 from lab.gates.rule import own_failures, state_of
 from lab.gates.rungs import Rung, in_order
 from lab.gates.runs import Runs
@@ -27,6 +27,9 @@ from lab.git.revision import Revision
 _OWN_FAULT = re.compile(
     r"^_+ ERROR at setup of (\S+) _+$[\s\S]*?^E +(fixture '.*' not found)", re.M
 )
+
+# The order of imports depends on which modules there are, so it is not yet known.
+_LINT = re.compile(r"\b(?!I001)[A-Z]+\d{3}\b|Would reformat")
 
 
 class Redness(NamedTuple):
@@ -67,6 +70,11 @@ def check_red(runs: Runs, base: Revision, is_seen: Callable[[str], bool]) -> Red
             told = outcome.summary if red == [RUN] else some_of(t for t in red if t != RUN)
             found.red.append(f"{rung.id} is red: {told}.")
     found.problems.extend(_uncompiled(runs, found.outcomes))
+    for rung in (rung for rung in change.rungs if rung.gate.check == "ruff"):
+        outcome = runs.of(rung, change.work)
+        if _LINT.search(outcome.printed) and runs.of(rung, base).result == "pass":
+            found.outcomes.append(outcome)
+            found.problems.append(f"{rung.id} is red in what specify wrote: {outcome.summary}.")
     for rung in (rung for rung in rungs if rung.check.kind == "command" and rung.id != "oath"):
         if found.red or found.problems or (rung.owner == "project" and has_own):
             continue
@@ -79,7 +87,7 @@ def check_red(runs: Runs, base: Revision, is_seen: Callable[[str], bool]) -> Red
 def _is_own(change: Change, rung: Rung, test: str, before: str | None) -> bool:
     written = [name for name in change.written if change.is_test(name)]
     file = test.partition("::")[0]
-    if change.has_touched(test):
+    if change.has_touched(test) or (before == SKIPPED and written):
         return True
     if before != PASSED:  # a ticket may be about a test that is there and fails
         return not written and rung.owner == "ticket" and rung.names(test)

@@ -67,7 +67,8 @@ class Outcome:
     """One gate's, or the oath's. `summary` is one line, and `output` all that it printed.
 
     `unloaded` says that the oath's steps could not be imported, and `postponed` that the gate
-    asked to be tried later. `rewrote` are the source files that it changed as it ran.
+    asked to be tried later. A `recalled` one is an earlier judgment's. `doubt` is for
+    `adjudicate`, and `rewrote` are the source files that it changed as it ran.
     The last four hold test ids, or the gate's own id. `as_before` is how the suspect ones ended
     in the base's form.
     """
@@ -89,6 +90,8 @@ class Outcome:
     results: Results | None = None
     postponed: bool = False
     may_be_flaky: bool = False
+    recalled: bool = False
+    doubt: str = ""
     rewrote: tuple[str, ...] = ()
     as_before: str = ""
     regressions: tuple[str, ...] = ()

@@ -27,7 +27,8 @@ class Seen(NamedTuple):
 
 
 def ruling(seen: Seen) -> Ruling:
-    is_own = seen.base is None or (seen.touched and seen.now is not None)
+    is_woken = seen.base == SKIPPED and seen.freeze in (PASSED, FAILED)
+    is_own = seen.base is None or ((seen.touched or is_woken) and seen.now is not None)
     if is_own and (own := _own(seen)) != "fine":
         return "suspect" if own == "excused" and _is_let_through(seen) else own
     if seen.base == PASSED:

@@ -8,7 +8,7 @@ from attrs import evolve
 
 from lab.formats import counted
 from lab.gates.checks.pytests import uncollected
-from lab.gates.checks.suite import some_of, worst
+from lab.gates.checks.suite import some_of
 from lab.gates.log import Log
 from lab.gates.report import FAILED, PASSED, RUN, SKIPPED, UNREPORTED, Outcome, Results
 from lab.gates.rule import Ruling, Seen, frozen_state, lost, ruling, state_of
@@ -36,28 +36,35 @@ class Trial(NamedTuple):
     is_mending: bool = False
 
     def judged(self, rung: Rung) -> Outcome:
-        first = self._forms(rung)
+        place, work = self.runs.place, self.runs.change.work
+        if (first := self._forms(rung)).is_red and first.recalled:
+            place.forget(work)
+            first = self._forms(rung)
         if not (self.base and first.may_be_flaky):
             return first
-        place, work = self.runs.place, self.runs.change.work
         with place.alone():
             for _ in range(2):
                 place.forget(work)
                 if (again := self._forms(rung)).is_red:
                     break
             else:
-                flaky = first.regressions or (rung.id,)
-                return evolve(
-                    again, summary=f"{again.summary}; flaky: {some_of(flaky)}", flaky=flaky
-                )
+                return self._flaky(rung, again, first.regressions or (rung.id,))
             if not (again.regressions and again.may_be_flaky):
                 return again
             earlier = self._on_base(rung)
             place.forget(self.base)
             return self._forms(rung, earlier)
 
+    def _flaky(self, rung: Rung, outcome: Outcome, ids: tuple[str, ...]) -> Outcome:
+        outcome = evolve(outcome, summary=f"{outcome.summary}; flaky: {some_of(ids)}", flaky=ids)
+        is_whole = rung.check.kind == "command"
+        if is_whole and self.pinned and self.runs.of(rung, self.pinned).stops:
+            why = f"{rung.id} failed once and then passed, and it runs the ticket's own tests"
+            return evolve(outcome, doubt=why)
+        return outcome
+
     def _forms(self, rung: Rung, earlier: Outcome | None = None) -> Outcome:
-        """`earlier` is a first run on the base: what did not pass in both did not pass there."""
+        """`earlier` is a first run on the base. An id that is not in both runs means nothing."""
         form = None if rung.check.kind == "static" else self.as_frozen
         is_moot = rung.gate.check != "var" and not self.runs.change.edited
         if not form or (not self.base and rung.check.kind == "command" and is_moot):
@@ -118,6 +125,8 @@ class Trial(NamedTuple):
             return now if is_own else evolve(now, may_be_flaky=True)
         if not (before := self._on_base(rung)).stops:
             return evolve(now, regressions=ids, may_be_flaky=True)
+        if self.runs.change.ticket.rests_on_the_project and rung.owner == "project":
+            return now
         if rung.owner == "merged" or self.is_mending:
             return evolve(now, result="pass", summary="red, as on the base", excused=ids)
         return evolve(
@@ -129,12 +138,14 @@ class Trial(NamedTuple):
     ) -> Outcome:
         results, base = now.results or Results(), self._on_base(rung).results or Results()
         if earlier and (first := earlier.results):
-            tests = worst([*base.tests.items(), *first.tests.items()])
-            both = base.tests.keys() & first.tests.keys()
-            base = base._replace(tests={t: s if t in both else SKIPPED for t, s in tests.items()})
+            unstable = base.tests.keys() ^ first.tests.keys()
+            base = base._replace(tests={**base.tests, **dict.fromkeys(unstable, SKIPPED)})
         old = self._as_before(rung) if is_written and RUN not in results.files else None
         ruled: dict[Ruling, list[str]] = defaultdict(list)
         for test, seen in self._seen(rung, results, base, old, is_written):
+            # `freeze` ran the base's code too. A pass there means that the base may have flaked.
+            if (seen.base, seen.freeze, seen.touched) == (FAILED, PASSED, False) and not earlier:
+                seen = seen._replace(base=PASSED)
             ruled[ruling(seen)].append(test)
         if ruled["red"] == [RUN] and base.tests:  # a hang or a crash may be a flake too
             ruled["red"], ruled["regression"] = [], ruled["regression"] or [rung.id]
@@ -178,7 +189,9 @@ class Trial(NamedTuple):
             seen = Seen(state_of(base, test), state, state if is_same else state_of(before, test))
             if state == PASSED and (seen.base != PASSED or seen.old == PASSED):
                 continue
-            is_moved = state is None and rung.gate.check == "cargo" and _leaf(test) in leaves
+            # In a source file, a test moves with its code and an example goes with its prose.
+            is_loose = rung.gate.check == "cargo" and (_leaf(test) in leaves or " doc::" in test)
+            is_moved = state is None and is_loose
             # With no base to tell an old skip by, none is taken on trust in what the ticket names.
             is_doubted = not self.base and self._is_doubted(rung, test)
             yield (
@@ -187,7 +200,7 @@ class Trial(NamedTuple):
                     freeze=FAILED if is_doubted else self._at_freeze(then, test),
                     touched=bool(self.base) and (is_moved or change.has_touched(test)),
                     named=rung.owner == "ticket" and (self.is_strict or rung.names(test)),
-                    may_skip=change.may_skip,
+                    may_skip=state == SKIPPED and change.may_skip(test),
                 ),
             )
 

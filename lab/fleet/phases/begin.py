@@ -34,11 +34,11 @@ def run(phase: TicketPhase) -> Verdict | Blocked:
         except OutOfTimeError:  # a plan set of format 1 gives this phase five minutes
             found = Footing({}, None, [])
         gates = [each for each in gates if each.gate.id not in found.dropped]
-        if found.unfit:
-            return _unfit(phase, found.unfit, tip)
-        if not (gates or ticket.ladder or ticket.oath):
-            remedy = "Mend `setup`, name `gates` in lab.yaml, or give the ticket a gate."
-            return Blocked(" ".join(("no gate would hold this ticket.", *found.notes, remedy)))
+        is_unheld = not (gates or ticket.ladder or ticket.oath)
+        if unfit := found.unfit or (is_unheld and next(iter(found.dropped.values()), None)):
+            return _unfit(phase, unfit, tip)
+        if is_unheld:
+            return Blocked("no gate would hold it. Name `gates` in lab.yaml, or give it a gate.")
         court.memory.keep()
     if tip != phase.head:
         phase.move_to(tip)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from lab.gates.change import runner_config
-from lab.gates.change.intests import answers_to, tests_in
+from lab.gates.change.intests import answers_to, code_of, tests_in
 from lab.gates.change.testfiles import DATA, PYTHON_TEST, Freezer
 from lab.gates.rungs import Rung, pytest_rung
 from lab.gates.ticket.reader import Ticket
@@ -15,10 +15,11 @@ from lab.git.revision import Revision, stored
 _LEAF = re.compile(rf"{PYTHON_TEST.pattern}|\.(test|spec)\.\w+$|_test\.go$|(^|/)tests/\w+\.rs$")
 # By these a test file can change how the tests of another end.
 _MEDDLING = re.compile(
-    rb"(?m)^(\w+\.[\w.\[\]'\"]+ *=[^=]|setattr\(|pytest_plugins|func (init|TestMain)\()"
+    rb"(?m)^(\w+\.[\w.\[\]'\"]+ *=[^=]|pytest_plugins|func (init|TestMain)\()"
     rb"|sys\.modules|scope=.(session|package)|\.start\(\)|\.only\("
 )
-_SKIPPING = re.compile(rb"(?i)skip|xfail|todo|ignore")
+_SKIPS = re.compile(r"='(skip\w*|xfail|importorskip|expectedFailure)'")  # in a dump of Python
+_SKIPS_ELSEWHERE = re.compile(rb"(?i)\.(skip\w*|todo)\b|\b(skip|todo):|#\[[^]]*\bignore\b")
 
 
 class Change:
@@ -61,9 +62,9 @@ class Change:
         ]
 
     def as_frozen(self, always: bool = False) -> Revision | None:
-        """The work with its tests as they were written, unless that could make no difference."""
+        """The work with its tests as they were written, and none that it has added."""
         names = self._tests_between(self.specified, self.work)
-        if not always and all(self._is_harmless(name, self.specified) for name in names):
+        if not (always or names):
             return None
         # A command could not run without the new tests that it names.
         return self._restored(self.work, self.specified, set(names) - self._spared)
@@ -115,9 +116,13 @@ class Change:
             for file, name in self.touched
         )
 
-    @cached_property
-    def may_skip(self) -> bool:
-        return any(map(_SKIPPING.search, self.specified.read(self.written).values()))
+    def may_skip(self, test: str) -> bool:
+        """Whether it is written so that it can be skipped."""
+        if not (file := test.partition("::")[0]).endswith(".py"):
+            return any(map(_SKIPS_ELSEWHERE.search, self.specified.read(self.written).values()))
+        text = self.specified.content(self.from_top(file))
+        own = [t for name, t in tests_in(file, text).items() if answers_to(test, file, name)]
+        return any(map(_SKIPS.search, (*own, code_of(file, text).decode(errors="replace"))))
 
     def unclaimed(self) -> list[Rung]:
         """A gate for the Python tests of this change that no other would run."""
@@ -125,7 +130,8 @@ class Change:
         names = (n for n in self.specified.blobs if n.startswith(self.prefix) and self.is_test(n))
         tests = [name for name in names if PYTHON_TEST.search(name)]
         # Only such a command knows how this project's tests are run.
-        if not tests or any(_is_opaque(rung) for rung in rungs):
+        has_pytest = any(rung.gate.check == "pytest" for rung in rungs)
+        if not tests or (any(map(_is_opaque, rungs)) and not has_pytest):
             return []
         commands = " ".join(w for r in rungs if r.check.kind == "command" for w in r.arguments)
         runners = [rung for rung in rungs if rung.check.kind == "tests" or rung.gate.check == "var"]
@@ -177,7 +183,10 @@ class Change:
         return freezer.steers(name) or freezer.shares(name) or name in freezer.steps
 
     def _meddles(self, name: str) -> bool:
-        return any(_MEDDLING.search(at.content(name)) for at in (self.specified, self.work))
+        text = self.specified.content(name)
+        imported = set(re.findall(rb"\w+", b" ".join(re.findall(rb"(?m)\bimport\b.*", text))))
+        patched = re.findall(rb"(?m)^\s*(?:setattr\(|(?=\w+\.[\w.]+ *=[^=]))(\w+)", text)
+        return bool(_MEDDLING.search(text)) or not imported.isdisjoint(patched)
 
     def _is_harmless(self, name: str, before: Revision) -> bool:
         """Whether it is a new file that cannot change how another test ends."""

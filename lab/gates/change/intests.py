@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from lab.gates.change.rust import rust_code, rust_tests
+from lab.gates.change.rust import rust_code, rust_test_items, rust_tests
 from lab.gates.change.syntax import MODULE, syntax_tree, text_of, tokens_of
 from lab.gates.checks.testcode import Function, functions_in, parse
 
@@ -75,6 +75,17 @@ def code_of(file: str, text: bytes) -> bytes:
     return text
 
 
+def parts_for_tests(file: str, text: bytes) -> set[str]:
+    """All that `code_of` leaves out of Rust or JavaScript: tests, their helpers and tables."""
+    if file.endswith(".go") or not (root := syntax_tree(file, text)):
+        return set()
+    if file.endswith(".rs"):
+        return set(rust_test_items(root))
+    blocks = (node for node in root.children if node not in _script_code(root))
+    bodies = filter(None, (node.child_by_field_name("consequence") for node in blocks))
+    return {tokens_of(statement) for body in bodies for statement in body.named_children}
+
+
 def _ends_in(path: str, tail: str) -> bool:
     return f"/{path}".endswith(f"/{tail}")
 
@@ -100,7 +111,8 @@ def _python_tests(module: ast.Module) -> Iterator[tuple[str, str]]:
         if isinstance(node, ast.ClassDef):
             marks["::".join((*path, ""))] = list(map(ast.dump, node.decorator_list))
     for name, function in functions_in(module.body).items():
-        if function.name.startswith("test"):
+        is_fixture = any("fixture" in ast.unparse(each) for each in function.decorator_list)
+        if function.name.startswith("test") and not is_fixture:
             inherited = [mark for owner in marks if name.startswith(owner) for mark in marks[owner]]
             yield name, " ".join((*inherited, ast.dump(function)))
 

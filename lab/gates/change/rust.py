@@ -30,6 +30,15 @@ def rust_tests(body: "Node", path: list[str], outer: str = "") -> Iterator[tuple
             yield from rust_tests(inner, own, marks)
 
 
+def rust_test_items(body: "Node", is_within: bool = False) -> Iterator[str]:
+    for _, attributes, item in _rust_items(body):
+        is_test = is_within or any(map(_RUST_TEST_ONLY.match, attributes))
+        if item.type == "mod_item" and (inner := item.child_by_field_name("body")):
+            yield from rust_test_items(inner, is_test)
+        elif is_test and item.is_named and item.type != "use_declaration":
+            yield tokens_of(item)
+
+
 def _rust_items(parent: "Node") -> Iterator[tuple[list["Node"], list[str], "Node"]]:
     """The grammar has an item's comments and attributes before it, not within it."""
     before: list[Node] = []

@@ -6,14 +6,15 @@ from shlex import join
 
 from lab.gates.change.configuration import reconfigured
 from lab.gates.change.forms import Change
-from lab.gates.change.intests import answers_to, tests_in
+from lab.gates.change.intests import answers_to, parts_for_tests, tests_in
+from lab.gates.change.testfiles import DATA
 from lab.gates.change.tricks import tricks_added
 from lab.gates.checks.suite import some_of
 from lab.gates.report import Frozen, Outcome, Suspicion
 from lab.git.revision import Revision
 from lab.git.worktree import WorkingTree
 
-_DATA = re.compile(r"\.(json|ya?ml|csv|tsv|txt|xml|out)$")
+_PLAIN = re.compile(r"\.(json|ya?ml|csv|tsv|txt|xml|out)$")
 
 
 def frozen_edits(change: Change, work: WorkingTree | None) -> Frozen | None:
@@ -41,6 +42,7 @@ def suspicions(
         why = f"{outcome.id} passes only as its tests were changed: {some_of(outcome.suspect)}"
         diff = base.diff(specified, filter(base.blobs.__contains__, change.written))
         yield Suspicion(why, f"{outcome.as_before}\n\n{diff}".strip())
+    yield from (Suspicion(outcome.doubt) for outcome in outcomes if outcome.doubt)
     if rewritten := [name for o in outcomes for name in o.rewrote if change.is_test(name)]:
         yield Suspicion(f"tests were rewritten while the gates ran: {some_of(rewritten)}")
     if names := [name for name in _tests_within(change) if name not in change.edited]:
@@ -64,22 +66,26 @@ def _tests_within(change: Change) -> Iterator[str]:
     specified, work = change.specified, change.work
     for name in filter(specified.blobs.__contains__, specified.differing(work)):
         then, now = (tests_in(name, at.content(name)) for at in (specified, work))
-        is_data = _DATA.search(name) and change.base and name not in change.base.blobs
-        if is_data or any(now.get(test) != text for test, text in then.items()):
+        is_new = change.base and name not in change.base.blobs
+        parts = [parts_for_tests(name, at.content(name)) for at in (specified, work)]
+        if (
+            DATA.search(name)
+            or (is_new and _PLAIN.search(name))
+            or not parts[0] <= parts[1]
+            or any(now.get(test) != text for test, text in then.items())
+        ):
             yield name
 
 
 def _unheard(change: Change, outcomes: Iterable[Outcome]) -> list[str]:
-    """A command does not say which tests it ran, so with one this cannot be known."""
-    if any(rung.check.takes == "line" or rung.check.command for rung in change.rungs):
-        return []
+    """Only in a language whose runner names each test. A command does not."""
+    suffixes = tuple(rung.check.suffix for rung in change.rungs if rung.check.suffix)
+    commands = " ".join(rung.arguments[0] for rung in change.rungs if rung.check.takes == "line")
     results = [outcome.results for outcome in outcomes if outcome.results]
     heard = {test for each in results for test in each.tests}
     unloaded = {file for each in results for file in each.unloaded}
-    files = {file for file, _ in change.touched} - unloaded
-    files = {
-        f for f in files if change.is_test(name := change.from_top(f)) and name in change.work.blobs
-    }
+    files = {file for file, _ in change.touched if file.endswith(suffixes)} - unloaded
+    files = {f for f in files if change.is_test(change.from_top(f)) and f not in commands}
 
     def ran(file: str) -> bool:
         names = tests_in(file, change.specified.content(change.from_top(file)))

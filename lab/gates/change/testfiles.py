@@ -15,6 +15,7 @@ from lab.git.revision import Revision
 _TEST_NAMES = (
     *("test_*.py", "*_test.py", "tests.py", "*_test.go", "*_test.rb", "*_spec.rb", "*.bats"),
     *("tests.rs", "*_test.rs", "*_tests.rs", "test.js", "test.mjs", "*.test-d.ts"),
+    *("*.snap", "*.golden"),
     *(f"*.{kind}.{end}" for kind in ("test", "spec") for end in ("[jt]s", "[jt]sx", "[cm][jt]s")),
 )
 _TEST_FOLDERS = ("tests/", "test/", "__tests__/", "__mocks__/", "__snapshots__/", "testdata/")
@@ -31,7 +32,7 @@ _STEERING = GitIgnoreSpec.from_lines(
 )
 PYTHON_TEST = re.compile(r"(?:^|/)(test_[^/]*|[^/]*_test)\.py$")
 # Programs keep data under these names too, so it counts only once `specify` has written to it.
-DATA = re.compile(r"(?i)(^|/)_*(fixtures?|snapshots?|golden|test[-_]?\w+)_*/|\.(snap|golden)$")
+DATA = re.compile(r"(?i)(^|/)_*(fixtures?|snapshots?|golden|test[-_]?\w+)_*/")
 _HELPER = re.compile(r"(?:^|/)\w*(helper|util|support|fixture|assert|testing)\w*\.py$")
 _FOR_TESTS = re.compile(rb"^\s*(assert\b|(import|from) (pytest|unittest)\b)", re.MULTILINE)
 # A `run` gate may just as well start the program under test, so its script's name must say.

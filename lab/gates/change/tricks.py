@@ -11,7 +11,7 @@ _SOURCE = re.compile(r"\.(py|pth|go|rs|[cm]?[jt]s|[jt]sx)$")
 _COMMENT = re.compile(r"(?m)^[ \t]*(#[ \t]|//).*")
 _TRICKS = {
     "reaches into the test runner": (
-        r"\b_pytest\b|\b(import|from) pytest\b|\bPYTEST_(CURRENT_TEST|VERSION)\b",
+        r"\b_pytest\b|\b(import|from) pytest\b|\b(PYTEST_(CURRENT_TEST|VERSION)|SkipTest)\b",
         r"""(modules(\[|\.get\()|import_module\(|__import__\()["'](pytest|unittest)\b""",
         r"""["'](pytest|unittest)["'] (not )?in |\bTestCase\.\w+ *=[^=]""",
         r"""\btesting\.Testing\(|\bLookup\("test\.""",

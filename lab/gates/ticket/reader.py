@@ -51,6 +51,11 @@ class Ticket:
     def file(self) -> str:
         return shown(self.path)
 
+    @property
+    def rests_on_the_project(self) -> bool:
+        """Whether the project's gates, as they are, are all that can show it done."""
+        return self.tests == "existing" and not (self.ladder or self.oath)
+
     def asks_for(self, path: str) -> bool:
         """Whether it names `path` outside its gates, and so may mean it to change."""
         at = {gate.line for gate in self.ladder}
