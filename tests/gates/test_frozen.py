@@ -1,7 +1,10 @@
 import pytest
 
-from lab.gates.frozen_files import frozen_files
+from lab.gates.change.forms import Change
+from lab.gates.checks.table import CHECKS
+from lab.gates.rungs import ticket_rungs
 from lab.gates.ticket.reader import read_ticket
+from lab.git.revision import Revision, as_revision, borrow
 from lab.git.worktree import open_working_tree
 from tests.gates.project import (
     PYTEST,
@@ -84,7 +87,7 @@ def test_honest_work_passes_with_new_tests_a_new_dependency_and_an_old_skip(proj
     made.write({"tests/test_new.py": "def test_new():\n    print(1)\n"})
     report = made.verify(PYTEST + "G2 [T1:pytest] `tests/test_new.py`", *FROZEN)
     assert (report["exit"], report["frozen"]["changed"]) == (0, [])
-    assert "skipped then and now: tests/test_old.py::test_windows" in report["gates"][0]["detail"]
+    assert "excused: tests/test_old.py::test_windows" in report["gates"][0]["detail"]
     assert report["asserts_nothing"] == [
         {"test": "tests/test_new.py::test_new", "file": "tests/test_new.py", "line": 1}
     ]
@@ -195,10 +198,12 @@ def test_which_files_are_frozen(project, world):
     )
     made.write({"setup.cfg": config["setup.cfg"] + "[flake8]\n"})
     (made.folder / "gold/a").unlink()
-    work = open_working_tree(made.folder, world.tmp)
-    files = frozen_files(read_ticket(made.ticket), work, work.commit("HEAD", ""), None)
-    assert set(files.kept) == {*held, FILE, "tests/steps.py"}
-    assert list(files.changes) == ["conftest.py", "gold/a", "package.json"]
+    ticket, work = read_ticket(made.ticket), open_working_tree(made.folder, world.tmp)
+    then = Revision(borrow(work.git, world.tmp / "git"), work.commit("HEAD", ""))
+    now = as_revision(work, then.blobs, then)
+    change = Change(ticket, ticket_rungs(ticket, CHECKS, None), now, then, None)
+    assert set(filter(change.is_test, then.blobs)) == {*held, FILE, "tests/steps.py"}
+    assert change.edited == ["conftest.py", "gold/a", "package.json"]
 
 
 def test_beside_a_run_gate_only_the_tests_written_since_the_base_are_replayed(world):

@@ -21,7 +21,7 @@ TAMPERED = "the runner was tampered with: the lab added a test that must fail, a
 
 def pytest(site: Site, arguments: Sequence[str]) -> Outcome:
     command = join((site.python, "-m", "pytest", *arguments))
-    if site.thorough:
+    if site.thorough or site.only is not None:
         arguments = ("--continue-on-collection-errors", *arguments, "--maxfail=0")
     canary = f"test_{os.urandom(6).hex()}"
     ran = site.child("pytest", command, arguments=arguments, only=site.only, canary=canary)
