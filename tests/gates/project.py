@@ -37,6 +37,7 @@ def total(state):
     return state["total"]
 """
 PYTEST = "G1 [T1:pytest] `tests`\n"
+NO_GATES = "# Tidy up\n\nNothing is to change for a caller.\n"
 
 
 def oath(sentences, gates=""):

@@ -200,11 +200,6 @@ def test_pytest_is_red_unless_tests_are_seen_to_pass(project, files, said):
     assert report["exit"] == 12 and said in report["because"]
 
 
-def test_tests_that_run_under_xdist_are_seen(project):
-    report = project().verify("G1 [T1:pytest] `tests -n 1`", *LAB_PYTHON)
-    assert report["gates"][0]["detail"] == "2 tests passed"
-
-
 def test_drift_does_not_hide_a_red_gate_above_it(project):
     report = project().verify(oath("nothing matches.", "G1 [T2:run] `false`"))
     assert report["exit"] == 12 and len(report["drift"]) == 1

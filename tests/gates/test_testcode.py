@@ -20,16 +20,16 @@ HELPERS = "def same(a, b):\n    assert a == b\ndef check_nothing():\n    check_n
         ("check_nothing()", False),
     ],
 )
-def test_a_test_asserts_only_what_it_can_reach(tmp_path, body, asserts):
-    (tmp_path / "t.py").write_text(f"{HELPERS}def test():\n    {body}\n")
-    assert (not testcode.toothless(tmp_path, ["t.py::test[1]"])) == asserts
+def test_a_test_asserts_only_what_it_can_reach(body, asserts):
+    files = {"t.py": f"{HELPERS}def test():\n    {body}\n".encode()}
+    assert (not testcode.toothless(files.get, ["t.py::test[1]"])) == asserts
 
 
-def test_only_names_that_pytest_is_sure_to_collect_are_read(tmp_path):
-    (tmp_path / "t.py").write_text(
+def test_only_names_that_pytest_is_sure_to_collect_are_read():
+    text = (
         "@pytest.mark.slow\ndef test_a(): ...\n@pytest.fixture\ndef test_data(): ...\n"
         "class TestB:\n def test_b(self): ...\nclass Base:\n def test_c(self): ...\n"
         "class TestD:\n def __init__(self): ...\n def test_d(self): ...\n"
         "if WINDOWS:\n def test_e(): ...\n"
     )
-    assert testcode.test_names(tmp_path / "t.py") == ["test_a", "TestB::test_b"]
+    assert testcode.test_names(text.encode()) == ["test_a", "TestB::test_b"]

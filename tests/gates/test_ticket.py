@@ -53,7 +53,7 @@ def test_the_example_ticket_reads_whole(read):
 )
 def test_a_gate_is_found_however_it_is_dressed(read, line):
     (gate,) = read(line).gates
-    assert (gate.id, gate.tier, gate.check, gate.command) == ("G1", "T2", "run", "make")
+    assert (gate.id, gate.tier, gate.check, *gate.arguments) == ("G1", "T2", "run", "make")
 
 
 def test_examples_comments_and_mentions_are_no_gates(read):
