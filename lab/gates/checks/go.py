@@ -16,6 +16,8 @@ from lab.gates.site import Site, content_of
 _STATES = {"run": FAILED, "pass": PASSED, "fail": FAILED, "skip": SKIPPED}
 _PACKAGE = re.compile(r"\.($|[./])|.*\.\.\.$|[\w-]+(\.[\w-]+)+/|.*\.go$")
 _PROGRESS = re.compile(r"\s*(=== [A-Z]+ |--- PASS: )")
+# Older versions say this in plain text, among the events.
+_UNBUILT = re.compile(r"^FAIL\t(\S+) \[(?:build|setup) failed\]\n", re.MULTILINE)
 
 
 def go(site: Site, arguments: Sequence[str]) -> Outcome:
@@ -47,5 +49,8 @@ def read_events(data: bytes) -> tuple[Results, str]:
             failed.add(str(package))
         if not _PROGRESS.match(output := str(row.get("Output", ""))):
             printed.append(output)
+    for said in _UNBUILT.finditer(data.decode(errors="replace")):
+        failed.add(said[1])
+        printed.append(said[0])
     explained = {test.partition("::")[0] for test, state in tests.items() if state == FAILED}
     return Results(tests, dict.fromkeys(sorted(failed - explained), FAILED)), "".join(printed)
