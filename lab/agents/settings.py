@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lab.agents.kind import Agent
 from lab.agents.kinds import BUILT_IN_AGENTS, kind_of
-from lab.formats import LabError, suggest
+from lab.formats import LabError, brief, suggest
 from lab.formats.document import Node
 from lab.process.command import Reach
 from lab.process.private import users_home
@@ -14,6 +14,17 @@ from lab.store.settings import DEFAULT_AGENT, Keys, Settings
 
 _SANDBOX_MODES = ("auto", "required", "off")
 _LOGINS = ("auto", "key", "subscription")
+_HOME = re.compile(r"^(~|\$HOME|\$\{HOME\})(?=/|$)")
+# Each of these would be taken for a path that is not there, and so open nothing.
+_NOT_PATHS = {
+    r"\$[{A-Za-z_]|^~[^/]": "only ~ and $HOME are expanded. Write the path in full",
+    r"^\w+://|^[\w.-]+:\d+$": "that is an address. Write the path of a file, folder or socket",
+    r"[,;:] ?[/~]|[^/] [/~]|, ": "that is several paths. Write them as a list, like [a, b]",
+    r"\*": "patterns are not expanded. Name the folder",
+    r":r[ow]$": "a path takes no mode. Write {read: [...], write: [...]}",
+    r"^[\u2018\u201c]": "those quotes are typographic. Type plain ones",
+    r"(?i)^(true|false|yes|no|on|off|none|all)$": "it takes paths. Write a list, like [~/.cargo]",
+}
 
 
 def agent_named(settings: Settings, name: str | None) -> Agent:
@@ -49,7 +60,14 @@ def read_let_through(settings: Keys) -> Reach:
 
 
 def _paths(node: Node) -> tuple[Path, ...]:
-    return tuple(Path(re.sub(r"^~(?=/|$)", lambda _: users_home(), t)) for t in node.texts())
+    if any(isinstance(item.value, dict) for item in node.items()):
+        node.complain("let_through takes a list of paths, or {read: [...], write: [...]}.")
+        return ()
+    for item in node.items():
+        text = _HOME.sub("", item.text())
+        if why := next((why for form, why in _NOT_PATHS.items() if re.search(form, text)), None):
+            item.complain(f'"{brief(item.text(), 60)}" cannot be let through: {why}.')
+    return tuple(Path(_HOME.sub(lambda _: users_home(), text)) for text in node.texts())
 
 
 def _sandbox(node: Node, default: str, asked: str) -> str:

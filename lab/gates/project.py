@@ -14,7 +14,12 @@ from lab.gates.ticket.gate import Gate
 from lab.store.settings import Keys
 
 _TAKEN = re.compile(r"G\d+|oath|frozen|setup")
-_NOT_TESTS = re.compile(r"(go (vet|build|fmt|run|generate)|cargo (clippy|build|fmt|check|run))\b")
+_NOT_TESTS = re.compile(
+    r"(?i)(go +(vet|build|fmt|run|generate|mod|tool|install)"
+    r"|cargo +(clippy|build|fmt|check|run|doc|bench|audit|deny|nextest|\+\S+))( |$)"
+)
+_OPERATOR = re.compile(r"&&|\|\|?|;|<|\d?>.*")
+_TYPESET = re.compile(r"(?:^| )([\u2018\u201c\u201e\u2013\u2014])")
 _PYTEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$")
 _PYTHON_PROJECT = ("pyproject.toml", "setup.py", "pytest.ini")
 
@@ -40,7 +45,10 @@ def read_gates(settings: Keys) -> list[ProjectGate] | None:
     if node.value == []:
         return []
     if not isinstance(node.value, dict):
-        node.complain("gates must name each gate, like `tests: pytest`. For none, write `{}`.")
+        node.complain(
+            "gates must name each gate, like `tests: pytest`, with no dash before it. "
+            "For none, write `{}`."
+        )
         return []
     return list(filter(None, (_read(name, entry, named) for name, entry in node.value.items())))
 
@@ -50,10 +58,14 @@ def _read(name: str, node: Node, named: Mapping[str, NamedCheck]) -> ProjectGate
     if isinstance(node.value, dict):
         keys = node.fields(("check", "wall"), ("check",))
         node, wall = keys["check"], keys["wall"].duration()
-    if not isinstance(node.value, str) or not node.value.strip():
+        if not node.given:
+            return None
+    if not isinstance(node.value, str) or len(node.value.strip().splitlines()) != 1:
         node.complain(f"{name} must be a check and its arguments on one line, like `run make e2e`.")
         return None
-    text = node.text()
+    text = node.text().replace("\u00a0", " ")
+    if not text:
+        return None
     gate = _gate(name, text, named)
     if problem := _problem(gate, text, named):
         node.complain(problem)
@@ -72,6 +84,8 @@ def _gate(name: str, text: str, named: Mapping[str, NamedCheck]) -> Gate:
 
 def _problem(gate: Gate, text: str, named: Mapping[str, NamedCheck]) -> str | None:
     as_command = f"To run a command, write `{gate.id}: run {brief(text, 60)}`."
+    if not gate.id.strip():
+        return "a gate has no name. Give it one, like `tests: pytest`."
     if _TAKEN.fullmatch(gate.id):
         return f'"{gate.id}" already names a gate. Choose another name.'
     if gate.check not in (*CHECKS, *named):
@@ -79,13 +93,17 @@ def _problem(gate: Gate, text: str, named: Mapping[str, NamedCheck]) -> str | No
         remedy = f'Did you mean "{match}"?' if match else as_command
         return f'there is no check "{brief(gate.check, 60)}". {remedy}'
     if gate.check not in named and _NOT_TESTS.match(text):
-        return f"the {gate.check} check only runs tests. {as_command}"
-    if gate.check not in named and CHECKS[gate.check].takes == "line" and not gate.given:
-        return f"{gate.id} has no command. Write it after `{gate.check}`."
+        return f"the {gate.check} check only runs `{gate.check} test`. {as_command}"
+    if gate.check not in named and CHECKS[gate.check].takes == "line":
+        return None if gate.given else f"{gate.id} has no command. Write it after `{gate.check}`."
     try:
-        gate.arguments  # noqa: B018
+        words = gate.arguments
     except ValueError:
         return f"a quote in the arguments of {gate.id} never closes. Close it."
+    if operators := [w for w in text.split() if w in words and _OPERATOR.fullmatch(w)]:
+        return f"no shell reads the `{operators[0]}` in {gate.id}. {as_command}"
+    if typeset := _TYPESET.search(text):
+        return f"{gate.id} has a typographic {typeset[1]}. Type a plain quote or hyphen."
     return None
 
 
