@@ -13,7 +13,7 @@ from lab.gates.rungs import DEFAULT_WALL
 from lab.gates.settings import NamedCheck
 from lab.gates.site import Site, interpreter, is_venv
 from lab.gates.ticket.reader import Ticket
-from lab.git.worktree import open_working_tree
+from lab.git.worktree import WorkingTree, open_working_tree
 from lab.process.environment import scratch
 from lab.store.files import shown
 from lab.store.lab import Lab
@@ -115,8 +115,18 @@ def opened(ticket: Ticket, options: Options) -> Iterator[Site]:
         base = None if options.base is None else work.commit(options.base, "-base")
         wall = options.wall or ticket.wall or DEFAULT_WALL
         # `uv run` would bring the user's environment into line with a copy of the work.
-        env = {"UV_NO_SYNC": "1"} if is_venv(work.folder / ".venv") else {}
+        env = {"UV_NO_SYNC": "1"} if _has_environment(work) else {}
         lab = options.lab or work.folder
         yield Site(
             work.folder, python, folder, wall, work, base, lab, (), env, None, options.project
         )
+
+
+def _has_environment(work: WorkingTree) -> bool:
+    """A member of a uv workspace has the one beside the workspace's lock file."""
+    for folder in (work.folder, *work.folder.parents):
+        if is_venv(folder / ".venv"):
+            return True
+        if folder == work.top or (folder / "uv.lock").exists():
+            break
+    return False

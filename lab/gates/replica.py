@@ -87,7 +87,9 @@ def _replicate(
             _bring(source, top / name, work.top, top)
     _borrow_history(work, top, commit)
     imports = _imports(site, work.top, top)
-    return evolve(site, folder=top / work.prefix, imports=imports)
+    # An environment that a gate has made in the work is linked here, and uv would point it here.
+    apart = {} if "UV_NO_SYNC" in site.env else {"UV_PROJECT_ENVIRONMENT": f"{site.scratch}/venv"}
+    return evolve(site, folder=top / work.prefix, imports=imports, env={**site.env, **apart})
 
 
 def _free(top: Path, name: str) -> bool:

@@ -1,6 +1,7 @@
 """Verifying a ticket: from the ticket and the flags to one report and one exit code."""
 
 import os
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from attrs import evolve
 
 from lab.formats import Exit, LabError
+from lab.formats.shell import scripts_of
 from lab.gates.base import footing
 from lab.gates.change.forms import Change
 from lab.gates.change.testfiles import Freezer
@@ -91,7 +93,8 @@ def _against_base(
     gates = settings.section(lambda keys: project_gates(keys, suites))
     lab = Lab(options.settings_folder)
     setup, python = settings.setup, options.python and site.python
-    fittings = Fittings(lab, setup, site.fresh("setup.log"), work.top.name, work.prefix, python)
+    apart, log_file = _apart(lab, site, setup), site.fresh("setup.log")
+    fittings = Fittings(apart, setup, log_file, work.top.name, work.prefix, python)
     with closing(Rooms(fittings, Memory())) as rooms:
 
         def runs_with(gates: Sequence[ProjectGate]) -> Runs:
@@ -116,6 +119,22 @@ def _against_base(
         trial = Trial(runs, log, change.base, change.as_frozen(), change.frozen, True, is_mending)
         report = judge(trial, setup, work, starting)
         return report._replace(notes=(*report.notes, *found.notes, *_notes(change, work)))
+
+
+def _apart(lab: Lab, site: Site, setup: Sequence[str]) -> Lab:
+    """A word of `setup` that names nothing in a room is looked for in the lab.
+
+    Where the lab is the user's working tree, that would hand it their `./.venv` to write to.
+    So it gets a lab that holds only its own script, which the base may not have yet.
+    """
+    if lab.root.resolve() != site.folder.resolve():
+        return lab
+    root = site.fresh("lab")
+    for name in map(os.path.normpath, scripts_of(setup)):
+        if not name.startswith(("/", "../")) and os.path.isfile(lab.root / name):
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(lab.root / name, root / name)
+    return Lab(root)
 
 
 def _change(
