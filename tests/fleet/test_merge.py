@@ -83,7 +83,7 @@ def test_nothing_is_built_on_a_branch_that_was_moved_and_a_weakened_earlier_test
     assert world.cli("accept", "sprint").code == 0
 
     fleet.turn_to("b", "adjudicate")
-    assert "a.G1 passes only as its tests were changed" in world.records("sprint.b")[-1]["table"]
+    assert "a.G1 passes only with tests changed" in world.records("sprint.b")[-1]["table"]
 
 
 def test_the_gates_of_a_merged_ticket_hold_the_next(world):
