@@ -58,7 +58,7 @@ def _unprepared(trial: Trial, error: SetupError) -> Outcome:
             return rung.labelled(Outcome("fail", str(error)))
         except SetupError as also:
             error = also
-    return rung.labelled(Outcome("error", f"at {error.commit.commit[:12]}, {error}"))
+    return rung.labelled(Outcome("error", f"at {error.commit.name[:12]}, {error}"))
 
 
 def reported(ticket: Ticket, outcomes: Sequence[Outcome]) -> Report:

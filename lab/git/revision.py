@@ -14,10 +14,13 @@ from lab.store.files import copy
 
 
 class Revision:
-    """One commit of the repository that `git` is bound to. Each fact is read once."""
+    """One commit of the repository that `git` is bound to. Each fact is read once.
 
-    def __init__(self, git: Git, commit: str) -> None:
-        self.git, self.commit = git, commit
+    A report calls it by `name`, which is another commit if this one is in a scratch repository.
+    """
+
+    def __init__(self, git: Git, commit: str, name: str = "") -> None:
+        self.git, self.commit, self.name = git, commit, name or commit
         self._contents: dict[str, bytes] = {}
 
     @cached_property

@@ -18,7 +18,8 @@ class HeldOut(NamedTuple):
 
     def added_to(self, commit: Revision, message: str = "add the held-out tests") -> Revision:
         blobs = {name: stored_file(commit.git, path) for name, path in self.files.items()}
-        return commit.replaced(blobs, message)
+        whole = commit.replaced(blobs, message)
+        return Revision(whole.git, whole.commit, commit.name) if blobs else commit
 
 
 def held_out(phase: TicketPhase) -> HeldOut:

@@ -1,7 +1,5 @@
 """The mechanical judgment of an attempt, before any reviewer is paid for."""
 
-from attrs import evolve
-
 from lab.core.plan import HELD_OUT
 from lab.core.record import RESUME
 from lab.fleet.phases.held_out import HeldOut, held_out
@@ -82,46 +80,37 @@ def _judged(court: Court, head: str, frozen: str, base: str, notes: list[str]) -
         if (seen := judged(HeldOut({}, []))).exit not in _HELD:
             report = seen
         else:
-            message = f"{phase.repo}: show the held-out tests"
-            pinned = held.added_to(phase.revision(frozen), message)
-            blobs = {name: pinned.blobs[name] for name in held.files}
-            head = phase.revision(head).replaced(blobs, message, pinned.commit, head).commit
-            facts = {"frozen": (frozen := pinned.commit), "shown": list(held.files)}
-            notes.append(
-                f"Held-out tests fail, so they are now in the checkout: {named(held.files)}."
-            )
+            head, frozen = _show(phase, held, head, frozen)
+            facts = {"frozen": frozen, "shown": list(held.files)}
+            notes.append(f"Held-out tests fail, and are now in the checkout: {named(held.files)}.")
     elif held.shown and report.exit in _HELD:
         why = f"it passes held-out tests only after they were shown to it: {named(held.shown)}"
-        doubt = Suspicion(
-            why, f"See whether it was merely fitted to them: git diff {frozen} {head}"
-        )
+        doubt = Suspicion(why, f"See whether it was fitted to them: git diff {frozen} {head}")
         report = concluded(report._replace(suspicions=(*report.suspicions, doubt)))
     if report.exit == Exit.BLOCKED:
         return Blocked(report.because)
     if report.exit in _HELD:
         court.memory.keep()
-    if held.files and report.exit in _HELD:
-        report = _unnamed(report, frozen)
     folder, is_project = phase.checkout.folder, bool(court.project_gates())
     asked = Options(folder=folder, base=base, frozen=frozen, lab=phase.lab.root, project=is_project)
     report = report._replace(command=asked.command(court.ticket))
+    return _said(phase, report, head, base, notes)._replace(facts=facts_of(report) | facts)
+
+
+def _show(phase: TicketPhase, held: HeldOut, head: str, frozen: str) -> tuple[str, str]:
+    """The work and the frozen commit, each with the held-out tests."""
+    message = f"{phase.repo}: show the held-out tests"
+    pinned = held.added_to(phase.revision(frozen), message)
+    blobs = {name: pinned.blobs[name] for name in held.files}
+    return phase.revision(head).replaced(blobs, message, pinned.commit, head).commit, pinned.commit
+
+
+def _said(phase: TicketPhase, report: Report, head: str, base: str, notes: list[str]) -> Verdict:
     diff, told = f"git diff {base} {head}", render(report, whole=True)
     whole = "\n\n".join((f"The change: `{diff}`", *notes, told))
-    verdict = {0: "GREEN", int(Exit.SUSPECT): "SUSPECT"}.get(report.exit, "RED")
-    if verdict == "GREEN":
-        said = phase.say(verdict, " ".join((report.because, *notes)), head, whole, diff)
-    else:
-        table = "\n\n".join((report.because, *notes, told))
-        said = phase.say(verdict, table, head, whole, diff if verdict == "SUSPECT" else None)
-    return said._replace(facts=facts_of(report) | facts)
-
-
-def _unnamed(report: Report, frozen: str) -> Report:
-    """The commit that held the held-out tests is in no repository, so the one before is named."""
-    if not report.frozen:
-        return report
-    theirs, ours = report.frozen.commit, frozen
-    command = report.frozen.command.replace(theirs, ours)
-    gates = (evolve(g, summary=g.summary.replace(theirs[:12], ours[:12])) for g in report.gates)
-    edits = evolve(report.frozen, commit=ours, command=command)
-    return concluded(report._replace(gates=tuple(gates), frozen=edits))
+    if report.exit == 0:
+        return phase.say("GREEN", " ".join((report.because, *notes)), head, whole, diff)
+    table = "\n\n".join((report.because, *notes, told))
+    if report.exit == Exit.SUSPECT:
+        return phase.say("SUSPECT", table, head, whole, diff)
+    return phase.say("RED", table, head, whole)

@@ -22,16 +22,16 @@ def frozen_edits(change: Change, work: WorkingTree | None) -> Frozen | None:
     if not (frozen := change.frozen):
         return None
     if not (names := change.edited):
-        return Frozen(frozen.commit)
+        return Frozen(frozen.name)
     if not work:
-        commands = [join(("git", "diff", frozen.commit, "HEAD", "--", *names))]
+        commands = [join(("git", "diff", frozen.name, "HEAD", "--", *names))]
     else:
         git, known = ("git", "-C", str(work.top), "diff"), {*work.tracked(), *frozen.blobs}
         old = [name for name in names if name in known]
-        commands = [join((*git, frozen.commit, "--", *old))] if old else []
+        commands = [join((*git, frozen.name, "--", *old))] if old else []
         new = (name for name in names if name not in known)
         commands += [join((*git, "--no-index", "--", "/dev/null", name)) for name in new]
-    return Frozen(frozen.commit, tuple(names), frozen.diff(change.work, names), "; ".join(commands))
+    return Frozen(frozen.name, tuple(names), frozen.diff(change.work, names), "; ".join(commands))
 
 
 def suspicions(
