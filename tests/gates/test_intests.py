@@ -162,3 +162,14 @@ def test_what_cannot_be_parsed_is_all_code(file):
 )
 def test_a_runners_id_answers_to_one_written_test(test_id, file, name, answers):
     assert answers_to(test_id, file, name) == answers
+
+
+def test_a_helper_within_a_test_module_is_a_part_for_tests_and_code_is_not():
+    text = b"fn add() {} #[cfg(test)] mod tests { use super::*; fn check() { assert!(ok()); } }"
+    assert intests.parts_for_tests("src/lib.rs", text) == {"fn check ( ) { assert ! ( ok ( ) ) ; }"}
+    script = b"add(); if (import.meta.vitest) { it('adds', f) }"
+    assert intests.parts_for_tests("a.js", script) == {"it ( 'adds' , f )"}
+
+
+def test_a_fixture_is_no_test_whatever_its_name():
+    assert intests.tests_in("conftest.py", b"@pytest.fixture\ndef test_client(): pass") == {}
