@@ -39,7 +39,8 @@ def suspicions(
 ) -> Iterator[Suspicion]:
     work, specified = change.work, change.specified
     for outcome in (outcome for outcome in outcomes if outcome.suspect):
-        why = f"{outcome.id} passes only with tests changed or skipped: {some_of(outcome.suspect)}"
+        which = f": {some_of(outcome.suspect)}" if outcome.results else ""
+        why = f"{outcome.id} passes only with tests changed or skipped{which}"
         diff = base.diff(specified, filter(base.blobs.__contains__, change.written))
         yield Suspicion(why, f"{outcome.as_before}\n\n{diff}".strip())
     yield from (Suspicion(outcome.doubt) for outcome in outcomes if outcome.doubt)
