@@ -55,6 +55,9 @@ class Tally(NamedTuple):
         if ruled["red"] == [RUN] and base.tests:  # a hang or a crash may be a flake too
             ruled["red"], ruled["regression"] = [], ruled["regression"] or [rung.id]
         owed = [*ruled["red"], *ruled["regression"]]
+        if self.base:  # a whole suite may have many old tests that assert nothing
+            old_ones = {test.partition("[")[0] for test in base.tests}
+            now = evolve(now, toothless=tuple(t for t in now.toothless if t.test not in old_ones))
         now = evolve(now, excused=tuple(ruled["excused"]), suspect=tuple(ruled["suspect"]))
         if owed:
             regressions = tuple(ruled["regression"])

@@ -6,6 +6,7 @@ clone and an index of its own, and writes the agent a new `.git` before every la
 
 import os
 from collections.abc import Collection
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote
@@ -168,6 +169,9 @@ def _write_git_dir(checkout: Checkout, commit: str) -> None:
         with open(f"{git_dir}/{name}", "wb") as file:
             file.write(os.fsencode(text))
     make_inert(git_dir)
+    # Many projects take their version from the last tag.
+    with suppress(FileNotFoundError), open(checkout.clone / "packed-refs", "rb") as refs:
+        (git_dir / "packed-refs").write_bytes(b"".join(r for r in refs if b" refs/tags/" in r))
     # With its time, by which git tells whether a file may have changed since it was indexed.
     copy(checkout.index, git_dir / "index")
     written = checkout.index.stat()

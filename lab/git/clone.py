@@ -38,7 +38,7 @@ def make_clone(lab: Lab, source: Source, clone: Path, wanted: str | None = None)
         if source.path and source.is_plain_folder:
             _snapshot(lab, source, source.path, staging)
         else:
-            _fetch(source, staging, "--no-single-branch" if wanted else "--single-branch")
+            _fetch(source, staging, wanted is None)
         git = Git(staging / "git")
         head = git.commit_of("HEAD")
         if head is None:
@@ -53,9 +53,11 @@ def make_clone(lab: Lab, source: Source, clone: Path, wanted: str | None = None)
         return head
 
 
-def _fetch(source: Source, staging: Path, branches: str) -> None:
+def _fetch(source: Source, staging: Path, is_first: bool) -> None:
+    """A later clone must find a commit on any branch, and would bring later tags."""
+    refs = ("--single-branch",) if is_first else ("--no-single-branch", "--no-tags")
     # --no-local: a hard link would let damage to the lab's objects reach the user's.
-    flags = ("--bare", "--quiet", "--no-local", branches, "--no-tags", "--template=")
+    flags = ("--bare", "--quiet", "--no-local", *refs, "--template=")
     argv = (*ARGV, "clone", *flags, "--origin=origin", "--", source.location, "git")
     log = staging / "log"
     ending = supervise(Command(argv, staging, git_environment(user_config=True), _WALL, log))
@@ -70,6 +72,7 @@ def _fetch(source: Source, staging: Path, branches: str) -> None:
         )
     # With no remote, nothing can be pushed back, and no token in the URL stays on disk.
     Git(staging)("config", "--file", "git/config", "--remove-section", "remote.origin")
+    Git(staging / "git")("pack-refs")  # each checkout takes the tags from that one file
     make_inert(staging / "git")
 
 

@@ -107,6 +107,8 @@ def borrow(lender: Git, git_dir: Path) -> Git:
     git("init", "-q", "--bare", "--template=", f"--object-format={kind}")
     make_inert(git_dir)
     (git_dir / "objects/info/alternates").write_bytes(os.fsencode(lender.cwd / objects) + b"\n")
+    tags = lender.run("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags").stdout
+    (git_dir / "packed-refs").write_bytes(tags)
     for theirs, name in zip(files, ("shallow", "info/exclude"), strict=True):
         if (lender.cwd / theirs).is_file():
             copy(lender.cwd / theirs, git_dir / name)

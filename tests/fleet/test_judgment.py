@@ -85,6 +85,14 @@ def test_unchanged_work_is_judged_again_after_a_red_gate_but_not_after_a_fail(wo
     assert fleet.results("a", "verify") == ["RED", "GREEN", "NO-OP"]
 
 
+def test_the_agent_and_the_gates_see_the_projects_tags(world):
+    files = {"tests/old.sh": "git describe | grep -q ^v1"}
+    fleet = gateless(world, {"a.implement": "usual; git describe > a.txt"}, files)
+    world.git(fleet.source, "tag", "-am", "first", "v1")
+    assert fleet.run("-yes").code == 5
+    assert fleet.git("show", "lab/sprint:a.txt").startswith("v1-")
+
+
 def test_a_ticket_may_need_no_test_but_may_not_break_an_old_one(world):
     script = {"a.specify": "v=NO-TEST", "a.implement.1": "rm keep.txt"}
     fleet = gateless(world, script | {"a.implement.2": "usual; touch keep.txt"})
