@@ -44,7 +44,7 @@ class Memory:
 
 
 def _data(outcome: Outcome) -> dict[str, Any]:
-    keys = ("result", "summary", "command", "results", "rewrote")
+    keys = ("result", "summary", "command", "seconds", "results", "rewrote")
     toothless = [astuple(test) for test in outcome.toothless]
     return {key: getattr(outcome, key) for key in keys} | {"toothless": toothless}
 
@@ -54,6 +54,7 @@ def _outcome(data: dict[str, Any]) -> Outcome:
         data["result"],
         data["summary"],
         command=data["command"],
+        seconds=data["seconds"],
         recalled=True,
         results=data["results"] and Results(*data["results"]),
         rewrote=tuple(data["rewrote"]),

@@ -14,6 +14,8 @@ from lab.gates.room import Task
 from lab.gates.rungs import Rung
 from lab.git.revision import Revision
 
+_SLOWER = 3
+
 
 class Venue(Protocol):
     """Where gates run: in clean rooms, or in the user's working tree and copies of it."""
@@ -55,7 +57,16 @@ class Runs(NamedTuple):
             return rung.labelled(Outcome("vacuous", f"{what} then", results=results))
         only = only if rung.gate.check == "pytest" else None
         task = Task(trimmed, commit, form, only, tuple(self._builders(rung)), self.since)
-        return rung.labelled(self._from_suite(task) or self.place.run(task))
+        return rung.labelled(self._from_suite(task) or self._run(task))
+
+    def _run(self, task: Task) -> Outcome:
+        """A test may hang until the work is there. It gets its ticket's wall, not a suite's."""
+        change, rung = self.change, task.rung
+        own_wall = change.ticket.wall if rung.owner != "ticket" else 0
+        if own_wall and change.base and task.commit is change.frozen is not change.base:
+            wall = own_wall + _SLOWER * self.of(rung, change.base).seconds
+            task = task._replace(rung=rung._replace(wall=min(wall, rung.wall or wall)))
+        return self.place.run(task)
 
     def _within(self, rung: Rung, files: Revision) -> Rung | None:
         change = self.change
@@ -90,7 +101,7 @@ class Runs(NamedTuple):
         if not suite or rung.owner == "project" or not is_plain or has_own_terms:
             return None
         files = list(self._files(rung.arguments, task.form or task.commit))
-        whole = self.place.run(task._replace(rung=suite, builders=tuple(self._builders(suite))))
+        whole = self._run(task._replace(rung=suite, builders=tuple(self._builders(suite))))
         if not (results := whole.results) or RUN in results.files or not files:
             return None
         deselected = {test.partition("::")[0] for test in results.deselected}

@@ -93,6 +93,14 @@ def test_the_agent_and_the_gates_see_the_projects_tags(world):
     assert fleet.git("show", "lab/sprint:a.txt").startswith("v1-")
 
 
+def test_a_test_that_hangs_without_the_work_is_red_within_the_tickets_wall(world):
+    script = {"a.specify": "echo 'test -f a.txt || sleep 3600' > tests/a.sh", "a.implement": PARK}
+    fleet = Fleet(world, {}, script, OLD, SUITE)
+    write(fleet.folder, {"a.md": ticket("a", "wall: 1s", "[T2:run] `true`")})
+    fleet.run("-yes")
+    assert fleet.results("a", "freeze") == ["FROZEN"]
+
+
 def test_a_ticket_may_need_no_test_but_may_not_break_an_old_one(world):
     script = {"a.specify": "v=NO-TEST", "a.implement.1": "rm keep.txt"}
     fleet = gateless(world, script | {"a.implement.2": "usual; touch keep.txt"})
