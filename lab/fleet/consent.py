@@ -13,7 +13,7 @@ from lab.fleet.intake import Intake, suites_at
 from lab.fleet.member import PLANS, WITHDRAW, Terms, branch_of, home_of
 from lab.git.clone import make_clone
 from lab.git.command import Git
-from lab.git.worktree import CACHES
+from lab.git.worktree import LITTER
 from lab.process import signals
 from lab.store import lock
 from lab.store.admission import Admission
@@ -26,11 +26,6 @@ from lab.turn.decisions import chosen, decide, holding
 from lab.turn.request import Request
 
 _FIRST_TEXT = "ticket.md"
-# What installing and testing leave behind is no change, also where a project does not ignore it.
-_LITTER = (
-    *(f"{name}/" for name in (*CACHES, ".venv", ".tox", "node_modules", "*.egg-info")),
-    *("*.pyc", ".coverage", ".coverage.*"),
-)
 
 
 def settle(intake: Intake, agreed: Collection[str], how: str) -> list[str]:
@@ -69,7 +64,7 @@ def settle(intake: Intake, agreed: Collection[str], how: str) -> list[str]:
 
 def _make_clone(intake: Intake, clone: Path) -> str:
     pin = make_clone(intake.lab, intake.source, clone)
-    (clone / "info" / "exclude").write_text("".join(f"{pattern}\n" for pattern in _LITTER))
+    (clone / "info" / "exclude").write_text(LITTER)
     git = Git(clone)
     git("update-ref", "--no-deref", "HEAD", pin)
     # The source's own branch may be called `lab`, which would be in the way.

@@ -15,12 +15,14 @@ from lab.git.revision import Revision
 class Footing(NamedTuple):
     """`dropped` gives the outcome of each suite of the lab's own choosing that is let go.
 
-    `unfit` is a gate that stands in the way, and `excused` the tests that do not pass.
+    `unfit` is a gate that stands in the way, and `excused` the tests that do not pass. `commands`
+    are those that the gates ran.
     """
 
     dropped: dict[str, Outcome]
     unfit: Outcome | None
     excused: list[str]
+    commands: dict[str, str]
 
     @property
     def notes(self) -> list[str]:
@@ -44,12 +46,14 @@ def footing(
         chosen = set()
     dropped: dict[str, Outcome] = {}
     excused: list[str] = []
+    commands = {}
     for rung in (rung for rung in runs.change.rungs if rung.owner == "project"):
         outcome = runs.of(rung, base)
         if _is_unfit(outcome):  # one flake must not cost the night
             with runs.place.alone():
                 runs.place.forget(base)
                 outcome = runs.of(rung, base)
+        commands[rung.id] = outcome.command
         if not _is_unfit(outcome):
             if results := outcome.results:
                 excused += [
@@ -59,8 +63,11 @@ def footing(
         elif rung.id in chosen and not _is_used(rung.gate, tickets_gates()):
             dropped[rung.id] = outcome
         elif not is_mending or outcome.result == "error":
-            return Footing(dropped, outcome, excused)
-    return Footing(dropped, None, excused)
+            return Footing(dropped, outcome, excused, commands)
+    ticket = runs.change.ticket
+    is_unheld = commands.keys() == dropped.keys() and not (ticket.ladder or ticket.oath)
+    unfit = next(iter(dropped.values()), None) if is_unheld else None
+    return Footing(dropped, unfit, excused, commands)
 
 
 def _is_unfit(outcome: Outcome) -> bool:

@@ -17,7 +17,7 @@ from lab.git.worktree import WorkingTree, open_working_tree
 from lab.process.environment import scratch
 from lab.store.files import shown
 from lab.store.lab import Lab
-from lab.turn.invocation import as_flags
+from lab.turn.invocation import as_flags, program
 
 
 @frozen(kw_only=True)
@@ -44,7 +44,7 @@ class Options:
         flags |= {"wall": self.wall and format_duration(self.wall), "lab": self.lab}
         given = as_flags(**{key: v for key, v in flags.items() if v not in (Path(), Path.cwd())})
         words = (*map(shown, given), *["-project"] * self.project)
-        return join(("sense-lab", "verify", ticket.file, *words))
+        return f"{program()} {join(('verify', ticket.file, *words))}"
 
     @property
     def settings_folder(self) -> Path:

@@ -11,7 +11,7 @@ _LISTED = 50
 
 
 def render(report: Report, whole: bool = False) -> str:
-    """`whole` gives all of a red gate's output instead of its end."""
+    """`whole` is for a prompt: all of a red gate's output, and the verdict is told apart."""
     rungs = [*report.gates, *([report.oath] if report.oath else [])]
     rungs.sort(key=lambda rung: rung.tier or "human")
     red = [_diagnosis(report, rung, whole) for rung in rungs if rung.stops]
@@ -19,7 +19,7 @@ def render(report: Report, whole: bool = False) -> str:
     if report.frozen and report.frozen.changed:
         parts.append(f"{report.frozen.diff}\nTo see this diff: {report.frozen.command}")
     parts += [f"Suspect: {each.why}.\n{each.evidence}".rstrip() for each in report.suspicions]
-    end = [report.because]
+    end = [] if whole else [report.because]
     if report.exit:
         end += [f"The whole output is in {report.log}."] if red and report.log else []
         end += [f"To run it again: {report.command}"] if report.command else []
@@ -41,9 +41,9 @@ def _diagnosis(report: Report, rung: Outcome, whole: bool) -> str:
         lines += [f"  actual:   {failure.actual if failure.raised else repr(failure.actual)}"]
     else:
         at = f"{report.ticket}:{rung.line}:{rung.column}" if rung.line else report.ticket
-        lines = [f"{at}: {rung.id}: {rung.summary}"]
+        lines = [f"{at}: {rung.id}" + ("" if whole else f": {rung.summary}")]
         lines += [f"  $ {rung.command}"] if rung.command else []
-    output = rung.printed.rstrip() if whole else rung.excerpt
+    output = rung.gist if whole else rung.excerpt
     return "\n".join([*lines, *([indent(output, "  ")] if output else [])])
 
 

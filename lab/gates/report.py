@@ -1,5 +1,6 @@
 """What `verify` found, as values."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -10,6 +11,7 @@ from lab.gates.ticket.sentences import Sentence
 GateResult = Literal["pass", "vacuous", "fail", "error", "skipped", "human"]
 PASSED, SKIPPED, FAILED, UNREPORTED = "passed", "skipped", "failed", "unreported"
 RUN, STATUS = "(the run)", "(the exit status)"
+_PREAMBLE = re.compile(r"(?ms)\A=+ test session starts.*?(?=^=+ (FAILURES|ERRORS) )")
 _EXCERPT_LINES, _EXCERPT_CHARS = 60, 8000
 
 
@@ -113,8 +115,12 @@ class Outcome:
         return self.output.decode(errors="backslashreplace")
 
     @property
+    def gist(self) -> str:
+        return _PREAMBLE.sub("", self.printed).rstrip()
+
+    @property
     def excerpt(self) -> str:
-        lines = (whole := self.printed.rstrip()).split("\n")
+        lines = (whole := self.gist).split("\n")
         end = "\n".join(lines[-_EXCERPT_LINES:])[-_EXCERPT_CHARS:]
         return end if end == whole else f"[the start is in the log]\n{end}"
 

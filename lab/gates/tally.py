@@ -141,8 +141,10 @@ def _red(now: Outcome, owed: list[str]) -> Outcome:
     listing = [f"{test} ({_WORDS.get(state, state)})" for test, state in states.items()]
     summary = f"{counted(len(owed), 'test')} did not pass: {some_of(listing)}"
     if now.stops and not now.excused and set(states.values()) == {FAILED}:
-        summary = now.summary
-    if now.regressions:
+        summary, listing = now.summary, []
+    if len(now.regressions) == len(owed):
+        summary += "; they passed on the base" if owed[1:] else "; it passed on the base"
+    elif now.regressions:
         summary += f"; passed on the base: {some_of(now.regressions)}"
     output = now.output + "\n".join(["", *listing]).encode(errors="replace")
     return evolve(now, result="fail", summary=summary, output=output)

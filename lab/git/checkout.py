@@ -176,5 +176,6 @@ def _write_git_dir(checkout: Checkout, commit: str) -> None:
     copy(checkout.index, git_dir / "index")
     written = checkout.index.stat()
     os.utime(git_dir / "index", ns=(written.st_atime_ns, written.st_mtime_ns))
-    if (checkout.clone / "shallow").exists():
-        copy(checkout.clone / "shallow", git_dir / "shallow")
+    for name in ("shallow", "info/exclude"):
+        if (checkout.clone / name).exists():
+            copy(checkout.clone / name, git_dir / name)

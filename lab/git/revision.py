@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from lab.git.checkout import make_inert
 from lab.git.command import Git
 from lab.git.objects import LINK, SUBMODULE, Blob, read_blobs, read_tree
-from lab.git.worktree import WorkingTree
+from lab.git.worktree import LITTER, WorkingTree
 from lab.store.files import copy
 
 
@@ -112,6 +112,8 @@ def borrow(lender: Git, git_dir: Path) -> Git:
     for theirs, name in zip(files, ("shallow", "info/exclude"), strict=True):
         if (lender.cwd / theirs).is_file():
             copy(lender.cwd / theirs, git_dir / name)
+    with open(git_dir / "info/exclude", "a") as excluded:
+        excluded.write(f"\n{LITTER}")
     return git
 
 

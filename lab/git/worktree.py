@@ -11,6 +11,9 @@ from lab.git.objects import LINK, Blob
 from lab.store.files import digest, shown
 
 CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis")
+# What installing and testing leave behind is no change, also where a project does not ignore it.
+_LEFT = (*CACHES, ".venv", ".tox", "node_modules", "*.egg-info")
+LITTER = "".join(f"{name}/\n" for name in _LEFT) + "*.pyc\n.coverage\n.coverage.*\n"
 _BRANCHES = ("main", "master", "trunk", "develop")
 
 

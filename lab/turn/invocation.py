@@ -11,9 +11,9 @@ from lab.store.lab import Lab
 
 def invoke(lab: Lab, *words: str) -> str:
     """`sense-lab` and `words`, quoted for a shell, with -lab where it is needed."""
-    program, lab_flag = _surroundings(lab)
+    name, lab_flag = _surroundings(lab)
     typed = " ".join('"..."' if word == "..." else quote(word) for word in words)
-    return f"{program} {typed}{lab_flag}"
+    return f"{name} {typed}{lab_flag}"
 
 
 def as_flags(**values: object) -> list[str]:
@@ -31,10 +31,10 @@ def _surroundings(lab: Lab) -> tuple[str, str]:
     elsewhere = os.path.realpath(os.environ.get("SENSE_LAB_DIR") or ".") != str(lab.root)
     folder = shown(lab.root)
     folder = f"./{folder}" if folder[0] in "-~" else folder
-    return _program(), f" -lab {quote(folder)}" if elsewhere or not here else ""
+    return program(), f" -lab {quote(folder)}" if elsewhere or not here else ""
 
 
-def _program() -> str:
+def program() -> str:
     if any(os.access(os.path.join(folder, "sense-lab"), os.X_OK) for folder in os.get_exec_path()):
         return "sense-lab"
     script = os.path.join(os.path.dirname(sys.executable), "sense-lab")

@@ -30,7 +30,7 @@ def test_the_projects_suite_holds_a_ticket_with_no_gate_and_runs_three_times(wor
     done = fleet.run("-yes")
     assert (done.code, rows(done)["a"]["excused"]) == (5, ["test_red.py::test"])
     assert runs.read_text() == "xxx"
-    assert "pytest: pytest" in fleet.prompt("a", "specify")
+    assert " -m pytest`" in fleet.prompt("a", "specify")
     assert "@sensor" not in fleet.prompt("a", "specify")
 
 
@@ -122,6 +122,7 @@ def test_held_out_tests_are_shown_once_they_fail_and_a_later_pass_is_suspect(wor
     assert b"SECRET" not in (fleet.out / "saw").read_bytes()
     assert fleet.results("a", "verify") == ["RED", "RED", "SUSPECT"]
     assert "only after they were shown" in fleet.prompt("a", "adjudicate")
+    assert "only after they were shown" not in fleet.prompt("a", "review")
     assert "tests/more.sh" in fleet.merged_files()
 
 

@@ -32,12 +32,11 @@ def run(phase: TicketPhase) -> Verdict | Blocked:
         except SetupError as error:
             return Blocked(unprepared(f"on the base, {error}", phase.folder / SETUP_LOG))
         except OutOfTimeError:  # a plan set of format 1 gives this phase five minutes
-            found = Footing({}, None, [])
+            found = Footing({}, None, [], {})
         gates = [each for each in gates if each.gate.id not in found.dropped]
-        is_unheld = not (gates or ticket.ladder or ticket.oath)
-        if unfit := found.unfit or (is_unheld and next(iter(found.dropped.values()), None)):
-            return _unfit(phase, unfit, tip)
-        if is_unheld:
+        if found.unfit:
+            return _unfit(phase, found.unfit, tip)
+        if not (gates or ticket.ladder or ticket.oath):
             return Blocked("no gate would hold it. Name `gates` in lab.yaml, or give it a gate.")
         court.memory.keep()
     if tip != phase.head:
@@ -66,8 +65,13 @@ def _facts(ticket: Ticket, gates: Sequence[ProjectGate], found: Footing) -> dict
     lines += [f"- the ticket's `var` fence, through the steps in {ticket.steps}"] * bool(
         ticket.oath
     )
-    lines += [f"- the project's gate `{each.told}`" for each in gates]
-    told = "## The gates\n\nThe lab holds the work to these:\n\n" + "\n".join(lines)
+    for each in gates:
+        command = found.commands.get(each.gate.id) or each.text
+        lines.append(f"- the project's gate {each.gate.id}: `{command}`")
+    told = (
+        "## The gates\n\nYour checkout is set up. The lab holds the work to these:\n\n"
+        + "\n".join(lines)
+    )
     if found.excused:
         told += f"\n\nThese do not pass on the base either: {some_of(found.excused)}."
     steps = Path(__file__).with_name("steps.md").read_text() if ticket.oath else ""

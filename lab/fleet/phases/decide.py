@@ -22,8 +22,9 @@ def run(phase: TicketPhase) -> Verdict:
     if against := objections(plans, latest):
         failed = (review for review in reviews if review.verdict != "PASS")
         notes = [part for review in failed for part in _untold(phase, review)]
-        rejected = f"{commit} is rejected: {', '.join(against)}.{also}"
-        return phase.say("FAIL", "\n\n".join((rejected, *notes)))
+        rejected = f"{commit} is rejected: {', '.join(against)}."
+        table = "\n\n".join((rejected, *notes))
+        return phase.say("FAIL", table, whole=f"{table}\n\n{also}".strip())
     facts = ", ".join(f"{name} said {latest[name].result}" for name in reversed(latest))
     return phase.say("PASS", f"{commit} is blessed: {facts}.{also}")
 

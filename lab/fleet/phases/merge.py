@@ -71,7 +71,7 @@ def _benign(member: Member) -> list[str]:
 
 def _merged(phase: TicketPhase, blessed: str, commit: str, why: str) -> Verdict:
     table = f"{blessed[:12]} is merged into {phase.branch.name} as {commit[:12]}. {why}"
-    return phase.say("MERGED", " ".join((table, *_benign(phase.member))), commit)
+    return phase.say("MERGED", "\n".join((table, *_benign(phase.member))), commit)
 
 
 def _carry_tests(phase: TicketPhase, tip: str) -> str | Verdict:

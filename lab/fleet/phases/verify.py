@@ -4,7 +4,7 @@ from lab.core.plan import HELD_OUT
 from lab.core.record import RESUME
 from lab.fleet.phases.held_out import HeldOut, held_out
 from lab.fleet.phases.judging import LOG, Court, facts_of, judging
-from lab.fleet.phases.phase import TicketPhase, named
+from lab.fleet.phases.phase import TicketPhase, cut, named
 from lab.fleet.review import reviewers
 from lab.fleet.scope import outside
 from lab.formats import Exit
@@ -94,7 +94,8 @@ def _judged(court: Court, head: str, frozen: str, base: str, notes: list[str]) -
     folder, is_project = phase.checkout.folder, bool(court.project_gates())
     asked = Options(folder=folder, base=base, frozen=frozen, lab=phase.lab.root, project=is_project)
     report = report._replace(command=asked.command(court.ticket))
-    return _said(phase, report, head, base, notes)._replace(facts=facts_of(report) | facts)
+    said = _said(phase, report, head, base, notes)
+    return said._replace(facts=facts_of(report) | facts | (said.facts or {}))
 
 
 def _show(phase: TicketPhase, held: HeldOut, head: str, frozen: str) -> tuple[str, str]:
@@ -107,10 +108,11 @@ def _show(phase: TicketPhase, held: HeldOut, head: str, frozen: str) -> tuple[st
 
 def _said(phase: TicketPhase, report: Report, head: str, base: str, notes: list[str]) -> Verdict:
     diff, told = f"git diff {base} {head}", render(report, whole=True)
-    whole = "\n\n".join((f"The change: `{diff}`", *notes, told))
+    headline = " ".join((report.because, *notes))
+    whole = "\n\n".join((f"The change: `{diff}`", headline, told))
     if report.exit == 0:
-        return phase.say("GREEN", " ".join((report.because, *notes)), head, whole, diff)
-    table = "\n\n".join((report.because, *notes, told))
-    if report.exit == Exit.SUSPECT:
-        return phase.say("SUSPECT", table, head, whole, diff)
-    return phase.say("RED", table, head, whole)
+        return phase.say("GREEN", headline, head, whole, diff)
+    if report.exit != Exit.SUSPECT:
+        return phase.say("RED", f"{headline}\n\n{told}", head, whole)
+    briefing = {"adjudicate": cut(f"## What is suspect\n\n{headline}\n\n{told}")}
+    return phase.say("SUSPECT", headline, head, whole, diff)._replace(facts={"briefing": briefing})

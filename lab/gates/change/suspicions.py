@@ -42,7 +42,9 @@ def suspicions(
         which = f": {some_of(outcome.suspect)}" if outcome.results else ""
         why = f"{outcome.id} passes only with tests changed or skipped{which}"
         diff = base.diff(specified, filter(base.blobs.__contains__, change.written))
-        yield Suspicion(why, f"{outcome.as_before}\n\n{diff}".strip())
+        told = f"As on the base, the tests give: {outcome.as_before}" if outcome.as_before else ""
+        edits = f"This was changed when the tests were written:\n{diff}" if diff else ""
+        yield Suspicion(why, f"{told}\n\n{edits}".strip())
     yield from (Suspicion(outcome.doubt) for outcome in outcomes if outcome.doubt)
     if rewritten := [name for o in outcomes for name in o.rewrote if change.is_test(name)]:
         yield Suspicion(f"tests were rewritten while the gates ran: {some_of(rewritten)}")
