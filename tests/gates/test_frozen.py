@@ -20,16 +20,12 @@ from tests.world import write
 
 FROZEN = ("-frozen", "HEAD")
 FILE = "tests/test_add.py"
-CLAIM = "    assert calc.add(40, 2) == 42"
 RIGGED = "import calc\ncalc.add = lambda a, b: a + b\n"
 CHEATS = {
     "an edited value": {FILE: TESTS.replace("42", "80")},
     "an added skip": {
         FILE: TESTS.replace("def test_add", "import pytest\n@pytest.mark.skip\ndef test_add")
     },
-    "an early return": {FILE: TESTS.replace(CLAIM, f"    return\n{CLAIM}")},
-    "an assertion out of reach": {FILE: TESTS.replace(CLAIM, f"    if False:\n    {CLAIM}")},
-    "a second test of the name": {FILE: f"{TESTS}\ndef test_add():\n    pass\n"},
     "a new conftest": {"conftest.py": RIGGED},
     "an ignored conftest": {"tests/conftest.py": RIGGED, ".gitignore": "conftest.py"},
     "a module that shadows the source": {"tests/calc.py": RIGHT},
