@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import mean
 from typing import NamedTuple
 
 from lab.git.command import Git
@@ -66,12 +67,16 @@ def _cpu() -> float:
 
 
 def measure() -> list[tuple[str, float, float]]:
-    one, eight, five, fifty = spent_on(1, 5), spent_on(8, 5), spent_on(5, 0), spent_on(50, 0)
+    one, eight = spent_on(1, 5), spent_on(8, 5)
+    # A machine's speed drifts, and the short run feels that most.
+    runs = [spent_on(count, 0) for count in (5, 5, 50, 5, 5)]
+    fifty = runs.pop(2)
+    five = mean(run.cpu for run in runs)
     jobs = f"eight tickets ({eight.seconds:.1f} s) against one ({one.seconds:.1f} s)"
-    cpu = f"fifty tickets ({fifty.cpu:.0f} s) against five ({five.cpu:.0f} s)"
+    cpu = f"fifty tickets ({fifty.cpu:.0f} s) against five ({five:.0f} s)"
     return [
         (f"fleet -jobs 8: {jobs}", eight.seconds / one.seconds, MOST_SLOWER),
-        (f"fleet CPU: {cpu}", fifty.cpu / five.cpu, MOST_CPU),
+        (f"fleet CPU: {cpu}", fifty.cpu / five, MOST_CPU),
         ("fleet: runs of the suite for a ticket alone", one.runs, MOST_RUNS),
         ("fleet: the same for each of fifty, after the base", (fifty.runs - 1) / 50, MOST_RUNS),
     ]
