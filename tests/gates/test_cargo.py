@@ -8,7 +8,7 @@ from tests.gates.project import NO_GATES, Project
 
 UNIT = "     Running unittests src/lib.rs (target/debug/deps/calc-0a1b2c)\n\n"
 PRINTED = f"""\
-   Compiling calc v0.1.0 (/work/calc)
+   Compiling calc v0.1.0 (/src/calc)
 {UNIT}running 4 tests
 test tests::adds ... ok
 test tests::slow ... ignored, takes a day
