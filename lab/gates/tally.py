@@ -88,12 +88,12 @@ class Tally(NamedTuple):
                 then = self.runs.of(rung, self.pinned, None, only).results or then
             tests += [*base.ids(PASSED), *self._spelled_out(rung, now, then)]
             tests += [t for t in lost(then, now) if t not in base.tests] if is_fresh else []
-        before, ran = (old and old.results) or now, change.rewritten_modules
+        before = (old and old.results) or now
+        ran = change.rewritten_modules if old and rung.gate.check == "pytest" else None
         leaves = {_leaf(test) for test in now.tests if test not in base.tests}
         for test in dict.fromkeys(tests):
             state = state_of(now, test)
-            is_partial = ran is not None and rung.gate.check == "pytest"
-            is_same = is_partial and test.partition("::")[0] not in (ran or ())
+            is_same = ran is not None and test.partition("::")[0] not in ran
             seen = Seen(state_of(base, test), state, state if is_same else state_of(before, test))
             if state == PASSED and (seen.base != PASSED or seen.old == PASSED):
                 continue

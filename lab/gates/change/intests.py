@@ -81,7 +81,7 @@ def parts_for_tests(file: str, text: bytes) -> set[str]:
         return set()
     if file.endswith(".rs"):
         return set(rust_test_items(root))
-    blocks = (node for node in root.children if node not in _script_code(root))
+    blocks = filter(_is_script_test, root.children)
     bodies = filter(None, (node.child_by_field_name("consequence") for node in blocks))
     return {tokens_of(statement) for body in bodies for statement in body.named_children}
 
@@ -145,8 +145,11 @@ def _go_tests(root: "Node") -> Iterator[tuple[str, str]]:
 
 
 def _script_code(parent: "Node") -> list["Node"]:
-    def is_test(node: "Node") -> bool:
-        condition = "".join(text_of(node.child_by_field_name("condition")).split())
-        return condition == "(import.meta.vitest)" and not node.child_by_field_name("alternative")
+    return [node for node in parent.children if not _is_script_test(node)]
 
-    return [node for node in parent.children if node.type != "if_statement" or not is_test(node)]
+
+def _is_script_test(node: "Node") -> bool:
+    if node.type != "if_statement" or node.child_by_field_name("alternative"):
+        return False
+    condition = "".join(text_of(node.child_by_field_name("condition")).split())
+    return condition == "(import.meta.vitest)"
