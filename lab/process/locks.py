@@ -40,9 +40,6 @@ class Floor:
 
     @contextmanager
     def alone(self) -> Iterator[None]:
-        if self.is_alone:
-            yield
-            return
         self.leave()
         with locked(self.door), locked(self.path):
             self.is_alone = True
