@@ -65,6 +65,11 @@ class Member:
         return begun and self.consented and self.state.position.standing == Standing.READY
 
     @property
+    def needs_no_test(self) -> bool:
+        specified = self.last("specify")
+        return bool(specified and specified.verdict == "NO-TEST")
+
+    @property
     def benign(self) -> list[str]:
         """Why each suspect change was let through."""
         attempts = self.state.history.attempts

@@ -84,7 +84,7 @@ def concluded(report: Report, reviewer: str | None = None) -> Report:
 
 
 def _verdict(report: Report, reviewer: str | None) -> tuple[int, str]:
-    outcomes = [*report.gates, *filter(None, [report.oath])]
+    outcomes = report.outcomes
     for outcome in outcomes:
         name = {OATH: "The oath", FROZEN: "The replay"}.get(outcome.id, outcome.id)
         if outcome.result == "error":

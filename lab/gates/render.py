@@ -12,8 +12,7 @@ _LISTED = 50
 
 def render(report: Report, whole: bool = False) -> str:
     """`whole` is for a prompt: all of a red gate's output, and the verdict is told apart."""
-    rungs = [*report.gates, *([report.oath] if report.oath else [])]
-    rungs.sort(key=lambda rung: rung.tier or "human")
+    rungs = sorted(report.outcomes, key=lambda rung: rung.tier or "human")
     red = [_diagnosis(report, rung, whole) for rung in rungs if rung.stops]
     parts = ["\n".join(aligned(list(map(_cells, rungs)))), *red, "\n".join(_remarks(report))]
     if report.frozen and report.frozen.changed:

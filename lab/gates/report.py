@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from attrs import asdict, frozen
 
+from lab.formats import Exit
 from lab.gates.ticket.sentences import Sentence
 
 GateResult = Literal["pass", "vacuous", "fail", "error", "skipped", "human"]
@@ -174,9 +175,17 @@ class Report(NamedTuple):
     log: str | None = None
     suspicions: tuple[Suspicion, ...] = ()
 
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return [*self.gates, *filter(None, [self.oath])]
+
+    @property
+    def is_green(self) -> bool:
+        """Suspect work is green too."""
+        return self.exit in (0, Exit.SUSPECT)
+
     def listed(self, kind: Literal["regressions", "excused", "flaky", "suspect"]) -> list[str]:
-        rungs = (*self.gates, *filter(None, [self.oath]))
-        return list(dict.fromkeys(test for rung in rungs for test in getattr(rung, kind)))
+        return list(dict.fromkeys(test for rung in self.outcomes for test in getattr(rung, kind)))
 
     @property
     def drift(self) -> tuple[Drift, ...]:

@@ -10,8 +10,9 @@ from attrs import evolve
 
 from lab.agents.confinement import absent_sandbox, confinement
 from lab.agents.settings import agent_named
-from lab.core.plan import SETUP_LOG
+from lab.core.plan import HELD_OUT, SETUP_LOG
 from lab.fleet.member import Member
+from lab.fleet.phases.held_out import HeldOut
 from lab.fleet.phases.phase import TicketPhase
 from lab.formats import LabError
 from lab.gates.change.forms import Change
@@ -36,7 +37,7 @@ from lab.store.job import agent_for
 from lab.store.lab import INTERNAL
 from lab.turn.held_out import out_of_sight
 
-LISTED, LOG = 200, "gates.jsonl"
+LISTED = 200
 
 
 def ticket_of(member: Member) -> Ticket:
@@ -104,19 +105,22 @@ class Court:
     ) -> Runs:
         return Runs(Change(self.ticket, rungs, work, frozen, base), self.rooms, base.commit)
 
-    def judged(self, runs: Runs, pinned: Revision, log: Path) -> Report:
-        """`pinned` is the commit that `freeze` saw."""
-        change, is_strict = runs.change, self.ticket.tests == "existing"
-        log.parent.mkdir(exist_ok=True)
-        trial = Trial(
-            runs,
-            Log(log, self.ticket.id),
-            change.base,
-            change.as_frozen(),
-            pinned,
-            is_strict,
-            self.is_mending,
+    def judged(
+        self, work: str, frozen: str, base: str, held: HeldOut, is_carried: bool = False
+    ) -> Report:
+        """With `is_carried`, the work has moved to a newer base than its `frozen` commit has."""
+        whole, pinned = (held.added_to(self.at(commit)) for commit in (work, frozen))
+        before = self.at(base)
+        rungs = self.rungs(self.project_gates(), before)
+        runs = self.runs(rungs, whole, None if is_carried else pinned, before)
+        folder = self.phase.folder / HELD_OUT if held.files else self.phase.folder
+        folder.mkdir(exist_ok=True)
+        log, is_strict = (
+            Log(folder / "gates.jsonl", self.ticket.id),
+            self.ticket.tests == "existing",
         )
+        form = runs.change.as_frozen()
+        trial = Trial(runs, log, before, form, pinned, is_strict, self.is_mending)
         return concluded(judge(trial, self.phase.settings.setup))
 
     def _rungs_of(self, ticket: Ticket) -> list[Rung]:

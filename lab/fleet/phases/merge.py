@@ -1,9 +1,8 @@
 """Merging the blessed commit, if every gate holds on the result."""
 
-from lab.core.plan import HELD_OUT
 from lab.fleet.member import Member
 from lab.fleet.phases.held_out import HeldOut, held_out
-from lab.fleet.phases.judging import LISTED, LOG, Court, facts_of, judging
+from lab.fleet.phases.judging import LISTED, facts_of, judging
 from lab.fleet.phases.phase import TicketPhase, named
 from lab.formats import Exit
 from lab.gates.render import render
@@ -29,28 +28,21 @@ def run(phase: TicketPhase) -> Verdict | Blocked:
         if taken := [name for name in held.files if name in court.at(tip).blobs]:
             return _respecify(phase, tip, taken)
         joined = branch.commit(tree, message := _message(member, blessed), tip, blessed)
-        report = _judged(court, joined, tip, blessed, held)
+        # On the base that `verify` had, this asks what `verify` asked, and so runs nothing again.
+        frozen, is_carried = phase.frozen(), branch.base_of(blessed) != tip
+        report = court.judged(joined, frozen, tip, held, is_carried)
         if report.exit == Exit.BLOCKED:
             return Blocked(f"on the merged tree: {report.because}")
-        if report.exit not in (0, Exit.SUSPECT) or _is_newly_suspect(phase, report):
-            seen = _judged(court, joined, tip, blessed, HeldOut({}, [])) if held.files else report
-            return _red(phase, tip, blessed, tree, seen)
+        if not report.is_green or _is_newly_suspect(phase, report):
+            if held.files:
+                report = court.judged(joined, frozen, tip, HeldOut({}, []), is_carried)
+            return _red(phase, tip, blessed, tree, report)
         court.memory.keep()
         whole = held.added_to(phase.revision(joined)).tree
         commit = joined if whole == tree else branch.commit(whole, message, tip, blessed)
         branch.advance(tip, commit)
     said = _merged(phase, blessed, commit, "Every gate held on the merged tree.")
     return said._replace(facts=facts_of(report))
-
-
-def _judged(court: Court, joined: str, tip: str, blessed: str, held: HeldOut) -> Report:
-    """On the base that `verify` had, it asks what `verify` asked, and so runs nothing again."""
-    phase, base = court.phase, court.at(tip)
-    work, pinned = (held.added_to(court.at(commit)) for commit in (joined, phase.frozen()))
-    frozen = pinned if phase.branch.base_of(blessed) == tip else None
-    runs = court.runs(court.rungs(court.project_gates(), base), work, frozen, base)
-    log = phase.folder / HELD_OUT / LOG if held.files else phase.folder / LOG
-    return court.judged(runs, pinned, log)
 
 
 def _is_newly_suspect(phase: TicketPhase, report: Report) -> bool:
@@ -117,7 +109,7 @@ def _red(phase: TicketPhase, tip: str, blessed: str, tree: str, report: Report) 
     commit = phase.branch.commit(tree, f"{phase.repo}: carry the work", carried, blessed)
     phase.move_to(commit)
     name, facts = phase.branch.name, facts_of(report) | {"frozen": carried}
-    if report.exit in (0, Exit.SUSPECT):
+    if report.is_green:
         table = (
             f"The work passed, but has to be judged again with what was merged into {name} since. "
             "The checkout is now the merged tree. Check that the work still fits, and say DONE."

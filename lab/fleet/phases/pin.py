@@ -47,8 +47,7 @@ def _frozen(court: Court, held: HeldOut) -> Verdict | Blocked:
     head, base = court.at(phase.head), court.at(phase.branch.base_of(phase.head))
     rungs = court.rungs(court.project_gates(), base)
     runs = court.runs(rungs, whole := held.added_to(head), whole, base)
-    change, specified = runs.change, phase.member.last("specify")
-    needs_red = not (specified and specified.verdict == "NO-TEST")
+    change, needs_red = runs.change, not phase.member.needs_no_test
     others = [name for name in change.written if not change.is_test(name)]
     stubs = [name for name in others if not _serves_tests(name, base, whole)]
     if unfit := [name for name in held.files if not _can_be_held(change, name)]:

@@ -1,9 +1,8 @@
 """The mechanical judgment of an attempt, before any reviewer is paid for."""
 
-from lab.core.plan import HELD_OUT
 from lab.core.record import RESUME
 from lab.fleet.phases.held_out import HeldOut, held_out
-from lab.fleet.phases.judging import LOG, Court, facts_of, judging
+from lab.fleet.phases.judging import Court, facts_of, judging
 from lab.fleet.phases.phase import TicketPhase, cut, named
 from lab.fleet.review import reviewers
 from lab.fleet.scope import outside
@@ -14,8 +13,6 @@ from lab.gates.render import render
 from lab.gates.report import Report, Suspicion
 from lab.store.protocol import Verdict
 from lab.turn.phase import Blocked
-
-_HELD = (0, Exit.SUSPECT)
 
 
 def run(phase: TicketPhase) -> Verdict | Blocked:
@@ -40,8 +37,7 @@ def run(phase: TicketPhase) -> Verdict | Blocked:
     if strays:  # an earlier attempt's, which was rejected for them
         head = phase.put_back(strays, frozen, "put back what is outside the ticket's files")
         notes.append(f"The lab put back what an earlier attempt left in {named(strays)}.")
-    specified = phase.member.last("specify")
-    needs_no_test = bool(specified and specified.verdict == "NO-TEST")
+    needs_no_test = phase.member.needs_no_test
     # Where the ticket is only about tests, `specify` has done all of it.
     if len(strays) == len(changed) and not (needs_no_test and branch.changed(base, frozen)):
         table = f"implement changed nothing: the work is as it was frozen, at {frozen[:12]}."
@@ -67,29 +63,22 @@ def _unanswered(phase: TicketPhase, head: str) -> str | None:
 
 def _judged(court: Court, head: str, frozen: str, base: str, notes: list[str]) -> Verdict | Blocked:
     phase, held = court.phase, held_out(court.phase)
-    rungs = court.rungs(court.project_gates(), court.at(base))
-
-    def judged(held: HeldOut) -> Report:
-        work, pinned = (held.added_to(court.at(commit)) for commit in (head, frozen))
-        log = phase.folder / HELD_OUT / LOG if held.files else phase.folder / LOG
-        return court.judged(court.runs(rungs, work, pinned, court.at(base)), pinned, log)
-
-    report, facts = judged(held), {}
-    if held.files and report.exit not in (*_HELD, Exit.BLOCKED):
+    report, facts = court.judged(head, frozen, base, held), {}
+    if held.files and not report.is_green and report.exit != Exit.BLOCKED:
         # They stay out of sight for as long as the work fails without them.
-        if (seen := judged(HeldOut({}, []))).exit not in _HELD:
+        if not (seen := court.judged(head, frozen, base, HeldOut({}, []))).is_green:
             report = seen
         else:
             head, frozen = _show(phase, held, head, frozen)
             facts = {"frozen": frozen, "shown": list(held.files)}
             notes.append(f"Held-out tests fail, and are now in the checkout: {named(held.files)}.")
-    elif held.shown and report.exit in _HELD:
+    elif held.shown and report.is_green:
         why = f"it passes held-out tests only after they were shown to it: {named(held.shown)}"
         doubt = Suspicion(why, f"See whether it was fitted to them: git diff {frozen} {head}")
         report = concluded(report._replace(suspicions=(*report.suspicions, doubt)))
     if report.exit == Exit.BLOCKED:
         return Blocked(report.because)
-    if report.exit in _HELD:
+    if report.is_green:
         court.memory.keep()
     folder, is_project = phase.checkout.folder, bool(court.project_gates())
     asked = Options(folder=folder, base=base, frozen=frozen, lab=phase.lab.root, project=is_project)
