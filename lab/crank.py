@@ -62,6 +62,9 @@ class Spawner(Protocol):
     def keep_edits(self, job: Job, named: str | None) -> str:
         """The commit that holds the job's changes, or the one that its verdict `named`."""
 
+    def ignored(self, job: Job) -> list[str]:
+        """What the job wrote in the checkout that no commit takes."""
+
     def salvage(self, state: State, inflight: InFlight) -> Run:
         """Clean up after a launch whose crank was killed, and say what it spent."""
 
@@ -146,6 +149,7 @@ class Crank(NamedTuple):
                 # With no verdict to say which new files are held out, any of them may be.
                 held = (".",) if plan.holds_out and not judgment.verdict else judgment.held_out
                 evidence["held_out"] = self._hold_out(job, held) or None
+                evidence["ignored"] = self.spawner.ignored(job) or None
                 evidence[key] = self.spawner.keep_edits(job, named)
             except LabError as error:
                 table = f"{plan.phase} left changes that cannot be committed: {error}"

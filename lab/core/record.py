@@ -24,6 +24,10 @@ def _words(value: object) -> str:
     return _text(value) or ""
 
 
+def _texts(value: object) -> list[str]:
+    return list(filter(_text, value)) if type(value) is list else []
+
+
 def _object(value: object) -> dict[str, Any]:
     return value if type(value) is dict else {}
 
@@ -60,6 +64,8 @@ class Record:
     prev_sha256 = _Optional(_text)
     agent = _Optional(_text)
     model = _Optional(_text)
+    commit = _Optional(_text)
+    facts = _Optional(_object)
 
     def __init__(self, file: str, raw: bytes) -> None:
         self.file = file
@@ -112,10 +118,9 @@ class Attempt(Record):
     plan_sha256 = _Optional(_text)
     graph_sha256 = _Optional(_text)
     base_commit = _Optional(_text)
-    commit = _Optional(_text)
     discarded_commit = _Optional(_text)
-    facts = _Optional(_object)
     held_out = _Optional(_object)
+    ignored = _Optional(_texts)
     wall = _Optional(quantity, "wall_seconds")
     seconds = _Optional(quantity)
     budget_usd = _Optional(quantity)
@@ -149,7 +154,8 @@ class Decision(Record):
     """The record of something that a person decided. `after` is the attempt that it followed.
 
     `goes_to` is the cycle and phase that it opened, with fresh tries, and `cycles` what it added
-    to the ceiling. `brief` is the file whose text is in every prompt from then on.
+    to the ceiling. `brief` is the file whose text is in every prompt from then on. The next phase
+    starts from its `commit`, if it has one.
     """
 
     why = _Optional(_words)

@@ -17,7 +17,7 @@ from lab.gates.memory import Memory
 from lab.gates.report import Outcome
 from lab.gates.rungs import DEFAULT_WALL, Rung
 from lab.gates.site import Site, interpreter
-from lab.git.checkout import Checkout, reset
+from lab.git.checkout import Checkout, reset, sweep
 from lab.git.revision import Revision
 from lab.git.worktree import WorkingTree
 from lab.process import signals
@@ -26,7 +26,7 @@ from lab.process.environment import scratch
 from lab.process.locks import Floor
 from lab.store.files import remove
 from lab.store.lab import Lab
-from lab.turn.setup import WALL, run_setup, sweep
+from lab.turn.setup import WALL, run_setup
 
 _SOURCE = (".py", ".js", ".mjs", ".cjs", ".ts", ".go", ".rs", ".sh")
 

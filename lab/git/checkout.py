@@ -72,6 +72,19 @@ def reset(checkout: Checkout, commit: str, spared: Collection[str] = ()) -> None
     _write_git_dir(checkout, commit)
 
 
+def sweep(checkout: Checkout, commit: str) -> list[str]:
+    """Undo all that `setup` did but in ignored paths, and name those."""
+    left = ignored_work(checkout, ())
+    reset(checkout, commit, left)
+    return left
+
+
+def ignored_work(checkout: Checkout, left: Collection[str]) -> list[str]:
+    """What is in the folder that no commit takes, apart from what `setup` has `left`."""
+    ignored = checkout.untracked("--ignored", "--exclude-standard", "--directory")
+    return [path.rstrip("/") for path in ignored if path.rstrip("/") not in left]
+
+
 def _tidy(checkout: Checkout, commit: str, spared: Collection[str]) -> None:
     _make_real(checkout)
     remove(checkout.folder / ".git")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from lab.formats import LabError, brief, nearest
+from lab.git.command import Git
 from lab.store.lab import Lab
 
 _URL = r"[A-Za-z][\w+.-]*://.+|[\w.-]+@[\w.-]+:.+|[\w-]+(\.[\w-]+)+:.+"
@@ -52,6 +53,16 @@ class Source(NamedTuple):
         if self.path and self.path.is_relative_to(lab.root):
             return f"./{self.path.relative_to(lab.root)}"
         return self.public
+
+
+def enclosing(source: Source) -> tuple[Source, str]:
+    """The repository that has committed files in the folder `source`, and the folder's prefix."""
+    if source.path and source.is_plain_folder:
+        git = Git(source.path, user_config=True)
+        if git.ask("ls-tree", "HEAD"):
+            top, prefix = git("rev-parse", "--show-toplevel", "--show-prefix").split("\n")
+            return Source(top), prefix
+    return source, ""
 
 
 def stored_source(lab: Lab, stored: str) -> Source:

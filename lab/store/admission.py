@@ -12,7 +12,7 @@ from lab.store.lab import Lab, id_fault
 from lab.store.plansets import DEFAULT
 
 FILE = "repo.json"
-_KEYS = ("source", "commit", "plans", "agent", "model", "clone", "brief")
+_KEYS = ("source", "commit", "plans", "agent", "model", "clone", "brief", "prefix")
 
 
 class Admission(NamedTuple):
@@ -21,6 +21,7 @@ class Admission(NamedTuple):
     `source` is a URL, an absolute path, or `./` and a path within the lab. `clone` names a clone
     that several repositories share; a dot in front keeps it apart from every id. `brief` is a
     file in the run tree whose text is in every prompt, until a decision names another.
+    `prefix` is the folder of the checkout in which phases start, with a slash at its end.
     `extra` holds further keys, which the crank leaves to the plan set.
     """
 
@@ -32,6 +33,7 @@ class Admission(NamedTuple):
     clone: str | None = None
     brief: str | None = None
     extra: Mapping[str, Any] = {}
+    prefix: str = ""
 
 
 def read_admission(tree: str | os.PathLike[str]) -> Admission:
@@ -46,6 +48,8 @@ def read_admission(tree: str | os.PathLike[str]) -> Admission:
             raise corrupt(file, f'"{key}" must be text')
         if key in ("clone", "brief") and id_fault(value.removeprefix(".")):
             raise corrupt(file, f'"{key}" must be a plain name')
+        if key == "prefix" and (value[:1] == "/" or ".." in value.split("/")):
+            raise corrupt(file, f'"{key}" must be a folder of the repository')
     data.pop("format", None)
     return Admission(**known, extra=data)
 
@@ -54,7 +58,7 @@ def write_admission(
     lab: Lab, repo: str, admission: Admission, files: Mapping[str, bytes] | None = None
 ) -> None:
     """Create the run tree, with `files` in it, whole or not at all. Hold the lock."""
-    keys = {key: value for key in _KEYS if (value := getattr(admission, key)) is not None}
+    keys = {key: value for key in _KEYS if (value := getattr(admission, key))}
     contents = {**(files or {}), FILE: encode({"format": FORMAT, **keys, **admission.extra})}
     tree = lab.tree(repo)
     # A tree kept by hand is adopted where it is.

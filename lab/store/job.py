@@ -45,6 +45,11 @@ class Job(NamedTuple):
         return self.state.lab.checkout(self.state.repo)
 
     @property
+    def workplace(self) -> Path:
+        """Where in the checkout it starts."""
+        return self.checkout / self.state.admission.prefix
+
+    @property
     def assignment(self) -> Assignment:
         state, plan = self.state, self.plan
         given = assign(state.repo, plan.phase, self.cycle, self.folder / plan.writes, self.model)
@@ -61,7 +66,7 @@ class Job(NamedTuple):
             during=state.position.cycle,
             ceiling=state.position.ceiling,
             tree=str(state.tree),
-            checkout=str(self.checkout),
+            checkout=str(self.workplace),
             reads={name: str(path) if path else None for name, path in found.items()},
             artifact=str(given.artifact),
             verdict=str(given.verdict),

@@ -46,7 +46,7 @@ class State(NamedTuple):
     @property
     def commit(self) -> str | None:
         """Where the next phase starts."""
-        recorded = (a.commit for a in reversed(self.history.attempts) if a.commit)
+        recorded = (each.commit for each in reversed(self.history.events) if each.commit)
         return next(recorded, self.admission.commit)
 
     def chosen(self, key: Literal["agent", "model", "brief"]) -> str | None:
@@ -130,6 +130,16 @@ def state_of(lab: Lab, repo: str, settings: Settings) -> State:
     """As `read_state`, for a name that a person typed."""
     lab.require(repo)
     return read_state(lab, repo, settings)
+
+
+def spare_state(lab: Lab, repo: str, settings: Settings) -> State:
+    """As the lab's spares have it, for a tree that cannot be read. No phase may be run on this."""
+    spare = ledger.spares(lab, repo)
+    admission = read_admission(spare)
+    plans = load_plans(set_folder(lab, admission.plans))
+    history = ledger.read_history(spare, ledger.record_files(spare), plans, settings.prices)
+    position = position_of(lab.tree(repo), plans, settings, history)
+    return State(lab, repo, admission, plans, settings, history, position)
 
 
 def read_states(lab: Lab, settings: Settings) -> Iterator[tuple[str, State | LabError]]:

@@ -17,7 +17,7 @@ from lab.core.cost import FREE, Usage, price_of, total
 from lab.core.ending import Ending, Run, never_started
 from lab.core.plan import PROMPT, SETUP_LOG, STDERR, STDOUT, USAGE
 from lab.formats import TRY_LATER, LabError, brief
-from lab.git.checkout import checkout_of, commit_changes, keep_reachable
+from lab.git.checkout import checkout_of, commit_changes, ignored_work, keep_reachable
 from lab.git.clone import make_clone
 from lab.git.source import stored_source
 from lab.process import environment, signals
@@ -33,7 +33,7 @@ from lab.store.protocol import UsageLog
 from lab.store.state import State
 from lab.turn.held_out import out_of_sight, set_aside
 from lab.turn.request import require_fit
-from lab.turn.setup import prepare
+from lab.turn.setup import left_by_setup, prepare
 
 View = Callable[[Job], AbstractContextManager[Watch | None]]
 _REASON_WIDTH = 1000
@@ -70,6 +70,12 @@ class Launcher:
 
     def hold_out(self, job: Job, paths: Sequence[str]) -> list[str]:
         return set_aside(checkout_of(job.state), paths, job.folder)
+
+    def ignored(self, job: Job) -> list[str]:
+        if job.plan.run:
+            return []
+        checkout = checkout_of(job.state)
+        return ignored_work(checkout, left_by_setup(checkout))
 
     def keep_edits(self, job: Job, named: str | None) -> str:
         state, checkout = job.state, checkout_of(job.state)

@@ -46,6 +46,9 @@ class Actor(Launcher):
         job.assignment.answer(Verdict(cue.result, cue.table, cue.anchor))
         return Run(Ending("exited", 0), FREE)
 
+    def ignored(self, job: Job) -> list[str]:
+        return []
+
     def keep_edits(self, job: Job, named: str | None) -> str:
         return job.state.commit or ""
 

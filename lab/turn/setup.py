@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from lab.git.checkout import Checkout, checkout_of, reset
+from lab.git.checkout import Checkout, checkout_of, reset, sweep
 from lab.process.command import Command, Reach
 from lab.process.environment import child_environment, resolve_argv, scratch
 from lab.process.supervisor import supervise
@@ -38,12 +38,8 @@ def run_setup(
     return f"setup ({' '.join(argv)}) {with_last_words(ending.told(wall), log)}"
 
 
-def sweep(checkout: Checkout, commit: str) -> list[str]:
-    """Undo all that setup did but in ignored paths, and name those."""
-    ignored = checkout.untracked("--ignored", "--exclude-standard", "--directory")
-    left = [path.rstrip("/") for path in ignored]
-    reset(checkout, commit, left)
-    return left
+def left_by_setup(checkout: Checkout) -> list[str]:
+    return list(read_json(_note(checkout)).get("left", []))
 
 
 def prepare(state: State, argv: Sequence[str], log: Path, reach: Reach | None) -> str | None:
@@ -52,7 +48,7 @@ def prepare(state: State, argv: Sequence[str], log: Path, reach: Reach | None) -
     Returns why it failed, if it did.
     """
     checkout, commit = checkout_of(state), state.commit or "HEAD"
-    note = checkout.index.with_name(f"{checkout.index.name}.setup")
+    note = _note(checkout)
     # The folder's path counts, because a virtual environment does not survive a move.
     recipe = [str(checkout.folder), *state.settings.setup]
     done = read_json(note)
@@ -71,6 +67,10 @@ def prepare(state: State, argv: Sequence[str], log: Path, reach: Reach | None) -
 
 def unprepared(failure: str, log: Path) -> str:
     return f"{failure}. Mend it in lab.yaml; its log is {log}."
+
+
+def _note(checkout: Checkout) -> Path:
+    return checkout.index.with_name(f"{checkout.index.name}.setup")
 
 
 def _all_there(folder: Path, paths: list[str]) -> bool:

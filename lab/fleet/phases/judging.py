@@ -1,6 +1,5 @@
 """What the phases that run gates share: the gates that hold a ticket, and its clean rooms."""
 
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from functools import cached_property
@@ -8,34 +7,25 @@ from pathlib import Path
 
 from attrs import evolve
 
-from lab.agents.confinement import absent_sandbox, confinement
-from lab.agents.settings import agent_named
-from lab.core.plan import HELD_OUT, SETUP_LOG
+from lab.core.plan import HELD_OUT
 from lab.fleet.member import Member
 from lab.fleet.phases.held_out import HeldOut
 from lab.fleet.phases.phase import TicketPhase
-from lab.formats import LabError
+from lab.fleet.phases.rooms import rooms_for
 from lab.gates.change.forms import Change
 from lab.gates.checks.table import checks_with
 from lab.gates.ladder import concluded, judge
 from lab.gates.log import Log
-from lab.gates.memory import Memory
 from lab.gates.options import check_ticket
 from lab.gates.project import ProjectGate, project_gates
 from lab.gates.report import Report
-from lab.gates.room import Fittings, Rooms
 from lab.gates.rungs import SETUP, Rung, in_order, merged_rungs, project_rungs, ticket_rungs
 from lab.gates.runs import Runs
 from lab.gates.settings import read_checks
 from lab.gates.ticket.reader import Ticket, read_ticket
 from lab.gates.trial import Trial
 from lab.git.revision import Revision, borrow
-from lab.process.command import Reach
 from lab.process.environment import scratch
-from lab.process.locks import Floor
-from lab.store.job import agent_for
-from lab.store.lab import INTERNAL
-from lab.turn.held_out import out_of_sight
 
 LISTED = 200
 
@@ -54,23 +44,14 @@ class Court:
     """Its commits are in a scratch repository, so a held-out test never enters the lab's clone."""
 
     def __init__(self, phase: TicketPhase, folder: Path) -> None:
-        lab, settings, clone = phase.lab, phase.settings, phase.branch.clone
+        lab, settings = phase.lab, phase.settings
         self.phase, self.ticket = phase, ticket_of(phase.member)
         check_ticket(self.ticket, named := settings.section(read_checks), has_project_gates=True)
         self.checks = checks_with(named, lab.root)
         self.git = borrow(phase.branch.git, folder / "git")
         self.revisions: dict[str, Revision] = {}
-        agent = agent_named(settings, agent_for(phase.state))
-        if absent := absent_sandbox(agent):
-            raise LabError(absent)
-        reach = confinement(lab, settings, agent)
-        reach = reach and reach.plus(Reach(readable=(clone,), hidden=out_of_sight(phase.state)))
-        log, name = phase.folder / SETUP_LOG, phase.checkout.folder.name
-        self.memory = Memory(clone.with_name("results"))
-        # Short of the wall, so that the phase can still say what happened.
-        until = time.monotonic() + 0.9 * phase.state.plans.plans[phase.assignment.phase].wall
-        fittings = Fittings(lab, settings.setup, log, name, reach=reach, until=until)
-        self.rooms = Rooms(fittings, self.memory, Floor(lab.root / INTERNAL / ".judging.lock"))
+        self.rooms = rooms_for(phase)
+        self.memory = self.rooms.memory
 
     def at(self, commit: str) -> Revision:
         return self.revisions.setdefault(commit, Revision(self.git, commit))
@@ -103,7 +84,8 @@ class Court:
     def runs(
         self, rungs: list[Rung], work: Revision, frozen: Revision | None, base: Revision
     ) -> Runs:
-        return Runs(Change(self.ticket, rungs, work, frozen, base), self.rooms, base.commit)
+        change = Change(self.ticket, rungs, work, frozen, base, self.phase.state.admission.prefix)
+        return Runs(change, self.rooms, base.commit)
 
     def judged(
         self, work: str, frozen: str, base: str, held: HeldOut, is_carried: bool = False
