@@ -74,7 +74,7 @@ def _plain_command(lab: Lab, settings: Settings, call: Call, access: Access) -> 
     reach = confinement(lab, settings, agent)
     return Command(
         resolve_argv(words or agent.kind.program, lab.root),
-        call.checkout,
+        call.workplace,
         env,
         call.wall,
         stdout=call.logs / STDOUT,

@@ -64,7 +64,7 @@ class Call(NamedTuple):
 
     `logs` receives `stdout` and `stderr`. `scratch` is made for the launch, and removed after it.
     `reach` is what a sandbox shows besides the checkout and the artifact's folder. `path` stands
-    in for PATH, and `mcp` maps a server's name to its argv.
+    in for PATH, and `mcp` maps a server's name to its argv. It starts in the checkout's `prefix`.
     """
 
     agent: Agent
@@ -78,6 +78,11 @@ class Call(NamedTuple):
     budget_usd: float | None = None
     path: str | None = None
     mcp: Mapping[str, tuple[str, ...]] = {}
+    prefix: str = ""
+
+    @property
+    def workplace(self) -> Path:
+        return self.checkout / self.prefix
 
     @property
     def model(self) -> str | None:
@@ -88,6 +93,8 @@ class Call(NamedTuple):
         return self.scratch / "home"
 
     def granted(self, flag: str) -> list[str]:
-        """`flag` before each folder that it may write outside the checkout."""
-        folders = (self.assignment.folder, *self.reach.writable)
+        """`flag` before each folder that it may write outside the one that it starts in."""
+        folders = [self.assignment.folder, *self.reach.writable]
+        if self.prefix:
+            folders.append(self.checkout)
         return [word for path in folders if path.is_dir() for word in (flag, str(path))]

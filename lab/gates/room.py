@@ -26,7 +26,7 @@ from lab.process.environment import scratch
 from lab.process.locks import Floor
 from lab.store.files import remove
 from lab.store.lab import Lab
-from lab.turn.setup import WALL, run_setup
+from lab.turn.setup import WALL, make_workplace, run_setup
 
 _SOURCE = (".py", ".js", ".mjs", ".cjs", ".ts", ".go", ".rs", ".sh")
 
@@ -158,19 +158,21 @@ class _Room:
 def _furnished(fittings: Fittings, commit: Revision) -> Iterator[tuple[Site, Checkout]]:
     with scratch() as private, scratch() as apart:
         top = private.resolve() / "w" / fittings.name
-        folder, checkout = top / fittings.prefix, Checkout(commit.git.cwd, top, apart / "index")
+        checkout = Checkout(commit.git.cwd, top, apart / "index")
         reset(checkout, commit.commit)
-        folder.mkdir(parents=True, exist_ok=True)
         reach = fittings.reach and fittings.reach.plus(Reach((private,), (checkout.clone,)))
         if fittings.setup:
             remove(log := fittings.log)
             wall = fittings.left(WALL)
-            failure = run_setup(fittings.lab, fittings.setup, folder, private, log, reach, wall)
+            failure = run_setup(
+                fittings.lab, fittings.setup, top, private, log, reach, wall, fittings.prefix
+            )
             signals.check()
             fittings.left(0)
             if failure:
                 raise SetupError(commit, failure)
             sweep(checkout, commit.commit)
+        folder = make_workplace(top, fittings.prefix)
         work = WorkingTree(folder, top, checkout.clone, checkout.git)
         python, lab = interpreter(fittings.python, folder, top), fittings.lab.root
         yield (

@@ -33,7 +33,7 @@ from lab.store.protocol import UsageLog
 from lab.store.state import State
 from lab.turn.held_out import out_of_sight, set_aside
 from lab.turn.request import require_fit
-from lab.turn.setup import left_by_setup, prepare
+from lab.turn.setup import left_by_setup, make_workplace, prepare
 
 View = Callable[[Job], AbstractContextManager[Watch | None]]
 _REASON_WIDTH = 1000
@@ -121,6 +121,7 @@ def _prepare(job: Job) -> str | None:
             source = stored_source(state.lab, state.admission.source or "")
             make_clone(state.lab, source, checkout.clone, job.state.commit)
         failure = prepare(state, setup, job.folder / SETUP_LOG, reach and reach.plus(_sight(job)))
+        make_workplace(checkout.folder, state.admission.prefix)
     except signals.Interrupted:
         return None
     except LabError as error:
@@ -149,6 +150,7 @@ def _run_agent(job: Job, private: Path, watch: Watch | None) -> Run:
         scratch=private,
         reach=_sight(job),
         budget_usd=job.budget_left,
+        prefix=state.admission.prefix,
     )
     return call_agent(state.lab, state.settings, call, watch)
 
@@ -179,7 +181,7 @@ def _run_command(job: Job, private: Path, watch: Watch | None) -> Run:
             granted |= access.env
         command = Command(
             resolve_argv(plan.run, state.lab.root, set_folder(state.lab, state.admission.plans)),
-            job.checkout,
+            job.workplace,
             child_environment(private, granted, job.assignment.variables()),
             plan.wall,
             stdout=folder / STDOUT,

@@ -20,22 +20,43 @@ WALL = 30 * 60
 def run_setup(
     lab: Lab,
     argv: Sequence[str],
-    folder: Path,
+    top: Path,
     private: Path,
     log: Path,
     reach: Reach | None,
     wall: float = WALL,
+    prefix: str = "",
 ) -> str | None:
-    """Run `argv` in `folder` with no credentials. Returns why it failed, if it did.
+    """Run `argv` in the `prefix` of the checkout `top`, with no credentials.
 
-    `private` is the scratch folder that holds its HOME.
+    `private` is the scratch folder that holds its HOME. Returns why it failed, if it did.
     """
+    folder = make_workplace(top, prefix)
     words, env = resolve_argv(argv, folder, lab.root), child_environment(private)
-    reach = reach and reach.plus(Reach(writable=(folder, private)))
+    reach = reach and reach.plus(Reach(writable=(top, private)))
     ending = supervise(Command(words, folder, env, wall, log, scratch=private, reach=reach))
     if ending.ok:
         return None
     return f"setup ({' '.join(argv)}) {with_last_words(ending.told(wall), log)}"
+
+
+def make_workplace(top: Path, prefix: str) -> Path:
+    """The folder in which work starts. A commit may lack it, or have a file or a link there."""
+    folder = top
+    for name in Path(prefix).parts:
+        folder /= name
+        if folder.is_symlink() or not folder.is_dir():
+            remove(folder)
+            folder.mkdir()
+    return folder
+
+
+def release(checkout: Checkout) -> None:
+    """Remove the checkout and all that is kept for it. The next launch makes a new one."""
+    remove(_note(checkout))  # first, so that a checkout that is half gone is never taken as set up
+    remove(checkout.folder)
+    for path in checkout.index.parent.glob(f"{checkout.index.name}*"):
+        remove(path)
 
 
 def left_by_setup(checkout: Checkout) -> list[str]:
@@ -59,7 +80,8 @@ def prepare(state: State, argv: Sequence[str], log: Path, reach: Reach | None) -
         return None
     remove(note)
     with scratch() as private:
-        if failure := run_setup(state.lab, argv, checkout.folder, private, log, reach):
+        top, prefix = checkout.folder, state.admission.prefix
+        if failure := run_setup(state.lab, argv, top, private, log, reach, prefix=prefix):
             return unprepared(failure, log)
     replace(note, json.dumps({"recipe": recipe, "left": sweep(checkout, commit)}).encode())
     return None

@@ -184,7 +184,8 @@ class Codex(Kind):
 
         settings = dict(_SETTINGS)
         # An untrusted project's .codex folder, with its hooks and MCP servers, is not read.
-        settings[f"projects.{_toml(str(call.checkout.resolve()))}.trust_level"] = "untrusted"
+        for folder in (call.checkout, call.workplace):
+            settings[f"projects.{_toml(str(folder.resolve()))}.trust_level"] = "untrusted"
         if url := plain.env.get("OPENAI_BASE_URL"):
             settings |= {"openai_base_url": url, "features.enable_request_compression": False}
         passed = [*call.assignment.variables(), "PATH"]

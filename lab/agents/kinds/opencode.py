@@ -32,6 +32,7 @@ _DISABLED = (
     *("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD"),
     *("PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS"),
 )
+_PROJECT_FILES = (".opencode", "opencode.json", "opencode.jsonc")
 _CAUSES: dict[str, Cause] = {"ProviderAuthError": "login", "ProviderModelNotFoundError": "model"}
 
 
@@ -90,10 +91,11 @@ def _forgo_plugin_package(folder: Path) -> None:
     (folder / "package-lock.json").write_text(json.dumps(lock))
 
 
-def _would_load_from(checkout: Path) -> bool:
+def _would_load_from(checkout: Path, prefix: str) -> bool:
     """No setting stops it running a project's plugins, or loading a subfolder's instructions."""
-    if any(os.path.lexists(checkout / n) for n in (".opencode", "opencode.json", "opencode.jsonc")):
-        return True
+    for folder in (Path(prefix), *Path(prefix).parents):
+        if any(os.path.lexists(checkout / folder / name) for name in _PROJECT_FILES):
+            return True
     below = (names for folder, _, names in os.walk(checkout) if folder != str(checkout))
     return any(name.upper() in ("AGENTS.MD", "CONTEXT.MD") for names in below for name in names)
 
@@ -101,7 +103,7 @@ def _would_load_from(checkout: Path) -> bool:
 def _stand_aside(call: Call) -> tuple[Path, list[str], dict[str, str]]:
     """An empty project for opencode, whose shell commands still start in the checkout."""
     folder, note, startup = (call.scratch / name for name in ("project", "where.md", "enter.sh"))
-    checkout = call.checkout
+    checkout = call.workplace
     folder.mkdir()
     words = (
         f"The repository is {checkout}. Shell commands start there. Give other tools full paths."
@@ -241,10 +243,10 @@ class Opencode(Kind):
             versioned = url if provider != "anthropic" or url.endswith("/v1") else f"{url}/v1"
             config["provider"] = {provider: {"options": {"baseURL": versioned}}}
         config["mcp"] = {
-            name: {"type": "local", "command": argv, "cwd": str(call.checkout)}
+            name: {"type": "local", "command": argv, "cwd": str(call.workplace)}
             for name, argv in call.mcp.items()
         }
-        if _would_load_from(call.checkout):
+        if _would_load_from(call.checkout, call.prefix):
             folder, config["instructions"], variables = _stand_aside(call)
             arguments += ["--dir", str(folder)]
             env |= variables
