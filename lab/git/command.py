@@ -1,6 +1,7 @@
 """Running git so that no hook, and nothing in the caller's GIT_* variables, has a say."""
 
 import os
+import re
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,30 +14,39 @@ from lab.store.lock import inherited_locks
 _SETTINGS = (
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
-    "core.excludesFile=/dev/null",
-    "core.attributesFile=/dev/null",
     "core.quotePath=false",
     "gc.auto=0",
     "maintenance.auto=false",
+    "safe.bareRepository=all",
 )
 ARGV = ("git", *(word for setting in _SETTINGS for word in ("-c", setting)))
 # These say how to reach a server. Every other GIT_* variable could point git at another repository.
 _TRANSPORT = ("GIT_SSH", "GIT_SSL_", "GIT_ASKPASS", "GIT_EXEC_PATH", "GIT_PROXY_", "GIT_HTTP_")
+_IDENTITY = {
+    f"GIT_{role}_{key}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for key, value in (("NAME", "sense-lab"), ("EMAIL", "sense-lab@localhost"))
+}
+_NO_USER_FILES = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_ATTR_NOSYSTEM": "1",
+    "XDG_CONFIG_HOME": os.devnull,  # git reads `ignore` and `attributes` there, even with no config
+}
+_FOR_FLEETS = (2, 38)  # the first with `merge-tree --write-tree`
 
 
 def git_environment(user_config: bool = False) -> dict[str, str]:
-    """`user_config` is for reaching the user's own repositories: logins, `safe.directory`."""
-    passed = (*_TRANSPORT, "GIT_CONFIG_") if user_config else ()
+    """With `user_config`, git has the user's logins, identity, excludes and attributes."""
+    passed = (*_TRANSPORT, *_IDENTITY, "GIT_CONFIG_") if user_config else ()
     env = {
         name: value
         for name, value in os.environ.items()
         if not name.startswith("GIT_") or name.startswith(passed)
     }
     env |= {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
-    for role in ("AUTHOR", "COMMITTER"):
-        env |= {f"GIT_{role}_NAME": "sense-lab", f"GIT_{role}_EMAIL": "sense-lab@localhost"}
     if not user_config:
-        env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+        env |= _IDENTITY | _NO_USER_FILES
     return env
 
 
@@ -95,3 +105,20 @@ class Git(NamedTuple):
             if child and child.poll() is None:
                 child.terminate()
                 child.wait()
+
+
+def git_version() -> str:
+    return Git(Path("/"))("version").removeprefix("git version ")
+
+
+def unfit_for_fleets(version: str) -> str | None:
+    """Why a git of that version cannot run a fleet, if it cannot."""
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) >= _FOR_FLEETS:
+        return None
+    needed = ".".join(map(str, _FOR_FLEETS))
+    return f"git {version} is too old for fleets, which need {needed} or later"
+
+
+def require_fleet_git() -> None:
+    if unfit := unfit_for_fleets(git_version()):
+        raise LabError(f"{unfit}. Install a newer git, and put it first on PATH.")
