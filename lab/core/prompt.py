@@ -8,7 +8,12 @@ from lab.core.history import History
 from lab.core.plan import Plan
 from lab.core.planset import PlanSet
 from lab.core.record import RESUME, Attempt
-from lab.formats import format_duration
+from lab.formats import counted, format_duration
+from lab.formats.excerpt import excerpt, unstyled
+
+# docs/plan-sets.md states these.
+_TABLES_CHARS, _LEAST_CHARS = 24_000, 200
+_MOST_QUOTED, _STILL_QUOTED = 100, 20
 
 
 class Facts(NamedTuple):
@@ -59,7 +64,7 @@ def _facts(plan: Plan, facts: Facts, anchor: str | None) -> Iterator[str]:
             f"- Phase: {plan.phase}",
             f"- Wall: {format_duration(plan.wall)}. You are stopped then, and nothing counts.",
             f"- Checkout: {facts.checkout} (your working folder; changes to it are {changes})",
-            *([f"- Anchor: {anchor}"] if anchor else []),
+            *([f"- Anchor: {unstyled(anchor)}"] if anchor else []),
         )
     )
     if facts.reads:
@@ -94,29 +99,60 @@ def _briefing(plan: Plan, history: History) -> Iterator[str]:
     for attempt in reversed(history.attempts):
         briefing = attempt.facts.get("briefing")
         if isinstance(briefing, dict) and plan.phase in briefing:
-            yield str(briefing[plan.phase])
+            yield unstyled(str(briefing[plan.phase]))
             return
 
 
 def _rejections(plans: PlanSet, plan: Plan, history: History, facts: Facts) -> Iterator[str]:
-    def shown(attempt: Attempt) -> bool:
-        return plans.is_rejection(attempt) and not (plan.blind and attempt.during == facts.during)
+    rejections = list(filter(plans.is_rejection, history.attempts))
+    if plan.blind:
+        rejections = [attempt for attempt in rejections if attempt.during != facts.during]
+    if not rejections:
+        return
+    yield "## Rejections so far, oldest first"
+    if len(rejections) > _MOST_QUOTED:
+        yield _counted(rejections[:-_STILL_QUOTED], facts.tree)
+        rejections = rejections[-_STILL_QUOTED:]
+    entries, left = [], _TABLES_CHARS
+    for attempt in reversed(rejections):
+        # Each leaves a third of the room to those before it, and a short one leaves more.
+        table = excerpt(attempt.table, max(left * 2 // 3, _LEAST_CHARS))
+        left -= len(table)
+        entries.append(_quoted(attempt, table, facts.tree))
+    yield from reversed(entries)
 
-    rejections = list(filter(shown, history.attempts))
-    if rejections:
-        yield "## Rejections so far, oldest first"
+
+def _quoted(attempt: Attempt, table: str, tree: str) -> str:
+    lines = [unstyled(f"### Cycle {attempt.during}, {attempt.phase}: {attempt.result}")]
+    if attempt.anchor:
+        lines.append(f"Anchor: {unstyled(attempt.anchor)}")
+    if table:
+        lines.append(table)
+    if table != attempt.table:
+        lines.append(f'The whole "table": {tree}/{attempt.file}')
+    if attempt.artifact:
+        lines.append(f"Its artifact: {tree}/{attempt.artifact}")
+    return "\n".join(lines)
+
+
+def _counted(rejections: list[Attempt], tree: str) -> str:
+    """One line for each kind, so that a prompt does not grow with the ledger."""
+    kinds: dict[tuple[str, str], list[Attempt]] = {}
     for attempt in rejections:
-        lines = (
-            f"### Cycle {attempt.during}, {attempt.phase}: {attempt.result}",
-            attempt.anchor and f"Anchor: {attempt.anchor}",
-            attempt.table,
-            attempt.artifact and f"In full: {facts.tree}/{attempt.artifact}",
-        )
-        yield "\n".join(filter(None, lines))
+        kinds.setdefault((attempt.phase, attempt.result), []).append(attempt)
+    lines = [
+        f"### The first {len(rejections)}",
+        f'Each is the "table" of a record, <cycle>-<phase>-<try>.json, in: {tree}/attempts',
+    ]
+    for (phase, result), attempts in kinds.items():
+        first, last = attempts[0].file, attempts[-1].file
+        times = counted(len(attempts), "time")
+        lines.append(unstyled(f"- {phase}: {result}, {times}, from {first} to {last}"))
+    return "\n".join(lines)
 
 
 def _guidance(history: History) -> Iterator[str]:
     notes = [d.why for d in history.decisions if d.kind == RESUME and d.why.strip(". ")]
     if notes:
         yield "## What a person said on resuming this work, oldest first"
-        yield "\n".join(f"- {note}" for note in notes)
+        yield "\n".join(f"- {unstyled(note)}" for note in notes)
