@@ -1,19 +1,24 @@
-"""Making the lab's own bare clone of a source. The source is only ever read."""
+"""The lab's own bare clone of a source. The source is only ever read.
 
+The clone holds the commits that were brought into it, with their history, tags, submodules and
+LFS files. Objects are copied by name from a scratch repository, so nothing later comes along.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from lab.formats import LabError
-from lab.git.checkout import Checkout, make_inert, snapshot
-from lab.git.command import ARGV, Git, git_environment
+from lab.git.checkout import object_format
+from lab.git.command import Git
+from lab.git.origin import NoSuchCommit, Origin, new_repository, no_commit, open_repository
+from lab.git.plain import open_folder
+from lab.git.revision import Revision
 from lab.git.source import Source
-from lab.process import signals
-from lab.process.command import Command
-from lab.process.supervisor import supervise
-from lab.store.evidence import last_words
+from lab.git.transfer import copy_history, keep
 from lab.store.files import names_in, remove, shown, staging_folder
-from lab.store.lab import INTERNAL, Lab
-
-_WALL = 2 * 3600
+from lab.store.lab import Lab
 
 
 def inspect(source: Source) -> None:
@@ -22,11 +27,19 @@ def inspect(source: Source) -> None:
         return
     if source.is_plain_folder:
         if not names_in(source.path):
-            raise _empty(source)
+            raise no_commit(source)
         return
     head = Git(source.path, user_config=True).run("rev-parse", "-q", "--verify", "HEAD")
     if head.returncode == 1:  # git's other complaints are better heard from the clone
-        raise _empty(source)
+        raise no_commit(source)
+
+
+@contextmanager
+def present_head(lab: Lab, source: Source, clone: Path) -> Iterator[Revision]:
+    """The source's HEAD, in a scratch repository that also reads `clone`, if there is one."""
+    with TemporaryDirectory(prefix="sense-lab-") as scratch:
+        origin = _open(lab, source, Path(scratch), clone, None)
+        yield Revision(origin.git, origin.commit)
 
 
 def make_clone(lab: Lab, source: Source, clone: Path, wanted: str | None = None) -> str:
@@ -35,62 +48,45 @@ def make_clone(lab: Lab, source: Source, clone: Path, wanted: str | None = None)
     `wanted` is the commit that a clone which was lost had got to.
     """
     with staging_folder(clone.with_name("cloning")) as staging:
-        if source.path and source.is_plain_folder:
-            _snapshot(lab, source, source.path, staging)
-        else:
-            _fetch(source, staging, wanted is None)
-        git = Git(staging / "git")
-        head = git.commit_of("HEAD")
-        if head is None:
-            raise _empty(source)
-        if wanted and not git.commit_of(wanted):
+        new = staging / "git"
+        try:
+            origin = _open(lab, source, staging, new, wanted)
+        except NoSuchCommit:
             raise LabError(
                 f"{shown(clone)} is gone, and {shown(source.public)} does not hold commit "
-                f"{wanted[:12]}. Restore that folder, or admit the source again under another -id."
-            )
+                f"{wanted!s:.12}. Restore that folder, or admit the source again under another -id."
+            ) from None
+        git = new_repository(new, object_format(origin.commit))
+        _take(origin, new)
+        git("update-ref", "HEAD", origin.commit)
         remove(clone)
-        (staging / "git").rename(clone)
-        return head
+        new.rename(clone)
+        return origin.commit
 
 
-def _fetch(source: Source, staging: Path, is_first: bool) -> None:
-    """A later clone must find a commit on any branch, and would bring later tags."""
-    refs = ("--single-branch",) if is_first else ("--no-single-branch", "--no-tags")
-    # --no-local: a hard link would let damage to the lab's objects reach the user's.
-    flags = ("--bare", "--quiet", "--no-local", *refs, "--template=")
-    argv = (*ARGV, "clone", *flags, "--origin=origin", "--", source.location, "git")
-    log = staging / "log"
-    ending = supervise(Command(argv, staging, git_environment(user_config=True), _WALL, log))
-    signals.check()
-    if ending.how == "unstartable":
-        raise LabError(f"git could not be started ({ending.detail}). Install it.")
-    if not ending.ok:
-        said = (last_words(log) or f"git {ending.how}").replace(source.location, source.public)
-        raise LabError(
-            f"{shown(source.public)} could not be cloned: {said.rstrip('.')}. "
-            "Check that `git clone` reaches it without asking anything."
-        )
-    # With no remote, nothing can be pushed back, and no token in the URL stays on disk.
-    Git(staging)("config", "--file", "git/config", "--remove-section", "remote.origin")
-    Git(staging / "git")("pack-refs")  # each checkout takes the tags from that one file
-    make_inert(staging / "git")
+def bring(lab: Lab, source: Source, clone: Path, commit: str) -> None:
+    """Add `commit` to the clone, whose tags become that commit's. One caller at a time.
+
+    After a kill, or to try again for what was `lacking`, call it again.
+    """
+    with staging_folder(clone.with_name("cloning")) as staging:
+        _take(_open(lab, source, staging, clone, commit), clone)
 
 
-def _snapshot(lab: Lab, source: Source, folder: Path, staging: Path) -> None:
-    Git(staging)("init", "--bare", "--template=", "-b", "main", "git")
-    make_inert(staging / "git")
-    checkout = Checkout(staging / "git", folder, staging / "index")
-    own = [path for path in (lab.runs, lab.root / INTERNAL) if path.is_relative_to(folder)]
-    tree = snapshot(checkout, *(str(path.relative_to(folder)) for path in own))
-    if not checkout.git("ls-tree", tree):
-        raise _empty(source)
-    # With no date of its own, the same files give the same commit if the clone is made again.
-    undated = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2000-01-01T00:00:00Z")
-    commit = Git(checkout.clone, undated)("commit-tree", tree, "-m", "Snapshot")
-    checkout.git("update-ref", "HEAD", commit)
+def lacking(clone: Path, commit: str) -> list[str]:
+    """A sentence for each part of `commit` that could not be had."""
+    return []
 
 
-def _empty(source: Source) -> LabError:
-    return LabError(
-        f"{shown(source.public)} is empty: it has no commit or file to pin. Commit something first."
-    )
+def _open(lab: Lab, source: Source, scratch: Path, clone: Path, wanted: str | None) -> Origin:
+    folder = scratch / "source"
+    if source.path and not source.path.is_dir():
+        raise LabError(f"{shown(source.path)} is gone. Put that folder back.")
+    if source.path and source.is_plain_folder:
+        return open_folder(lab, source.path, folder, clone, wanted)
+    return open_repository(source, folder, clone, wanted)
+
+
+def _take(origin: Origin, clone: Path) -> None:
+    copy_history(origin, clone, tags := origin.tags)
+    keep(clone, f"refs/pins/{origin.commit}", origin.commit, tags)

@@ -24,6 +24,13 @@ class Source(NamedTuple):
         return Path(self.location) if self.location.startswith("/") else None
 
     @property
+    def on_disk(self) -> Path | None:
+        """Its path, also if that is spelt as a URL."""
+        if self.location.startswith("file:///"):
+            return Path(unquote(self.location.removeprefix("file://")))
+        return self.path
+
+    @property
     def is_plain_folder(self) -> bool:
         path = self.path
         if path is None or os.path.lexists(path / ".git"):
@@ -41,12 +48,27 @@ class Source(NamedTuple):
         return re.sub(r"^(\w+://[^/:@]*):[^/]*@", r"\1@", location)
 
     @property
+    def secrets(self) -> tuple[str, ...]:
+        """The password or token, as it is written and as it is meant."""
+        if self.public == self.location:
+            return ()
+        login = self.location.split("/")[2].rpartition("@")[0]
+        secret = login.partition(":")[2] or login
+        return secret, unquote(secret)
+
+    @property
     def identity(self) -> str:
         """The same for two spellings of one source."""
-        if self.location.startswith("file:///"):
-            return Source(os.path.realpath(unquote(self.location[7:]))).identity
+        if self.on_disk and not self.path:
+            return Source(os.path.realpath(self.on_disk)).identity
         location = self.public.rstrip("/").removesuffix("/.git")
         return location if self.path else location.removesuffix(".git")
+
+    def seen_from(self, folder: Path) -> "Source":
+        """A repository's config may name a remote by a path that starts at that repository."""
+        if re.match("[^/]*:", self.location):
+            return self
+        return Source(os.path.normpath(folder / os.path.expanduser(self.location)))
 
     def stored(self, lab: Lab) -> str:
         """A source within the lab moves with it."""
@@ -57,11 +79,10 @@ class Source(NamedTuple):
 
 def enclosing(source: Source) -> tuple[Source, str]:
     """The repository that has committed files in the folder `source`, and the folder's prefix."""
-    if source.path and source.is_plain_folder:
+    if source.path and source.path.is_dir() and source.is_plain_folder:
         git = Git(source.path, user_config=True)
         if git.ask("ls-tree", "HEAD"):
-            top, prefix = git("rev-parse", "--show-toplevel", "--show-prefix").split("\n")
-            return Source(top), prefix
+            return Source(git("rev-parse", "--show-toplevel")), git("rev-parse", "--show-prefix")
     return source, ""
 
 
