@@ -13,8 +13,9 @@ export REPO
 run: $(VENV)/.run
 	@$(BIN)/sense-lab repo -until -- "$$REPO"; code=$$?; case $$code in 3|4|5) ;; *) exit $$code;; esac
 
+# Without bytecode, every pytest that a test starts would rewrite and compile its plugins anew.
 test: lint
-	$(BIN)/pytest -q -n 3
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n 3
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

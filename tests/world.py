@@ -9,6 +9,8 @@ from pathlib import Path
 
 import psutil
 
+from tests import warm
+
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
 
@@ -69,7 +71,7 @@ class World:
             "PATH": os.pathsep.join((str(BIN), "/usr/local/bin", "/usr/bin", "/bin")),
             "HOME": str(self.home),
             "TMPDIR": str(self.tmp),
-            "LANG": "C.UTF-8",
+            "LANG": warm.LANG,
         }
         self.started = []
 
@@ -82,12 +84,17 @@ class World:
                 capture_output=True,
                 encoding="utf-8",
                 errors="replace",
-                **{"input": "", "timeout": 200, **options},
+                **{"input": "", "timeout": warm.SECONDS, **options},
             )
         )
 
-    def cli(self, *args, **options):
-        return self.run(BIN / "sense-lab", *args, **options)
+    def cli(self, *args, cwd=None, env=None, **options):
+        """`sense-lab` in a warm fork. `run`, `shell` and `start` begin with a new interpreter."""
+        argv = [str(word) for word in (BIN / "sense-lab", *args)]
+        env = self.env | (env or {})
+        if options or not warm.suits(env):
+            return self.run(*argv, cwd=cwd, env=env, **options)
+        return Done(warm.run(argv, cwd or self.lab, env))
 
     def shell(self, line, **options):
         return self.run("/bin/sh", "-c", line, **options)
