@@ -96,8 +96,8 @@ def _owed(plan: Plan, facts: Facts) -> Iterator[str]:
 
 def _briefing(plan: Plan, history: History) -> Iterator[str]:
     """What a command last worked out for this phase."""
-    for attempt in reversed(history.attempts):
-        briefing = attempt.facts.get("briefing")
+    for record in reversed(history.events):
+        briefing = record.facts.get("briefing")
         if isinstance(briefing, dict) and plan.phase in briefing:
             yield unstyled(str(briefing[plan.phase]))
             return

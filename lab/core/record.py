@@ -155,13 +155,14 @@ class Decision(Record):
 
     `goes_to` is the cycle and phase that it opened, with fresh tries, and `cycles` what it added
     to the ceiling. `brief` is the file whose text is in every prompt from then on. The next phase
-    starts from its `commit`, if it has one.
+    starts from its `commit`, if it has one. That is stored as `next_commit`.
     """
 
     why = _Optional(_words)
     after = _Optional(_text)
     brief = _Optional(_text)
     brief_sha256 = _Optional(_text)
+    commit = _Optional(_text, "next_commit")
 
     def __init__(self, file: str, raw: bytes) -> None:
         super().__init__(file, raw)

@@ -43,8 +43,8 @@ class Options:
         flags: dict[str, object] = {"in": self.folder} | {key: getattr(self, key) for key in keys}
         flags |= {"wall": self.wall and format_duration(self.wall), "lab": self.lab}
         given = as_flags(**{key: v for key, v in flags.items() if v not in (Path(), Path.cwd())})
-        words = (*map(shown, given), *["-project"] * self.project)
-        return f"{program()} {join(('verify', ticket.file, *words))}"
+        words = (*["-project"] * self.project, ticket.file, *map(shown, given))
+        return f"{program()} {join(('verify', *words))}"
 
     @property
     def settings_folder(self) -> Path:

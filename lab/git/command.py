@@ -22,7 +22,7 @@ _SETTINGS = (
 ARGV = ("git", *(word for setting in _SETTINGS for word in ("-c", setting)))
 # These say how to reach a server. Every other GIT_* variable could point git at another repository.
 _TRANSPORT = ("GIT_SSH", "GIT_SSL_", "GIT_ASKPASS", "GIT_EXEC_PATH", "GIT_PROXY_", "GIT_HTTP_")
-_IDENTITY = {
+LAB_IDENTITY = {
     f"GIT_{role}_{key}": value
     for role in ("AUTHOR", "COMMITTER")
     for key, value in (("NAME", "sense-lab"), ("EMAIL", "sense-lab@localhost"))
@@ -38,7 +38,7 @@ _FOR_FLEETS = (2, 38)  # the first with `merge-tree --write-tree`
 
 def git_environment(user_config: bool = False) -> dict[str, str]:
     """With `user_config`, git has the user's logins, identity, excludes and attributes."""
-    passed = (*_TRANSPORT, *_IDENTITY, "GIT_CONFIG_") if user_config else ()
+    passed = (*_TRANSPORT, *LAB_IDENTITY, "GIT_CONFIG_") if user_config else ()
     env = {
         name: value
         for name, value in os.environ.items()
@@ -46,7 +46,7 @@ def git_environment(user_config: bool = False) -> dict[str, str]:
     }
     env |= {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
     if not user_config:
-        env |= _IDENTITY | _NO_USER_FILES
+        env |= LAB_IDENTITY | _NO_USER_FILES
     return env
 
 

@@ -81,8 +81,8 @@ class Revision:
         return self.replaced({name: other.blobs.get(name) for name in names}, message)
 
 
-def commit_tree(git: Git, tree: str, message: str, *parents: str) -> str:
-    flags = (word for parent in dict.fromkeys(parents) for word in ("-p", parent))
+def commit_tree(git: Git, tree: str, message: str, *parents: str, signed: bool = False) -> str:
+    flags = [word for parent in dict.fromkeys(parents) for word in ("-p", parent)] + ["-S"] * signed
     text = message.replace("\0", "").encode(errors="replace") + b"\n"
     return git("commit-tree", tree, *flags, stdin=text)
 

@@ -70,6 +70,18 @@ class Source(NamedTuple):
             return self
         return Source(os.path.normpath(folder / os.path.expanduser(self.location)))
 
+    def above(self, prefix: str) -> "Source":
+        """The repository in which this is the folder `prefix`."""
+        if not self.path:
+            return self
+        return Source(os.path.normpath(self.path / ("../" * prefix.count("/"))))
+
+    @property
+    def local(self) -> Path | None:
+        """Its folder, if it is a git repository on this machine."""
+        place = Source(self.identity)
+        return None if place.is_plain_folder else place.path
+
     def stored(self, lab: Lab) -> str:
         """A source within the lab moves with it."""
         if self.path and self.path.is_relative_to(lab.root):

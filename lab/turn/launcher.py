@@ -19,6 +19,7 @@ from lab.core.plan import PROMPT, SETUP_LOG, STDERR, STDOUT, USAGE
 from lab.formats import TRY_LATER, LabError, brief
 from lab.git.checkout import checkout_of, commit_changes, ignored_work, keep_reachable
 from lab.git.clone import make_clone
+from lab.git.command import Git
 from lab.git.source import stored_source
 from lab.process import environment, signals
 from lab.process.command import Command, Reach
@@ -69,7 +70,8 @@ class Launcher:
         return run._replace(usage=FREE) if run.ending.how == "unstartable" else run
 
     def hold_out(self, job: Job, paths: Sequence[str]) -> list[str]:
-        return set_aside(checkout_of(job.state), paths, job.folder)
+        places = [str(job.workplace / path) for path in paths]
+        return set_aside(checkout_of(job.state), places, job.folder)
 
     def ignored(self, job: Job) -> list[str]:
         if job.plan.run:
@@ -80,7 +82,7 @@ class Launcher:
     def keep_edits(self, job: Job, named: str | None) -> str:
         state, checkout = job.state, checkout_of(job.state)
         if named:
-            commit = checkout.git(
+            commit = Git(checkout.clone)(  # the command may have released the checkout
                 "rev-parse", "--verify", "--end-of-options", f"{named}^{{commit}}"
             )
         else:
