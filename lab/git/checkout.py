@@ -1,28 +1,37 @@
 """The lab's checkouts of its own clone.
 
-An agent may do anything to its `.git`, so the lab never runs git through it. The lab uses the
-clone and an index of its own, and writes the agent a new `.git` before every launch.
+An agent may do anything to its `.git`, and to a submodule's, so the lab never runs git through
+them. The lab uses the clone and an index of its own, and writes them anew before every launch.
+A submodule is one more checkout of the same clone.
 """
 
 import os
-from collections.abc import Collection
-from contextlib import suppress
+import time
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
+from hashlib import sha256
 from pathlib import Path
-from urllib.parse import quote
+from typing import NamedTuple
 
 from attrs import frozen
 
 from lab.formats import LabError
 from lab.git.command import Git
-from lab.git.objects import SUBMODULE, Blob, read_tree
+from lab.git.git_dir import (
+    as_variables,
+    conversions_of,
+    copy_tags,
+    lend,
+    settings_of,
+)
+from lab.git.objects import SUBMODULE, gitlinks, read_tree
 from lab.store.admission import Admission
-from lab.store.files import copy, names_in, remove, unlock
+from lab.store.files import names_in, read_tail, remove, unlock
 from lab.store.lab import Lab
 from lab.store.state import State
 
-# Files are checked out and committed byte for byte, whatever .gitattributes asks for.
-_ATTRIBUTES = "* -text -filter -ident -working-tree-encoding\n"
+_FOLDER = "040000"
 
 
 @frozen
@@ -36,10 +45,36 @@ class Checkout:
     @property
     def git(self) -> Git:
         places = {"GIT_DIR": self.clone, "GIT_WORK_TREE": self.folder, "GIT_INDEX_FILE": self.index}
-        return Git(self.folder, {name: str(path) for name, path in places.items()})
+        env = {name: str(path) for name, path in places.items()}
+        return Git(self.folder, env | as_variables(settings_of(self.clone)))
 
     def untracked(self, *flags: str) -> list[str]:
         return self.git.names("ls-files", "--others", *flags)
+
+    def submodule(self, path: str) -> "Checkout":
+        name = sha256(os.fsencode(f"{self.index.name}/{path}")).hexdigest()[:16]
+        return Checkout(self.clone, self.folder / path, self.index.with_name(f"index.{name}"))
+
+    def submodules(self) -> Iterator[tuple[str, "Checkout"]]:
+        """Those that are still folders in it, at any depth, each with its path."""
+        if not os.path.lexists(self.folder / ".gitmodules"):
+            return
+        for path in gitlinks(self.git.names("ls-files", "--stage")):
+            if is_real_folder(self.folder, path):
+                yield path, (submodule := self.submodule(path))
+                yield from ((f"{path}/{name}", inner) for name, inner in submodule.submodules())
+
+    def write_out(self, names: Iterable[str]) -> None:
+        listed = os.fsencode("".join(f"{name}\0" for name in names))
+        self.git("checkout-index", "--force", "-z", "--stdin", stdin=listed)
+
+
+class Outline(NamedTuple):
+    """What of a commit shapes its checkout. `attributes` names each .gitattributes and its blob."""
+
+    folders: list[str]
+    submodules: dict[str, str]
+    attributes: str
 
 
 def clone_of(lab: Lab, repo: str, admission: Admission) -> Path:
@@ -52,102 +87,121 @@ def checkout_of(state: State) -> Checkout:
     return Checkout(clone, lab.checkout(repo), lab.internal(repo) / "index")
 
 
-def make_inert(git_dir: Path) -> None:
-    (git_dir / "info").mkdir(exist_ok=True)
-    (git_dir / "info" / "attributes").write_text(_ATTRIBUTES)
+@contextmanager
+def blank_checkout(clone: Path, commit: str) -> Iterator[Checkout]:
+    """One with `commit` in its index and no file yet, so only that commit's attributes count."""
+    from tempfile import TemporaryDirectory
 
-
-def object_format(commit: str) -> str:
-    return "sha256" if len(commit) == 64 else "sha1"
+    with TemporaryDirectory() as place:
+        checkout = Checkout(clone, Path(place, "files"), Path(place, "index"))
+        checkout.folder.mkdir()
+        checkout.git("read-tree", commit)
+        yield checkout
 
 
 def reset(checkout: Checkout, commit: str, spared: Collection[str] = ()) -> None:
     """Leave exactly `commit` in the folder, and if they can be saved, the paths in `spared`."""
     try:
-        _tidy(checkout, commit, spared)
+        _fill(checkout, commit, spared)
     except (LabError, OSError):  # such as a folder that the agent made read-only
         remove(checkout.folder)
         remove(checkout.index)
-        _tidy(checkout, commit, ())
-    _write_git_dir(checkout, commit)
+        _fill(checkout, commit, ())
+    copy_tags(checkout.clone, checkout.folder / ".git")
 
 
 def sweep(checkout: Checkout, commit: str) -> list[str]:
-    """Undo all that `setup` did but in ignored paths, and name those."""
-    left = ignored_work(checkout, ())
+    """Undo all that `setup` did but what it made in ignored paths and submodules, and name that."""
+    listed = untaken(checkout)
+    # git also lists a folder when all that is in it is ignored, which may not stay so.
+    holders = {str(folder) for path in listed for folder in Path(path).parents}
+    left = [path for path in listed if path not in holders]
     reset(checkout, commit, left)
     return left
 
 
-def ignored_work(checkout: Checkout, left: Collection[str]) -> list[str]:
-    """What is in the folder that no commit takes, apart from what `setup` has `left`."""
-    ignored = checkout.untracked("--ignored", "--exclude-standard", "--directory")
-    return [path.rstrip("/") for path in ignored if path.rstrip("/") not in left]
+def untaken(checkout: Checkout) -> list[str]:
+    """The new files and folders that no commit takes: the ignored, and those in submodules."""
+    paths = checkout.untracked("--ignored", "--exclude-standard", "--directory")
+    for path, submodule in checkout.submodules():
+        paths += (f"{path}/{name}" for name in submodule.untracked("--directory"))
+    return [path.rstrip("/") for path in paths]
 
 
-def _tidy(checkout: Checkout, commit: str, spared: Collection[str]) -> None:
-    _make_real(checkout)
+def _fill(checkout: Checkout, commit: str, spared: Collection[str]) -> None:
+    make_real(checkout)
     remove(checkout.folder / ".git")
-    checkout.git("read-tree", "--reset", "-u", commit)
+    outline = outline_of(checkout.clone, commit)
+    _check_out(checkout, commit, outline)
     # git lists nothing that is in a `.git`, a submodule or a folder that it cannot read.
-    for path, entry in _folders(checkout, commit).items():
-        folder = f"{checkout.folder}/{path}"
+    for path in outline.folders:
+        if os.path.islink(folder := f"{checkout.folder}/{path}"):
+            raise LabError(f"{folder} has become a link. Remove it.")
         unlock(folder)
-        for name in names_in(folder) if entry.mode == SUBMODULE else (".git",):
-            remove(f"{folder}/{name}")
+        remove(f"{folder}/.git")
     for path in checkout.untracked("--directory"):
         _prune(checkout.folder, path.rstrip("/"), spared)
+    for path, pinned in outline.submodules.items():
+        inside = {kept.removeprefix(f"{path}/") for kept in spared if kept.startswith(f"{path}/")}
+        _fill_submodule(checkout.submodule(path), pinned, inside)
+    lend(checkout.clone, checkout.folder / ".git", commit, checkout.index)
 
 
-@lru_cache(maxsize=2)
-def _folders(checkout: Checkout, commit: str) -> dict[str, Blob]:
-    return read_tree(checkout.git, commit, "-d")
+def _fill_submodule(submodule: Checkout, commit: str, spared: Collection[str]) -> None:
+    make_real(submodule)
+    if Git(submodule.clone).commit_of(commit):
+        _fill(submodule, commit, spared)
+        return
+    remove(submodule.index)
+    for name in names_in(submodule.folder):
+        _prune(submodule.folder, name, spared)
 
 
-def snapshot(checkout: Checkout, *left_out: str) -> str:
-    """The tree of all that is in the folder and not ignored."""
-    _make_real(checkout)
-    scope = ("--", ".", *(f":(exclude,literal){path}" for path in left_out))
-    # git takes a folder with a `.git` for a submodule, unless the index has a path under it.
-    entered: set[str] = set()
-    while (
-        nested := {p for p in checkout.untracked("--exclude-standard", *scope) if p[-1] == "/"}
-        - entered
-    ):
-        blob = checkout.git("hash-object", "-w", "--stdin")
-        rows = "".join(f"100644 {blob}\t{path}.sense-lab-marker\0" for path in nested)
-        checkout.git("update-index", "-z", "--index-info", stdin=os.fsencode(rows))
-        entered |= nested
-    checkout.git("add", "--all", *scope)
-    return checkout.git("write-tree")
+def _check_out(checkout: Checkout, commit: str, outline: Outline) -> None:
+    git, note = checkout.git, Path(f"{checkout.index}.rules")
+    rules = os.fsencode(outline.attributes) + conversions_of(checkout.clone)
+    if rules != read_tail(note, len(rules) + 1):
+        remove(checkout.index)  # or git would leave unchanged files in their old form
+        note.write_bytes(rules)
+    git("read-tree", "--reset", "-u", commit)
+    if rules and modified(checkout):
+        # These blobs are not as git would store them today, so each looks changed whenever git
+        # reads its file. It reads none that is older than the index, by the whole second.
+        remove(checkout.index)
+        git("read-tree", "--reset", "-u", commit)
+        time.sleep(1.02 - time.time() % 1)
+        os.utime(checkout.index)
 
 
-def commit_changes(checkout: Checkout, parent: str, message: str) -> str:
-    """A commit of the folder as it is, or `parent` if nothing changed."""
-    tree = snapshot(checkout)
-    if tree == checkout.git("rev-parse", f"{parent}^{{tree}}"):
-        return parent
-    return checkout.git("commit-tree", tree, "-p", parent, "-m", message)
+@lru_cache(maxsize=16)
+def outline_of(clone: Path, commit: str) -> Outline:
+    folders, submodules, attributes = [], {}, ""
+    for path, entry in read_tree(Git(clone), commit, "-t").items():
+        if entry.mode == _FOLDER:
+            folders.append(path)
+        elif entry.mode == SUBMODULE:
+            submodules[path] = entry.id
+        elif is_attributes(path):
+            attributes += f"{entry.id} {path}\n"
+    return Outline(folders, submodules, attributes)
 
 
-def keep_reachable(clone: Path, repo: str, name: str, commit: str) -> None:
-    escaped = "/".join(
-        quote(part, safe="").replace(".", "%2E").replace("~", "%7E") for part in (repo, name)
-    )
-    Git(clone)("update-ref", f"refs/attempts/{escaped}", commit)
+def modified(checkout: Checkout) -> list[str]:
+    """Unlike `git diff`, this starts no git in a submodule."""
+    rows = checkout.git.names("ls-files", "--stage", "--modified")
+    return [row.partition("\t")[2] for row in rows if not row.startswith(SUBMODULE)]
 
 
-def export(clone: Path, commit: str, folder: Path) -> None:
-    """A repository of that one commit, with nothing in it that leads back to the lab."""
-    folder.mkdir(parents=True, exist_ok=True)
-    git = Git(folder)
-    git("init", "--template=", "-b", "main", f"--object-format={object_format(commit)}")
-    make_inert(folder / ".git")
-    git("fetch", "--depth=1", "--no-tags", "--no-write-fetch-head", clone, commit)
-    git("reset", "--hard", commit)
+def is_attributes(path: str) -> bool:
+    return path.rpartition("/")[2] == ".gitattributes"
 
 
-def _make_real(checkout: Checkout) -> None:
+def is_real_folder(top: Path, path: str) -> bool:
+    folder = os.path.join(os.path.realpath(top), path)
+    return os.path.isdir(folder) and os.path.realpath(folder) == folder
+
+
+def make_real(checkout: Checkout) -> None:
     if checkout.folder.is_symlink() or not checkout.folder.is_dir():
         remove(checkout.folder)
         checkout.folder.mkdir(parents=True)
@@ -163,32 +217,3 @@ def _prune(folder: Path, path: str, spared: Collection[str]) -> None:
             _prune(folder, f"{path}/{name}", spared)
     else:
         remove(folder / path)
-
-
-def _write_git_dir(checkout: Checkout, commit: str) -> None:
-    git_dir = checkout.folder / ".git"
-    for folder in ("", "objects", "objects/info", "refs", "refs/heads"):
-        os.mkdir(f"{git_dir}/{folder}")
-    sha256 = object_format(commit) == "sha256"
-    files = {
-        "HEAD": "ref: refs/heads/work\n",
-        "refs/heads/work": f"{commit}\n",
-        "objects/info/alternates": os.path.relpath(checkout.clone / "objects", git_dir / "objects"),
-        "config": f"[core]\n\trepositoryformatversion = {int(sha256)}\n\tbare = false\n"
-        "[user]\n\tname = sense-lab\n\temail = sense-lab@localhost\n"
-        + ("[extensions]\n\tobjectformat = sha256\n" if sha256 else ""),
-    }
-    for name, text in files.items():
-        with open(f"{git_dir}/{name}", "wb") as file:
-            file.write(os.fsencode(text))
-    make_inert(git_dir)
-    # Many projects take their version from the last tag.
-    with suppress(FileNotFoundError), open(checkout.clone / "packed-refs", "rb") as refs:
-        (git_dir / "packed-refs").write_bytes(b"".join(r for r in refs if b" refs/tags/" in r))
-    # With its time, by which git tells whether a file may have changed since it was indexed.
-    copy(checkout.index, git_dir / "index")
-    written = checkout.index.stat()
-    os.utime(git_dir / "index", ns=(written.st_atime_ns, written.st_mtime_ns))
-    for name in ("shallow", "info/exclude"):
-        if (checkout.clone / name).exists():
-            copy(checkout.clone / name, git_dir / name)

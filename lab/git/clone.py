@@ -10,8 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from lab.formats import LabError
-from lab.git.checkout import object_format
 from lab.git.command import Git
+from lab.git.objects import object_format
 from lab.git.origin import NoSuchCommit, Origin, new_repository, no_commit, open_repository
 from lab.git.plain import open_folder
 from lab.git.revision import Revision

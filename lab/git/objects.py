@@ -1,12 +1,14 @@
 """Reading trees and blobs, so that no working tree, filter or replacement has a say."""
 
-from collections.abc import Iterable
+import hashlib
+import os
+from collections.abc import Iterable, Mapping
 from io import BytesIO
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from lab.formats import LabError
 from lab.git.command import Git
-from lab.store.files import shown
+from lab.store.files import CHUNK, shown
 
 LINK, SUBMODULE = "120000", "160000"
 _UNREPLACED = "--no-replace-objects"
@@ -18,6 +20,33 @@ class Blob(NamedTuple):
     mode: str
     id: str
     size: int = 0
+
+    @property
+    def is_file(self) -> bool:
+        return self.mode.startswith("100")
+
+
+def object_format(id: str) -> str:
+    return "sha256" if len(id) == 64 else "sha1"
+
+
+def blob_id(content: IO[bytes], size: int, like: str) -> str:
+    """The id that `content` has in a repository where `like` is one."""
+    hashed = hashlib.new(object_format(like), b"blob %d\0" % size)
+    while chunk := content.read(CHUNK):
+        hashed.update(chunk)
+    return hashed.hexdigest()
+
+
+def index_rows(entries: Mapping[str, Blob]) -> bytes:
+    """The input of `update-index -z --index-info`."""
+    return os.fsencode("".join(f"{b.mode} {b.id}\t{name}\0" for name, b in entries.items()))
+
+
+def gitlinks(staged: Iterable[str]) -> dict[str, Blob]:
+    """The submodules among the rows of `ls-files --stage`."""
+    rows = (row.partition("\t") for row in staged if row.startswith(SUBMODULE))
+    return {path: Blob(SUBMODULE, facts.split()[1]) for facts, _, path in rows}
 
 
 def read_tree(git: Git, commit: str, *flags: str) -> dict[str, Blob]:

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lab.formats import LabError
-from lab.git.checkout import make_inert, object_format
 from lab.git.command import Git
+from lab.git.git_dir import make_inert
+from lab.git.objects import object_format
 from lab.git.partial import complete
 from lab.git.remote import FETCH, Config, Unreachable, config_of, reach
 from lab.git.revision import borrow

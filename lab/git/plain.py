@@ -3,8 +3,9 @@
 import os
 from pathlib import Path
 
-from lab.git.checkout import Checkout, snapshot
+from lab.git.checkout import Checkout
 from lab.git.command import Git
+from lab.git.edits import snapshot
 from lab.git.ignores import rules_above
 from lab.git.origin import Origin, new_repository, no_commit, read_also
 from lab.git.source import Source

@@ -1,15 +1,18 @@
 """A commit as a set of files, and new commits made from it. No checkout is touched."""
 
 import os
-from collections.abc import Iterable, Mapping
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from lab.git.checkout import make_inert
+from lab.git.checkout import blank_checkout, is_real_folder
 from lab.git.command import Git
-from lab.git.objects import LINK, SUBMODULE, Blob, read_blobs, read_tree
-from lab.git.worktree import LITTER, WorkingTree
+from lab.git.git_dir import ATTRIBUTES, copy_habits
+from lab.git.habits import habits_of, write_habits
+from lab.git.objects import LINK, SUBMODULE, Blob, gitlinks, index_rows, read_blobs, read_tree
+from lab.git.worktree import WorkingTree
 from lab.store.files import copy
 
 
@@ -68,13 +71,27 @@ class Revision:
         if not entries and not parents:
             return self
         gone = Blob("0", "0" * len(self.commit))
-        rows = (f"{(b or gone).mode} {(b or gone).id}\t{name}\0" for name, b in entries.items())
+        rows = index_rows({name: blob or gone for name, blob in entries.items()})
         with TemporaryDirectory() as folder:
             git = self.git._replace(env={**self.git.env, "GIT_INDEX_FILE": f"{folder}/index"})
             git("read-tree", self.commit)
-            git("update-index", "-z", "--index-info", stdin=os.fsencode("".join(rows)))
+            git("update-index", "-z", "--index-info", stdin=rows)
             tree = git("write-tree")
         return Revision(self.git, commit_tree(self.git, tree, message, *(parents or [self.commit])))
+
+    def adding(self, files: Mapping[str, Path], message: str = "add") -> "Revision":
+        """The same, with each of `files` stored under its name as a checkout's would be."""
+        if not files:
+            return self
+        with blank_checkout(self.git.cwd, self.commit) as checkout:
+            for name, path in files.items():
+                (checkout.folder / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(path, checkout.folder / name, follow_symlinks=False)
+            checkout.git("update-index", "--add", "--replace", "--", *files)
+            tree = checkout.git("write-tree")
+        if tree == self.tree:
+            return self
+        return Revision(self.git, commit_tree(self.git, tree, message, self.commit))
 
     def taking(self, other: "Revision", names: Iterable[str], message: str = "take") -> "Revision":
         """The same, but with `names` as `other` has them."""
@@ -99,22 +116,44 @@ def stored_file(git: Git, path: Path) -> Blob:
 
 
 def borrow(lender: Git, git_dir: Path) -> Git:
-    """A new repository that reads the lender's objects. What is written to it stays in it."""
-    places = ("--git-path", "objects", "--git-path", "shallow", "--git-path", "info/exclude")
-    kind, objects, *files = lender("rev-parse", "--show-object-format", *places).split("\n")
+    """A new repository with the lender's objects and habits. What is written to it stays in it."""
+    places = ("--git-path", "objects", "--git-path", "shallow")
+    kind, objects, shallow = lender("rev-parse", "--show-object-format", *places).split("\n")
     git_dir.mkdir(parents=True)
     git = Git(git_dir)
     git("init", "-q", "--bare", "--template=", f"--object-format={kind}")
-    make_inert(git_dir)
-    (git_dir / "objects/info/alternates").write_bytes(os.fsencode(lender.cwd / objects) + b"\n")
     tags = lender.run("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags").stdout
     (git_dir / "packed-refs").write_bytes(tags)
-    for theirs, name in zip(files, ("shallow", "info/exclude"), strict=True):
-        if (lender.cwd / theirs).is_file():
-            copy(lender.cwd / theirs, git_dir / name)
-    with open(git_dir / "info/exclude", "a") as excluded:
-        excluded.write(f"\n{LITTER}")
+    stores = [lender.cwd / objects]
+    if lender.user_config:
+        stores += _submodule_stores(lender)
+        habits = habits_of(lender)
+        # `as_revision` stores such files as they are in the working tree.
+        habits[ATTRIBUTES] += b"\n* -ident -working-tree-encoding\n"
+        write_habits(git_dir, habits)
+    else:
+        copy_habits(stores[0].parent, git_dir)
+    lines = (os.fsencode(store) + b"\n" for store in stores)
+    (git_dir / "objects/info/alternates").write_bytes(b"".join(lines))
+    if (lender.cwd / shallow).is_file():
+        copy(lender.cwd / shallow, git_dir / "shallow")
     return git
+
+
+def _submodule_stores(git: Git) -> Iterator[Path]:
+    """Where the submodules that are filled in a working tree keep their objects."""
+    for path in _submodules(git):
+        inner = git._replace(cwd=git.cwd / path)
+        is_filled = is_real_folder(git.cwd, path) and (inner.cwd / ".git").exists()
+        if is_filled and (objects := inner.ask("rev-parse", "--git-path", "objects")):
+            yield inner.cwd / objects
+            yield from _submodule_stores(inner)
+
+
+def _submodules(git: Git) -> dict[str, Blob]:
+    if not (git.cwd / ".gitmodules").exists():
+        return {}
+    return gitlinks(git.names("ls-files", "--stage"))
 
 
 def as_revision(work: WorkingTree, names: Iterable[str], *known: Revision) -> Revision:
@@ -127,4 +166,4 @@ def as_revision(work: WorkingTree, names: Iterable[str], *known: Revision) -> Re
             entries[name] = same or stored_file(known[0].git, path)
     for each in reversed(known):
         entries |= {name: blob for name, blob in each.blobs.items() if blob.mode == SUBMODULE}
-    return known[0].replaced(entries)
+    return known[0].replaced(entries | _submodules(work.git))

@@ -2,13 +2,15 @@
 
 import hashlib
 import os
+from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
 from lab.formats import Exit, LabError, brief
 from lab.git.command import Git
-from lab.git.objects import LINK, Blob
-from lab.store.files import digest, shown
+from lab.git.lfs import pointer
+from lab.git.objects import LINK, Blob, blob_id
+from lab.store.files import shown
 
 CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis")
 # What installing and testing leave behind is no change, also where a project does not ignore it.
@@ -76,16 +78,13 @@ class WorkingTree(NamedTuple):
         data = self.content(name)
         if data is None or blob is None or (self.top / name).is_symlink() != (blob.mode == LINK):
             return False
-        algorithm = "sha1" if len(blob.id) == 40 else "sha256"
 
         def stored(form: bytes) -> bool:
-            return hashlib.new(algorithm, b"blob %d\0%b" % (len(form), form)).hexdigest() == blob.id
+            return blob_id(BytesIO(form), len(form), blob.id) == blob.id
 
         if stored(data) or (b"\0" not in data and stored(data.replace(b"\r\n", b"\n"))):
             return True
-        version = "version https://git-lfs.github.com/spec/v1"
-        pointer = f"{version}\noid sha256:{digest(self.top / name)}\nsize {len(data)}\n"
-        return stored(pointer.encode())
+        return stored(pointer(hashlib.sha256(data).hexdigest(), len(data)))
 
 
 def open_working_tree(folder: Path, scratch: Path) -> WorkingTree:

@@ -17,9 +17,11 @@ from lab.core.cost import FREE, Usage, price_of, total
 from lab.core.ending import Ending, Run, never_started
 from lab.core.plan import PROMPT, SETUP_LOG, STDERR, STDOUT, USAGE
 from lab.formats import TRY_LATER, LabError, brief
-from lab.git.checkout import checkout_of, commit_changes, ignored_work, keep_reachable
+from lab.git.checkout import checkout_of
 from lab.git.clone import make_clone
 from lab.git.command import Git
+from lab.git.dropped import ignored_work
+from lab.git.edits import commit_changes, keep_reachable
 from lab.git.source import stored_source
 from lab.process import environment, signals
 from lab.process.command import Command, Reach

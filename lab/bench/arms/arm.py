@@ -29,7 +29,8 @@ from lab.core.cost import FREE, Usage
 from lab.core.ending import Run
 from lab.core.plan import PROMPT, SETUP_LOG, STDERR, STDOUT
 from lab.formats import TRY_LATER, brief
-from lab.git.checkout import checkout_of, export
+from lab.git.checkout import checkout_of
+from lab.git.export import export
 from lab.process import signals
 from lab.process.command import Command, Reach
 from lab.process.environment import child_environment, new_scratch, scratch
