@@ -4,21 +4,25 @@ The clone holds the commits that were brought into it, with their history, tags,
 LFS files. Objects are copied by name from a scratch repository, so nothing later comes along.
 """
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from lab.formats import LabError
+from lab.formats import LabError, brief
 from lab.git.command import Git
 from lab.git.objects import object_format
 from lab.git.origin import NoSuchCommit, Origin, new_repository, no_commit, open_repository
 from lab.git.plain import open_folder
 from lab.git.revision import Revision
 from lab.git.source import Source
+from lab.git.submodules import open_submodule, submodules_of
 from lab.git.transfer import copy_history, keep
-from lab.store.files import names_in, remove, shown, staging_folder
+from lab.store.files import names_in, read_json, remove, replace, shown, staging_folder
 from lab.store.lab import Lab
+
+_LACKING = "lacking"
 
 
 def inspect(source: Source) -> None:
@@ -74,8 +78,8 @@ def bring(lab: Lab, source: Source, clone: Path, commit: str) -> None:
 
 
 def lacking(clone: Path, commit: str) -> list[str]:
-    """A sentence for each part of `commit` that could not be had."""
-    return []
+    """Each part of `commit` that could not be had when it was last brought, with the remedy."""
+    return list(read_json(clone / _LACKING / commit).get("sentences", []))
 
 
 def _open(lab: Lab, source: Source, scratch: Path, clone: Path, wanted: str | None) -> Origin:
@@ -90,3 +94,29 @@ def _open(lab: Lab, source: Source, scratch: Path, clone: Path, wanted: str | No
 def _take(origin: Origin, clone: Path) -> None:
     copy_history(origin, clone, tags := origin.tags)
     keep(clone, f"refs/pins/{origin.commit}", origin.commit, tags)
+    record = clone / _LACKING / origin.commit
+    if sentences := list(_take_parts(origin, clone, origin.theirs)):
+        replace(record, json.dumps({"sentences": sentences}).encode())
+    else:
+        remove(record)
+
+
+def _take_parts(origin: Origin, clone: Path, own: Git | None, prefix: str = "") -> Iterator[str]:
+    """Take what the commit only points to, and say what could not be had.
+
+    `own` is the user's repository, if the source is local, and `prefix` is the way from its top.
+    """
+    for submodule in submodules_of(origin):
+        path = prefix + submodule.path
+        with staging_folder(origin.git.cwd / "submodule") as staging:
+            try:
+                inner = open_submodule(submodule, staging / "git", clone)
+            except LabError as error:
+                fill = "`git submodule update --init --recursive`"
+                remedy = f" Or run {fill} in {shown(own.cwd)}." if own and submodule.url else ""
+                yield f"The submodule {brief(path, 200)} is left empty: {error}{remedy}"
+                continue
+            if inner:
+                copy_history(inner, clone)
+                keep(clone, f"refs/submodules/{inner.commit}", inner.commit)
+                yield from _take_parts(inner, clone, own, f"{path}/")

@@ -1,15 +1,20 @@
 """Driving one repository, in this process, so that its phases can be watched."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 
 from lab.core.position import Standing
 from lab.core.record import CONSENT
 from lab.crank import Crank, Turn
+from lab.git.checkout import clone_of
+from lab.git.clone import lacking
+from lab.git.source import Source
 from lab.process import signals
 from lab.store import lock
+from lab.store.admission import Admission
 from lab.store.files import shown
+from lab.store.lab import Lab
 from lab.store.state import State
 from lab.turn.admit import admitting
 from lab.turn.decisions import chosen, decide
@@ -25,10 +30,9 @@ def turn_requested(
     lab, source = crank.lab, asked.source
     with ExitStack() as held:
         if source:
-            pin = (held.enter_context(admitting(lab, asked)).commit or "")[:12]
-            audience.note(f"Admitted {shown(source.public)} as {asked.repo}, pinned at {pin}.")
-            if source.path and not source.is_plain_folder:
-                audience.note("What is not committed there is not part of it.")
+            admission = held.enter_context(admitting(lab, asked))
+            for note in _admitted(lab, asked.repo, source, admission):
+                audience.note(note)
         else:
             _note_stand_ins(crank, state, audience)
             if crank.may_run(state):
@@ -55,6 +59,16 @@ def pay(crank: Crank, repo: str, audience: Audience, until: bool, wait: bool) ->
             return until and turn.state.position.owes and turn.state.position.cycle == cycle
 
         return _drive(crank, state, audience, wait, is_covered)
+
+
+def _admitted(lab: Lab, repo: str, source: Source, admission: Admission) -> Iterator[str]:
+    pin = admission.commit or ""
+    yield f"Admitted {shown(source.public)} as {repo}, pinned at {pin[:12]}."
+    if source.path and not source.is_plain_folder:
+        yield "What is not committed there is not part of it."
+    if lacks := lacking(clone_of(lab, repo, admission), pin):
+        yield from lacks
+        yield f"Once that is mended, remove {shown(lab.tree(repo))} and admit it again."
 
 
 def _note_stand_ins(crank: Crank, state: State, audience: Audience) -> None:
