@@ -6,6 +6,7 @@ PLAN_BYTES = 16 * MIB
 VERDICT_BYTES = 8 * MIB
 RECORD_BYTES = 64 * MIB  # JSON escapes can make a verdict's table six times longer
 USAGE_BYTES = 16 * MIB
+JUNIT_BYTES = 32 * MIB  # all the files of one report together
 YAML_CHARS = MIB // 4
 YAML_VALUES = 50_000  # with every alias expanded
 NESTING = 64

@@ -11,6 +11,10 @@ const test = require("node:test"), assert = require("node:assert");
 const add = require("calc");
 test("adds", () => assert.equal(add(40, 2), 42));
 """
+NODE_TODO = """\
+const { describe, todo } = require("node:test");
+describe("later", () => todo("divides", () => { throw new Error("not yet") }));
+"""
 
 
 @pytest.mark.parametrize(
@@ -34,8 +38,11 @@ def test_the_path_is_given_as_a_placeholder_a_variable_or_the_last_argument(proj
         (GOOD.replace("<testsuite", '<testsuite errors="1"'), WRITE, "could not be collected"),
         ("<testsuites/>", WRITE, "no test was collected"),
         ("<testsuite>", WRITE, "is not XML"),
+        ("<testsuite>" * 2000 + "</testsuite>" * 2000, WRITE, "past the limit of 64 levels"),
+        (GOOD, "G1 [T1:junit] `truncate -s 33M {junit}`", "over the limit of 33,554,432"),
         (GOOD, "G1 [T1:junit] `cp report.xml {junit}; false`", "exited with status 1"),
     ],
+    ids=range(8),
 )
 def test_junit_is_red_unless_the_report_and_the_status_are_green(project, xml, ticket, said):
     report = project({"report.xml": xml}).verify(ticket)
@@ -70,8 +77,9 @@ def has_node():
 
 
 @pytest.mark.skipif(not has_node(), reason="needs Node.js 20 or later")
-def test_a_node_workspace_is_replayed_with_its_dependencies(project, world):
-    made = project({"test/add.test.js": NODE_TEST, ".gitignore": "node_modules\n"})
+def test_a_node_workspace_is_replayed_and_its_failing_todo_is_no_failure(project, world):
+    tests = {"test/add.test.js": NODE_TEST, "test/later.test.js": NODE_TODO}
+    made = project(tests | {".gitignore": "node_modules\n"})
     world.env["PATH"] += f":{shutil.which('node').rpartition('/')[0]}"
     made.write({"node_modules/plus/index.js": "module.exports = (a, b) => a + b"})
     made.write({"calc/index.js": "module.exports = require('plus')"})

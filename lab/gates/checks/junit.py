@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from shlex import quote
-from xml.etree.ElementTree import Element, ParseError, fromstring
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser, fromstring
 
 from attrs import evolve
 
-from lab.formats import decode
+from lab.formats import LabError, decode, limits
 from lab.gates.checks.commands import shell, untried
 from lab.gates.checks.suite import broke_off, finished, worst
 from lab.gates.report import Outcome, Results
@@ -39,9 +39,9 @@ def junit(site: Site, arguments: Sequence[str]) -> Outcome:
         why = f"the command {ran.ended} and wrote no JUnit XML to the path it was given"
         return broke_off(ran.outcome("fail", why))
     try:
-        roots = [fromstring(_text(path)) for path in paths]
-    except ParseError as error:
-        return broke_off(ran.outcome("fail", f"its report is not XML: {error}"))
+        roots = _read(paths)
+    except LabError as error:
+        return broke_off(ran.outcome("fail", str(error)))
     tests, files, told = [], [], []
     seen: Counter[str] = Counter()
     for root in roots:
@@ -53,12 +53,45 @@ def junit(site: Site, arguments: Sequence[str]) -> Outcome:
                 # Some runners give many tests one name, and the loss of one must still show.
                 seen[name] += 1
                 tests.append((name if seen[name] == 1 else f"{name} #{seen[name]}", state))
-            told += [f"\n{name}: {text}\n" for text in _complaints(case)]
-        if not told and any(_counts_failures(suite) for suite in root.iter()):
+            if state == "failed":
+                told += [f"\n{name}: {text}\n" for text in _complaints(case)]
+        if not told and any(map(_hides_failures, root.iter())):
             files.append((root.get("name") or "the suite", "failed"))
     # A runner that writes a report often prints nothing, and the next attempt needs the reasons.
     ran = evolve(ran, output=ran.output + "".join(told).encode())
     return finished(ran, Results(worst(tests), worst(files)))
+
+
+class _Shallow(TreeBuilder):
+    """Builds a report's tree, and stops at one that is nested too deep."""
+
+    depth = 0
+
+    def start(self, tag: str, attributes: dict[str, str], /) -> Element:
+        self.depth += 1
+        if self.depth > limits.NESTING:
+            raise LabError(
+                f"its report is nested past the limit of {limits.NESTING} levels. "
+                "Nest the suites less deeply"
+            )
+        return super().start(tag, attributes)
+
+    def end(self, tag: str, /) -> Element:
+        self.depth -= 1
+        return super().end(tag)
+
+
+def _read(paths: Sequence[Path]) -> list[Element]:
+    size = sum(path.stat().st_size for path in paths)
+    if size > limits.JUNIT_BYTES:
+        raise LabError(
+            f"its report has {size:,} bytes, over the limit of {limits.JUNIT_BYTES:,}. "
+            "Keep the tests' output out of it, or split the gate"
+        )
+    try:
+        return [fromstring(_text(path), XMLParser(target=_Shallow())) for path in paths]
+    except ParseError as error:
+        raise LabError(f"its report is not XML: {error}") from None
 
 
 def _text(path: Path) -> str:
@@ -90,9 +123,11 @@ def _complaints(case: Element) -> list[str]:
     return [(child.text or "").strip() or child.get("message", "") for child in faults]
 
 
-def _counts_failures(suite: Element) -> bool:
+def _hides_failures(suite: Element) -> bool:
+    """Whether it counts failures and shows none. It counts a failing todo, which it does show."""
     counts = (suite.get(key, "0") for key in ("failures", "errors"))
-    return suite.tag.startswith("testsuite") and any(n.strip("0 ") for n in counts)
+    has_failures = suite.tag.startswith("testsuite") and any(n.strip("0 ") for n in counts)
+    return has_failures and not any(map(_complaints, suite.iter("testcase")))
 
 
 def _file(case: Element, folder: Path) -> str | None:
