@@ -6,7 +6,7 @@ import shutil
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from shlex import join, quote
+from shlex import join
 from tempfile import mkdtemp
 from typing import Any
 
@@ -117,7 +117,8 @@ class Site:
         settings = {
             "PYTHONDONTWRITEBYTECODE": "1",
             "PYTHONUNBUFFERED": "1",
-            "PYTEST_ADDOPTS": f"-o {quote(f'cache_dir={cache}/pytest')}",
+            # pytest's cache follows it. `-o cache_dir` is refused where that plugin is off.
+            "TOX_ENV_DIR": str(cache),
             "RUFF_CACHE_DIR": f"{cache}/ruff",
             "MYPY_CACHE_DIR": f"{cache}/mypy",
             "HYPOTHESIS_STORAGE_DIRECTORY": f"{cache}/hypothesis",

@@ -24,7 +24,10 @@ def pytest(site: Site, arguments: Sequence[str]) -> Outcome:
     if site.thorough or site.only is not None:
         arguments = ("--continue-on-collection-errors", *arguments, "--maxfail=0")
     canary = f"test_{os.urandom(6).hex()}"
-    ran = site.child("pytest", command, arguments=arguments, only=site.only, canary=canary)
+    cache = str(site.scratch / "cache" / "pytest")
+    ran = site.child(
+        "pytest", command, arguments=arguments, only=site.only, canary=canary, cache=cache
+    )
     if any(row["outcome"] == PASSED for row in ran.of("canary")):
         return broke_off(ran.outcome("fail", TAMPERED))
     results = _results(ran)

@@ -21,6 +21,12 @@ def _id(nodeid: str) -> str:
     return os.path.relpath(os.path.join(_root[0], path), _HERE) + colons + name
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config: Any) -> None:
+    """A `cache_dir` of the project's own would be in the work. No public call overrides it."""
+    config._inicache["cache_dir"] = ORDERS["cache"]
+
+
 def pytest_configure(config: Any) -> None:
     _root[0] = str(getattr(config, "rootpath", None) or config.rootdir)
     names = (config.getini("python_functions"), config.getini("python_classes"))
