@@ -1,5 +1,6 @@
 """Starting an agent under the supervisor, and finding out what came of it."""
 
+import os
 from pathlib import Path
 
 from lab.agents.access import Access, access_of
@@ -11,8 +12,19 @@ from lab.core.cost import Usage
 from lab.core.ending import Run, never_started
 from lab.core.plan import STDERR, STDOUT
 from lab.process.command import Command, Reach
-from lab.process.environment import child_environment, resolve_argv, scratch, unrunnable
+from lab.process.environment import (
+    Variables,
+    bound_to,
+    child_environment,
+    resolve_argv,
+    scratch,
+    unrunnable,
+    variables_of,
+)
+from lab.process.folders import copy_contents, real_folder
+from lab.process.space import SAID_BYTES, lack_of_space
 from lab.process.supervisor import supervise
+from lab.store.files import names_in, read_tail, remove
 from lab.store.lab import Lab
 from lab.store.settings import Settings
 
@@ -20,7 +32,8 @@ from lab.store.settings import Settings
 def call_agent(lab: Lab, settings: Settings, call: Call, watch: Watch | None = None) -> Run:
     agent, access = call.agent, access_of(call.agent, call.model)
     # The user's own command may be in the checkout, so it is simply tried.
-    absent = _absent_program(lab, agent) if agent.kind.package else None
+    may_be_inside = not agent.kind.package and "/" in (agent.command or agent.kind.program)[0]
+    absent = None if may_be_inside else _absent_program(lab, agent)
     if obstacle := absent or absent_sandbox(agent) or access.blocked:
         return never_started(obstacle)
     monitor = monitor_of(agent.name, call.logs)
@@ -35,14 +48,30 @@ def call_agent(lab: Lab, settings: Settings, call: Call, watch: Watch | None = N
         return is_over
 
     with scratch(call.scratch):
+        furnish_home(call.home, call.prepared, agent)
         access.stage(call.home)
         command = agent.kind.command(call, _plain_command(lab, settings, call, access))
-        born = int(call.scratch.stat().st_ctime) - 1  # the file system's clock may be coarse
         ending = supervise(command, tick)
-    clear_traces(call, access.secrets, born)
+        starved = starvation(call.logs)
+    clear_traces(call, command.secrets)
     monitor.catch_up(last=True)
-    run = Run(ending, spent(), call.model, sandboxed=bool(command.reach), secrets=access.secrets)
+    run = Run(ending, spent(), call.model, sandboxed=bool(command.reach), secrets=command.secrets)
+    run = run._replace(starved=starved)
     return monitor.judged(run, access.login.source if access.login else "its credentials")
+
+
+def furnish_home(home: Path, prepared: Path | None, agent: Agent) -> None:
+    """A copy, so that neither a login nor anything else of this launch reaches the next."""
+    if not (prepared and names_in(prepared)):
+        return
+    copy_contents(prepared, home)
+    for place in map(Path, agent.kind.own_places):
+        remove(real_folder(home, place.parent) / place.name)
+
+
+def starvation(logs: Path) -> str | None:
+    """Ask before the launch's scratch folder is removed."""
+    return lack_of_space(said=read_tail(logs / STDERR, SAID_BYTES))
 
 
 def obstacles(lab: Lab, agent: Agent, model: str | None) -> list[str]:
@@ -64,7 +93,11 @@ def _absent_program(lab: Lab, agent: Agent) -> str | None:
 
 def _plain_command(lab: Lab, settings: Settings, call: Call, access: Access) -> Command:
     agent, path = call.agent, {"PATH": call.path} if call.path else {}
-    env = child_environment(call.scratch, agent.env, access.env, call.assignment.variables(), path)
+    variables = variables_of(settings)
+    layers = call.env, agent.env, access.env, call.assignment.variables(), path
+    env = child_environment(
+        call.scratch, _without_logins(variables, call), *layers, programs=call.programs
+    )
     for other in access.others:
         if access.login and other.source not in access.login.env:
             env.pop(other.source, None)
@@ -73,14 +106,28 @@ def _plain_command(lab: Lab, settings: Settings, call: Call, access: Access) -> 
     own = Reach((call.checkout, call.assignment.folder, call.scratch), needed=tuple(servers))
     reach = confinement(lab, settings, agent)
     return Command(
-        resolve_argv(words or agent.kind.program, lab.root),
+        # Before the project's programs come first, or one of them could stand in for the agent.
+        bound_to(plain_path(agent, call.path), resolve_argv(words or agent.kind.program, lab.root)),
         call.workplace,
         env,
         call.wall,
         stdout=call.logs / STDOUT,
         stderr=call.logs / STDERR,
         stdin=call.prompt,
-        secrets=access.secrets,
+        secrets=access.secrets + variables.secrets,
         scratch=call.scratch,
         reach=reach and reach.plus(own).plus(call.reach),
     )
+
+
+def plain_path(agent: Agent, instead: str | None = None) -> str:
+    return instead or agent.env.get("PATH") or os.environ.get("PATH", os.defpath)
+
+
+def _without_logins(variables: Variables, call: Call) -> Variables:
+    """A made-up key for the project's tests must not take the place of the login that is billed."""
+    kind = call.agent.kind
+    kept = {k: v for k, v in variables.values.items() if not k.startswith(kind.own_settings)}
+    for login in list(kind.logins(kept, call.model)):
+        kept.pop(login.source, None)
+    return variables._replace(values=kept)

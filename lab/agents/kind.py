@@ -25,6 +25,8 @@ class Kind(Protocol):
     speaks_mcp: bool = True
     # How the variables start that would configure it. Only lab.yaml may set those.
     own_settings: tuple[str, ...] = ()
+    # Where in HOME it finds its login and settings. What `setup` wrote there does not reach it.
+    own_places: tuple[str, ...] = ()
     # The empty folders that it leaves beside its artifact.
     litter: tuple[str, ...] = ()
     # The reader of its events, if it prints any.
@@ -65,6 +67,7 @@ class Call(NamedTuple):
     `logs` receives `stdout` and `stderr`. `scratch` is made for the launch, and removed after it.
     `reach` is what a sandbox shows besides the checkout and the artifact's folder. `path` stands
     in for PATH, and `mcp` maps a server's name to its argv. It starts in the checkout's `prefix`.
+    `programs` go in front of PATH, and its HOME starts as a copy of the `prepared` one.
     """
 
     agent: Agent
@@ -79,6 +82,9 @@ class Call(NamedTuple):
     path: str | None = None
     mcp: Mapping[str, tuple[str, ...]] = {}
     prefix: str = ""
+    programs: tuple[Path, ...] = ()
+    prepared: Path | None = None
+    env: Mapping[str, str] = {}
 
     @property
     def workplace(self) -> Path:

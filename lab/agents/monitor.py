@@ -19,11 +19,12 @@ _ACTIONS = 8
 
 
 class Progress(NamedTuple):
-    """A launch so far, for whoever watches it."""
+    """A launch so far, for whoever watches it. `step` is a wait of the lab's own making."""
 
     seconds: float
     usage: Usage
     actions: tuple[str, ...]
+    step: str = ""
 
 
 Watch = Callable[[Progress], None]
@@ -43,8 +44,7 @@ class Monitor:
         return False
 
     def actions(self) -> tuple[str, ...]:
-        lines = read_tail(self.logs / STDOUT, 2048).decode(errors="replace").splitlines()
-        return tuple(line for line in lines if line.strip())[-_ACTIONS:]
+        return last_lines(self.logs / STDOUT)
 
     def streamed(self, prices: Prices, model: str | None) -> Usage | None:
         return None
@@ -59,6 +59,11 @@ class Monitor:
     def judged(self, run: Run, login: str) -> Run:
         """`run`, with what the agent's own events add to the way that it ended."""
         return run
+
+
+def last_lines(log: Path) -> tuple[str, ...]:
+    lines = read_tail(log, 2048).decode(errors="replace").splitlines()
+    return tuple(line for line in lines if line.strip())[-_ACTIONS:]
 
 
 def monitor_of(agent: str, logs: Path) -> Monitor:

@@ -9,12 +9,11 @@ from lab.agents.kinds import BUILT_IN_AGENTS, kind_of
 from lab.formats import LabError, brief, suggest
 from lab.formats.document import Node
 from lab.process.command import Reach
-from lab.process.private import users_home
-from lab.store.settings import DEFAULT_AGENT, Keys, Settings
+from lab.process.private import HOME_SPELT, expand_home
+from lab.store.settings import DEFAULT_AGENT, Keys, Settings, is_variable
 
 _SANDBOX_MODES = ("auto", "required", "off")
 _LOGINS = ("auto", "key", "subscription")
-_HOME = re.compile(r"^(~|\$HOME|\$\{HOME\})(?=/|$)")
 # Each of these would be taken for a path that is not there, and so open nothing.
 _NOT_PATHS = {
     r"\$[{A-Za-z_]|^~[^/]": "only ~ and $HOME are expanded. Write the path in full",
@@ -64,10 +63,10 @@ def _paths(node: Node) -> tuple[Path, ...]:
         node.complain("let_through takes a list of paths, or {read: [...], write: [...]}.")
         return ()
     for item in node.items():
-        text = _HOME.sub("", item.text())
+        text = HOME_SPELT.sub("", item.text())
         if why := next((why for form, why in _NOT_PATHS.items() if re.search(form, text)), None):
             item.complain(f'"{brief(item.text(), 60)}" cannot be let through: {why}.')
-    return tuple(Path(_HOME.sub(lambda _: users_home(), text)) for text in node.texts())
+    return tuple(Path(expand_home(text)) for text in node.texts())
 
 
 def _sandbox(node: Node, default: str, asked: str) -> str:
@@ -84,9 +83,7 @@ def _agent(name: str, node: Node, sandbox: str, login: str) -> Agent:
     env = keys["env"].mapping()
     named = [(item.text(), item) for item in keys["credentials"].items()]
     for variable, place in (*named, *env.items()):
-        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", variable):
-            # Not quoted back: the usual mistake here is to paste the secret itself.
-            place.complain("this is not a variable's name. Write a name such as MY_API_KEY.")
+        is_variable(variable, place)
     return Agent(
         name,
         kind,

@@ -45,7 +45,8 @@ class Run(NamedTuple):
 
     `blocked` is why the work could not be tried, with the remedy, and `retry_at` a Unix time.
     `failed` is an agent's own word that it broke off, whatever its exit status. `answer` is its
-    final message, or None for an agent that prints plain text.
+    final message, or None for an agent that prints plain text. `starved` says that a disk was
+    full when it ended, and `leaked` names the files to which it added a credential.
     """
 
     ending: Ending
@@ -58,6 +59,8 @@ class Run(NamedTuple):
     sandboxed: bool = False
     secrets: tuple[str, ...] = ()
     mcp_failed: tuple[str, ...] = ()
+    starved: str | None = None
+    leaked: tuple[str, ...] = ()
 
 
 def never_started(why: str) -> Run:

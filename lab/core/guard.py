@@ -8,9 +8,10 @@ from lab.core.ending import Ending, Run
 from lab.core.plan import Plan
 from lab.core.record import BLOCKED, INTERRUPTED, MISSING, STALLED, UNUSABLE
 from lab.core.verdict import UnreadableError, read_verdict
-from lab.formats import TRY_LATER, brief, folded
+from lab.formats import TRY_LATER, brief, folded, listed
 
 _ANCHOR_WIDTH = 500
+_PATHS_NAMED = 12
 
 
 class Left(NamedTuple):
@@ -44,10 +45,20 @@ def judge(plan: Plan, repo: str, cycle: int, run: Run, left: Left) -> Judgment:
     if ending.how == "unstartable":
         return _refusal(plan, BLOCKED, f"{ending.told(plan.wall)}. Check the command.")
     if run.failed and ending.how in ("exited", "dismissed"):
-        return _refusal(plan, MISSING, f"broke off: {run.failed}")
-    judgment = _of_what_is_left(plan, repo, cycle, ending, left)
+        judgment = _refusal(plan, MISSING, f"broke off: {run.failed}")
+    else:
+        judgment = _of_what_is_left(plan, repo, cycle, ending, left)
+    if judgment.verdict and run.leaked and plan.edits:
+        return _refusal(
+            plan,
+            UNUSABLE,
+            f"added the value of a credential to {listed(run.leaked, _PATHS_NAMED)}, so none of "
+            "its changes count. Never write one into a file: read it from the environment.",
+        )
     if judgment.verdict:
         return judgment
+    if run.starved:
+        return _refusal(plan, BLOCKED, f"could not be tried: {run.starved}")
     if ending.how == "exited" and ending.status == TRY_LATER:
         return _refusal(plan, BLOCKED, f"could not be tried{_quoting(left)}")
     unlogged = ending.detail and ending.how in ("exited", "dismissed")

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from shlex import join
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from lab.formats import LabError, brief, format_duration, suggest
 from lab.gates.checks.table import CHECKS, YIELDING
@@ -14,7 +14,7 @@ from lab.gates.settings import NamedCheck
 from lab.gates.site import Site, interpreter, is_venv
 from lab.gates.ticket.reader import Ticket
 from lab.git.worktree import WorkingTree, open_working_tree
-from lab.process.environment import scratch
+from lab.process.environment import Variables, scratch
 from lab.store.files import shown
 from lab.store.lab import Lab
 from lab.turn.invocation import as_flags, program
@@ -108,7 +108,7 @@ def steps_file(ticket: Ticket, options: Options) -> Path | None:
 
 
 @contextmanager
-def opened(ticket: Ticket, options: Options) -> Iterator[Site]:
+def opened(ticket: Ticket, options: Options, variables: Variables) -> Iterator[Site]:
     with scratch() as folder:
         work = open_working_tree(options.folder, folder)
         python = interpreter(options.python, work.folder, work.top)
@@ -117,9 +117,8 @@ def opened(ticket: Ticket, options: Options) -> Iterator[Site]:
         # `uv run` would bring the user's environment into line with a copy of the work.
         env = {"UV_NO_SYNC": "1"} if _has_environment(work) else {}
         lab = options.lab or work.folder
-        yield Site(
-            work.folder, python, folder, wall, work, base, lab, (), env, None, options.project
-        )
+        site = Site(work.folder, python, folder, wall, work, base, lab, env=env)
+        yield evolve(site, thorough=options.project, variables=variables)
 
 
 def _has_environment(work: WorkingTree) -> bool:

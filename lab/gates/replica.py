@@ -39,7 +39,7 @@ class Replicas(NamedTuple):
             if rung.gate.check == "var" and not (site.folder / arguments[0]).exists():
                 arguments = (str(self.site.folder / arguments[0]),)  # they are outside the work
         site = evolve(site, wall=rung.wall or site.wall, only=task.only)
-        return rung.check.run(site, arguments)
+        return site.masked(rung.check.run(site, arguments))
 
     def forget(self, commit: Revision) -> None:
         """Nothing is remembered here."""

@@ -23,10 +23,11 @@ from lab.git.worktree import WorkingTree
 from lab.process import signals
 from lab.process.command import Reach
 from lab.process.environment import scratch
+from lab.process.folders import real_folder
 from lab.process.locks import Floor
 from lab.store.files import remove
-from lab.store.lab import Lab
-from lab.turn.setup import WALL, make_workplace, run_setup
+from lab.turn.setup import WALL, Ground, Setup
+from lab.turn.steps import Tell
 
 _SOURCE = (".py", ".js", ".mjs", ".cjs", ".ts", ".go", ".rs", ".sh")
 
@@ -57,19 +58,17 @@ class OutOfTimeError(LabError):
 
 
 class Fittings(NamedTuple):
-    """What all rooms have alike. `name` is the checkout's, and gates start in its `prefix`.
+    """What all rooms have alike. `name` is the checkout's, and `tell` hears of each long wait.
 
     Whatever runs at the monotonic time `until` is ended, and OutOfTimeError is raised.
     """
 
-    lab: Lab
-    setup: tuple[str, ...]
+    setup: Setup
     log: Path
     name: str
-    prefix: str = ""
     python: str | None = None
-    reach: Reach | None = None
     until: float = math.inf
+    tell: Tell = lambda _: None
 
     def left(self, wall: float) -> float:
         if (left := self.until - time.monotonic()) <= 0:
@@ -85,10 +84,13 @@ class Rooms:
     def __init__(self, fittings: Fittings, memory: Memory, floor: Floor | None = None) -> None:
         self.fittings, self.memory, self.floor = fittings, memory, floor
         self.rooms: dict[str, _Room] = {}
+        self.is_cold = False
 
     def run(self, task: Task) -> Outcome:
         if not (outcome := self.memory.recall(key := self._key(task))):
-            outcome = self._room(task.commit).run(task)
+            room = self._room(task.commit)
+            self.fittings.tell(f"the gate {task.rung.id}")
+            outcome = room.run(task)
             self.memory.note(key, outcome)
         return outcome
 
@@ -111,7 +113,7 @@ class Rooms:
         fittings, rung = self.fittings, task.rung
         gates = [each.identity for each in (*task.builders, rung)]
         since = task.since if rung.gate.check == "py_compile" else None
-        how = fittings.setup, fittings.python, bool(fittings.reach)
+        how = fittings.setup.digest, fittings.python, bool(fittings.setup.reach)
         text = json.dumps([task.form and task.form.tree, task.only, gates, since, how])
         return task.commit.tree, sha256(text.encode()).hexdigest()
 
@@ -120,16 +122,19 @@ class Rooms:
             self.floor.enter()
         if commit.tree not in self.rooms:
             try:
-                self.rooms[commit.tree] = _Room(self.fittings, commit)
-            except SetupError:  # most of what `setup` does is to download
-                self.rooms[commit.tree] = _Room(self.fittings, commit)
+                self.rooms[commit.tree] = _Room(self.fittings, commit, self.is_cold)
+            except SetupError:
+                # A download or the caches may be at fault. And a base that is set up from the
+                # caches could not show that the network is down.
+                self.is_cold = True
+                self.rooms[commit.tree] = _Room(self.fittings, commit, self.is_cold)
         return self.rooms[commit.tree]
 
 
 class _Room:
-    def __init__(self, fittings: Fittings, commit: Revision) -> None:
+    def __init__(self, fittings: Fittings, commit: Revision, is_cold: bool) -> None:
         with ExitStack() as stack:
-            self.site, self.checkout = stack.enter_context(_furnished(fittings, commit))
+            self.site, self.checkout = stack.enter_context(_furnished(fittings, commit, is_cold))
             self.stack = stack.pop_all()
         self.fittings, self.shown = fittings, commit.tree
         self.built: set[tuple[str, ...]] = set()
@@ -147,7 +152,7 @@ class _Room:
         self.shown = form.tree
         self.built.add(rung.identity)
         wall = self.fittings.left(rung.wall or DEFAULT_WALL)
-        outcome = rung.check.run(evolve(site, wall=wall), rung.arguments)
+        outcome = site.masked(rung.check.run(evolve(site, wall=wall), rung.arguments))
         self.fittings.left(0)
         changed = git.names("diff", "--name-only") if rung.check.kind != "static" else ()
         rewrote = tuple(name for name in changed if name.endswith(_SOURCE))
@@ -155,30 +160,30 @@ class _Room:
 
 
 @contextmanager
-def _furnished(fittings: Fittings, commit: Revision) -> Iterator[tuple[Site, Checkout]]:
+def _furnished(
+    fittings: Fittings, commit: Revision, is_cold: bool
+) -> Iterator[tuple[Site, Checkout]]:
     with scratch() as private, scratch() as apart:
         top = private.resolve() / "w" / fittings.name
         checkout = Checkout(commit.git.cwd, top, apart / "index")
         reset(checkout, commit.commit)
-        reach = fittings.reach and fittings.reach.plus(Reach((private,), (checkout.clone,)))
-        if fittings.setup:
-            remove(log := fittings.log)
-            wall = fittings.left(WALL)
-            failure = run_setup(
-                fittings.lab, fittings.setup, top, private, log, reach, wall, fittings.prefix
-            )
+        setup, committed = fittings.setup, commit.paths
+        reach = setup.reach and setup.reach.plus(Reach((private,), (checkout.clone,)))
+        if setup.argv:
+            remove(fittings.log)
+            fittings.tell(setup.title)
+            ground = Ground(top, commit.commit, private / "home", fittings.log, committed)
+            failure = setup._replace(reach=reach).run(ground, fittings.left(WALL), is_cold=is_cold)
             signals.check()
             fittings.left(0)
             if failure:
                 raise SetupError(commit, failure)
             sweep(checkout, commit.commit)
-        folder = make_workplace(top, fittings.prefix)
+        folder = real_folder(top, setup.prefix)
         work = WorkingTree(folder, top, checkout.clone, checkout.git)
-        python, lab = interpreter(fittings.python, folder, top), fittings.lab.root
-        yield (
-            Site(folder, python, private, 0, work, None, lab, reach=reach, thorough=True),
-            checkout,
-        )
+        python = interpreter(fittings.python, folder, top)
+        site = Site(folder, python, private, 0, work, None, setup.lab.root, reach=reach)
+        yield evolve(site, thorough=True, variables=setup.variables, committed=committed), checkout
 
 
 def _portable(outcome: Outcome, site: Site) -> Outcome:

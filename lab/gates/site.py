@@ -4,21 +4,23 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from shlex import join
 from tempfile import mkdtemp
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, field, frozen
 
 from lab.core.ending import Ending
+from lab.core.redact import Redactor, redact
 from lab.formats import json_lines
 from lab.gates.report import GateResult, Outcome
 from lab.git.worktree import WorkingTree
 from lab.process import signals
 from lab.process.command import Command, Reach
-from lab.process.environment import child_environment
+from lab.process.environment import Variables, child_environment
+from lab.process.space import SAID_BYTES, require_space
 from lab.process.supervisor import supervise
 from lab.store.files import fault
 
@@ -64,7 +66,8 @@ class Site:
 
     `base` is what -base names. `imports` come before whatever the interpreter has installed.
     With `reach` it runs in the sandbox. A `thorough` runner goes on after any failure, and one
-    that can runs `only` those ids and files, though it collects all.
+    that can runs `only` those ids and files, though it collects all. What is `committed` never
+    counts among the project's installed programs.
     """
 
     folder: Path
@@ -79,6 +82,13 @@ class Site:
     reach: Reach | None = None
     thorough: bool = False
     only: tuple[str, ...] | None = None
+    variables: Variables = field(factory=Variables)
+    committed: Container[str] = ()
+
+    def masked(self, outcome: Outcome) -> Outcome:
+        redactor = Redactor(secrets := self.variables.secrets)
+        output = redactor.feed(outcome.output) + redactor.finish()
+        return evolve(outcome, output=output, summary=redact(outcome.summary, secrets))
 
     def read(self, name: str) -> bytes:
         return content_of(self.folder / name)
@@ -98,7 +108,9 @@ class Site:
         plain = Command(tuple(argv), self.folder, whole, self.wall, log)
         ending = supervise(plain._replace(scratch=self.scratch, reach=self.reach))
         signals.check()
-        return Ran(ending, content_of(log), command, self.wall)
+        output = content_of(log)
+        require_space(self.folder, said=b"" if ending.ok else output[-SAID_BYTES:])
+        return Ran(ending, output, command, self.wall)
 
     def child(self, job: str, command: str, **orders: Any) -> Ran:
         """Do one of the jobs of child/sense_lab_main.py in the project's interpreter."""
@@ -126,13 +138,21 @@ class Site:
             "GIT_OPTIONAL_LOCKS": "0",
             "NO_COLOR": "1",
         }
+        settings |= {**self.env, **self.variables.values}
         if imports := [*source_folder(self.folder), *self.imports]:
-            settings["PYTHONPATH"] = os.pathsep.join(map(str, imports))
+            theirs = filter(None, [settings.get("PYTHONPATH")])
+            settings["PYTHONPATH"] = os.pathsep.join((*map(str, imports), *theirs))
+        programs = self._programs()
+        return child_environment(self.scratch, self.variables, settings, own, programs=programs)
+
+    def _programs(self) -> list[Path]:
+        prefix, beside = self.work.prefix, Path(self.python).parent
+        top = (self.folder, *self.folder.parents)[len(Path(prefix).parts)]
+        programs = self.variables.programs(top, prefix, self.committed)
         # A system folder that is moved forward would hide the user's other tools.
-        beside = Path(self.python).parent
-        comes_first = is_venv(beside.parent) or str(beside) not in os.get_exec_path()
-        programs = [beside] if comes_first else []
-        return child_environment(self.scratch, settings, self.env, own, programs=programs)
+        if not is_venv(beside.parent) and str(beside) in os.get_exec_path():
+            return programs
+        return [*programs, beside] if self.python == sys.executable else [beside, *programs]
 
 
 def content_of(path: Path) -> bytes:

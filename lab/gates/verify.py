@@ -30,18 +30,27 @@ from lab.gates.ticket.reader import Ticket
 from lab.gates.trial import Trial
 from lab.git.revision import Revision, as_revision, borrow
 from lab.git.worktree import WorkingTree
+from lab.process.environment import variables_of
 from lab.store.files import shown
 from lab.store.lab import Lab
 from lab.store.settings import Settings, load_settings
+from lab.turn import caches
+from lab.turn.setup import Setup
+from lab.turn.steps import Tell
 
 
-def verify(ticket: Ticket, options: Options, starting: Starting = lambda _: None) -> Report:
+def verify(
+    ticket: Ticket,
+    options: Options,
+    starting: Starting = lambda _: None,
+    tell: Tell = lambda _: None,
+) -> Report:
     """Raises LabError if the ticket, its steps or the options are at fault, and not the work."""
     settings = load_settings(Lab(options.settings_folder))
     check_ticket(
         ticket, named := settings.section(read_checks), bool(options.steps), options.project
     )
-    with opened(ticket, options) as site:
+    with opened(ticket, options, variables_of(settings)) as site:
         work, steps = site.work, steps_file(ticket, options)
         path = os.path.relpath(steps, work.folder) if steps else None
         rungs = ticket_rungs(ticket, checks_with(named, options.settings_folder), path)
@@ -51,7 +60,9 @@ def verify(ticket: Ticket, options: Options, starting: Starting = lambda _: None
         log = Log(options.log or _default_log(work), ticket.id)
         log.prepare()
         if options.project:
-            report = _against_base(ticket, options, settings, site, rungs, frozen, log, starting)
+            report = _against_base(
+                ticket, options, settings, site, rungs, frozen, log, starting, tell
+            )
         elif frozen:
             change = _change(ticket, rungs, site, frozen, site.base or work.default_base())
             runs = Runs(change, Replicas(site, change), site.base)
@@ -61,7 +72,8 @@ def verify(ticket: Ticket, options: Options, starting: Starting = lambda _: None
         else:
 
             def run(rung: Rung) -> Outcome:
-                log.append(outcome := rung.labelled(rung.check.run(site, rung.arguments)))
+                outcome = rung.labelled(site.masked(rung.check.run(site, rung.arguments)))
+                log.append(outcome)
                 return outcome
 
             report = reported(ticket, list(climb(rungs, run, starting)))
@@ -80,6 +92,7 @@ def _against_base(
     frozen: str | None,
     log: Log,
     starting: Starting,
+    tell: Tell,
 ) -> Report:
     """With a `setup`, in clean rooms. Without one, the gates need what the working tree has."""
     work, named = site.work, settings.section(read_checks)
@@ -94,7 +107,8 @@ def _against_base(
     lab = Lab(options.settings_folder)
     setup, python = settings.setup, options.python and site.python
     apart, log_file = _apart(lab, site, setup), site.fresh("setup.log")
-    fittings = Fittings(apart, setup, log_file, work.top.name, work.prefix, python)
+    command = Setup(apart, setup, site.variables, work.prefix, _caches(work, commit))
+    fittings = Fittings(command, log_file, work.top.name, python, tell=tell)
     with closing(Rooms(fittings, Memory())) as rooms:
 
         def runs_with(gates: Sequence[ProjectGate]) -> Runs:
@@ -119,6 +133,13 @@ def _against_base(
         trial = Trial(runs, log, change.base, change.as_frozen(), change.frozen, True, is_mending)
         report = judge(trial, setup, work, starting)
         return report._replace(notes=(*report.notes, *found.notes, *_notes(change, work)))
+
+
+def _caches(work: WorkingTree, base: str) -> caches.Caches | None:
+    """An agent reads its lab's, whatever it names as the base. A person's lie beside their log."""
+    if labs := os.environ.get(caches.VARIABLE):
+        return caches.Caches(Path(labs))
+    return caches.Caches(work.git_dir / "sense-lab" / "caches", base) if work.git_dir else None
 
 
 def _apart(lab: Lab, site: Site, setup: Sequence[str]) -> Lab:

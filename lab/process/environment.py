@@ -1,15 +1,21 @@
 """The environment that every launched process gets, and how its argv is found."""
 
+import json
 import os
 import shutil
 import site
 import sys
-import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
+from lab.core.redact import url_secrets
+from lab.formats import LabError
+from lab.process.private import expand_home, handed_down, temporary_folder
+from lab.process.space import DiskFullError, require_space
 from lab.store.files import remove
+from lab.store.settings import Settings
 
 SCRATCH_PREFIX = "sense-lab-"
 _PASSED = {
@@ -21,49 +27,103 @@ _PASSED = {
 }
 _LOCALE = ("ALL", "COLLATE", "CTYPE", "MESSAGES", "MONETARY", "NUMERIC", "TIME")
 _PASSED |= {f"LC_{category}" for category in _LOCALE}
-_TOOLCHAINS = ("JAVA_HOME", "GOROOT", "GOMODCACHE", "RUSTUP_HOME", "DOTNET_ROOT", "GEM_HOME")
+# Where the user's compilers are, and which they chose. With HOME thrown away, neither is found.
+_PASSED |= {"JAVA_HOME", "GOROOT", "GOMODCACHE", "DOTNET_ROOT", "GEM_HOME"}
+_PASSED |= {"RUSTUP_TOOLCHAIN", "PYENV_VERSION", "RBENV_VERSION"}
+_MANAGERS = {
+    "RUSTUP_HOME": "~/.rustup",
+    "PYENV_ROOT": "~/.pyenv",
+    "RBENV_ROOT": "~/.rbenv",
+    "ASDF_DATA_DIR": "~/.asdf",
+    "VOLTA_HOME": "~/.volta",
+}
+_HANDED_ON = "LAB_PASSED"
+_PROJECTS_PROGRAMS = (".venv/bin", "node_modules/.bin")
+
+
+class Variables(NamedTuple):
+    """What `env` and `pass_env` come to. `path` is the folders that they name under PATH."""
+
+    values: Mapping[str, str] = {}
+    path: tuple[str, ...] = ()
+
+    @property
+    def secrets(self) -> tuple[str, ...]:
+        return tuple(secret for value in self.values.values() for secret in url_secrets(value))
+
+    def programs(
+        self, top: Path, prefix: str = "", committed: Container[str] = (), to_come: bool = False
+    ) -> list[Path]:
+        """What goes in front of PATH in a checkout: the project's own programs, then `path`.
+
+        A `committed` folder was installed by nobody. With `to_come`, a folder need not exist yet.
+        """
+        places = (Path(prefix), *Path(prefix).parents)
+        names = (str(place / name) for name in _PROJECTS_PROGRAMS for place in places)
+        own = [top / name for name in names if name not in committed]
+        own = [folder for folder in own if to_come or os.path.isdir(folder)]
+        return [*own, *(top / prefix / entry for entry in self.path)]
+
+
+def variables_of(settings: Settings) -> Variables:
+    """A variable that both name has the user's value, if it is set."""
+    values = settings.env | _passed(settings)
+    entries = values.pop("PATH", "").split(os.pathsep)
+    path = (expand_home(entry) for entry in entries if entry not in ("", "$PATH", "${PATH}"))
+    return Variables(values, tuple(path))
+
+
+def handed_on(settings: Settings) -> dict[str, str]:
+    """For a phase that is the lab itself. A project's PYTHONPATH, say, must not act on it."""
+    return handed_down() | {_HANDED_ON: json.dumps(_passed(settings))}
+
+
+def _passed(settings: Settings) -> dict[str, str]:
+    users = os.environ | json.loads(os.environ.get(_HANDED_ON) or "{}")
+    return {name: users[name] for name in settings.pass_env if name in users and name != "PATH"}
 
 
 def new_scratch() -> Path:
     """A path in the temporary folder that nothing has yet."""
-    return Path(tempfile.gettempdir()).resolve() / f"{SCRATCH_PREFIX}{os.urandom(8).hex()}"
+    return Path(temporary_folder(), f"{SCRATCH_PREFIX}{os.urandom(8).hex()}")
 
 
 @contextmanager
 def scratch(path: Path | None = None) -> Iterator[Path]:
     """A private folder with `home` and `tmp` in it, removed afterwards."""
     path = path or new_scratch()
+    require_space()
     path.mkdir(mode=0o700)
     try:
         (path / "home").mkdir()
         (path / "tmp").mkdir()
         yield path
+    except DiskFullError:
+        raise
+    except (OSError, LabError) as error:
+        require_space(said=os.fsencode(str(error)))  # now, since the removal frees some
+        raise
     finally:
         remove(path)
 
 
 def child_environment(
-    scratch: Path, *layers: Mapping[str, str], programs: Sequence[Path] = ()
+    scratch: Path, variables: Variables, *layers: Mapping[str, str], programs: Sequence[Path] = ()
 ) -> dict[str, str]:
     """The user's PATH, locale, proxies, certificates and compilers; HOME and TMPDIR in `scratch`.
 
-    Each of `layers` overrides what comes before it, and `programs` go in front of PATH.
+    Then come `variables` and `layers`, each overriding the last. `programs` go in front of PATH.
     """
-    env = {"PATH": os.defpath} | _from_user(_PASSED) | _toolchains()
+    usual = {name: os.path.expanduser(place) for name, place in _MANAGERS.items()}
+    env = {name: place for name, place in usual.items() if os.path.isdir(place)}
+    env |= {"PATH": os.defpath} | _from_user({*_PASSED, *_MANAGERS})
     if site.ENABLE_USER_SITE and site.USER_BASE and site.USER_SITE in sys.path:
         env["PYTHONUSERBASE"] = site.USER_BASE  # a `pip install --user` is found through HOME
     env |= {"HOME": str(scratch / "home"), "TMPDIR": str(scratch / "tmp")}
-    for layer in layers:
+    for layer in (variables.values, *layers):
         env |= layer
-    env["PATH"] = os.pathsep.join((*map(str, programs), env["PATH"]))
+    env["PATH"] = os.pathsep.join((*map(str, dict.fromkeys(programs)), env["PATH"]))
     return env
-
-
-def _toolchains() -> dict[str, str]:
-    """Where the user's compilers are. With HOME thrown away they could not be found."""
-    rustup = os.path.expanduser("~/.rustup")
-    usual = {"RUSTUP_HOME": rustup} if os.path.isdir(rustup) else {}
-    return usual | _from_user(_TOOLCHAINS)
 
 
 def _from_user(names: Iterable[str]) -> dict[str, str]:
@@ -90,6 +150,26 @@ def resolve_argv(argv: Sequence[str], *folders: Path) -> tuple[str, ...]:
     if program == "sense-lab":
         return *own_argv(), *arguments
     return located(program) if "/" in program else program, *map(located, arguments)
+
+
+def bound_to(path: str, argv: Sequence[str]) -> tuple[str, ...]:
+    """`argv` with its program as `path` finds it, and the one that its `#!/usr/bin/env` names."""
+    if not (found := shutil.which(argv[0], path=path)) or not _is_outside(argv[0]):
+        return tuple(argv)
+    whole = (os.path.abspath(found), *argv[1:])
+    line = ""
+    with suppress(OSError), open(found, "rb") as file:
+        line = os.fsdecode(file.readline(256))
+    words = [word for word in line.removeprefix("#!").split() if word != "-S"]
+    is_indirect = line.startswith("#!") and len(words) > 1 and words[0].endswith("/env")
+    if is_indirect and (runner := shutil.which(words[1], path=path)):
+        return os.path.abspath(runner), *words[2:], *whole
+    return whole
+
+
+def _is_outside(program: str) -> bool:
+    """A relative path that `resolve_argv` has left names a file of the checkout."""
+    return os.path.isabs(program) or "/" not in program
 
 
 def unrunnable(

@@ -3,10 +3,12 @@
 import json
 import os
 import pwd
+import re
 import tempfile
 from contextlib import suppress
 from typing import Any
 
+HOME_SPELT = re.compile(r"^(~|\$HOME|\$\{HOME\})(?=/|$)")
 _VARIABLE = "LAB_PRIVATE"
 _TEMPORARY = ("/tmp", "/var/tmp", "/run", "/run/user", "/run/secrets")
 # These stay hidden even where a program is installed beside or inside them.
@@ -32,7 +34,7 @@ def private_places() -> dict[str, list[str]]:
     named = [path for name in _NAMED_BY for path in os.environ.get(name, "").split(os.pathsep)]
     places = {
         "homes": homes,
-        "temporary": [*_TEMPORARY, f"/run/user/{os.getuid()}", tempfile.gettempdir()],
+        "temporary": [*_TEMPORARY, f"/run/user/{os.getuid()}", temporary_folder()],
         "secrets": [*named, *(f"{home}/{name}" for home in homes for name in _IN_HOME)],
     }
     inherited = _inherited()
@@ -45,12 +47,24 @@ def private_places() -> dict[str, list[str]]:
     }
 
 
+def temporary_folder() -> str:
+    """TMPDIR even when it is full, where Python would go on in another, or in the current one."""
+    asked = os.environ.get("TMPDIR", "")
+    if os.path.isdir(asked) and os.access(asked, os.W_OK | os.X_OK):
+        return os.path.realpath(asked)
+    return os.path.realpath(tempfile.gettempdir())
+
+
+def expand_home(path: str) -> str:
+    return HOME_SPELT.sub(lambda _: users_home(), path)
+
+
 def users_home() -> str:
     return str(_inherited().get("home") or os.path.expanduser("~"))
 
 
 def handed_down() -> dict[str, str]:
-    """A `run:` phase has its own HOME and TMPDIR, so it is told the user's for its sandboxes."""
+    """A `run:` phase has its own HOME and TMPDIR, so it is told the user's."""
     return {_VARIABLE: json.dumps(private_places() | {"home": users_home()})}
 
 

@@ -9,6 +9,7 @@ from lab.formats import limits
 from lab.store.files import fault, read_tail
 
 _WORDS = 600
+_NEXT_TO_NOTHING = 64 * 1024
 
 
 def left_in(folder: Path, artifact: str) -> Left:
@@ -16,7 +17,7 @@ def left_in(folder: Path, artifact: str) -> Left:
     verdict = read_tail(folder / VERDICT, limits.VERDICT_BYTES + 1)
     words = last_words(folder / STDERR) or _unless_events(last_words(folder / STDOUT))
     faults = fault(folder / VERDICT), fault(folder / artifact)
-    return Left(verdict, *faults, words, _is_disk_full(folder))
+    return Left(verdict, *faults, words, is_full(folder))
 
 
 def last_words(log: Path) -> str:
@@ -36,6 +37,8 @@ def _unless_events(words: str) -> str:
     return "" if words.endswith("}") and '"type"' in words else words
 
 
-def _is_disk_full(folder: Path) -> bool:
-    space = os.statvfs(folder)
-    return space.f_blocks > 0 and space.f_bavail * space.f_frsize < 64 * 1024
+def is_full(folder: Path, least: int = 0) -> bool:
+    """Whether its disk lacks room for `least` bytes, in files of an ordinary size."""
+    space, least = os.statvfs(folder), max(least, _NEXT_TO_NOTHING)
+    lacks_bytes = space.f_blocks > 0 and space.f_bavail * space.f_frsize < least
+    return lacks_bytes or (space.f_files > 0 and space.f_favail < least // _NEXT_TO_NOTHING)

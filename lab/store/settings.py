@@ -1,6 +1,7 @@
 """lab.yaml. The keys that the crank needs are read here, and each other key by its owner."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
@@ -16,7 +17,11 @@ DEFAULT_AGENT = "offline"
 _KEYS = (
     *("agent", "model", "models", "budget_usd", "prices", "setup"),
     *("sandbox", "login", "agents", "subject", "checks", "gates", "let_through"),
+    *("env", "pass_env"),
 )
+_LABS_OWN = r"HOME|TMPDIR|(SENSE_)?LAB_.*|GIT_(DIR|WORK_TREE|INDEX_FILE)"
+_FORGES = "GH|GITHUB|GITEA|TEA|FORGEJO|CODEBERG|GITLAB|GLAB|GL|BITBUCKET|CI_JOB"
+_FORGE_TOKEN = rf"(?i)(.*_)?({_FORGES})_(.*_)?(TOKEN|PAT|PASSWORD)(_.*)?"
 T = TypeVar("T")
 Keys = dict[str, Node]
 
@@ -32,6 +37,8 @@ class Settings(NamedTuple):
     budget_usd: float | None
     prices: Prices
     setup: tuple[str, ...]
+    env: dict[str, str]
+    pass_env: tuple[str, ...]
 
     def ladder(self, phase: str, chosen: str | None) -> tuple[str | None, ...]:
         """The models of `phase` by cycle, where a person has `chosen` none."""
@@ -74,7 +81,48 @@ def parse_settings(data: bytes, file: str) -> Settings:
         budget_usd=keys["budget_usd"].amount(),
         prices={model: _price(node) for model, node in keys["prices"].mapping().items()},
         setup=keys["setup"].argv(),
+        env=_env(keys["env"]),
+        pass_env=_pass_env(keys["pass_env"]),
     )
+
+
+def is_variable(name: str, place: Node) -> bool:
+    """Complains if it is not."""
+    if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        return True
+    # Not quoted back: the usual mistake here is to paste the secret itself.
+    place.complain("this is not a variable's name. Write a name such as MY_API_KEY.")
+    return False
+
+
+def _env(node: Node) -> dict[str, str]:
+    values = node.mapping()
+    return {name: value.verbatim() for name, value in values.items() if _is_free(name, value)}
+
+
+def _pass_env(node: Node) -> tuple[str, ...]:
+    names = []
+    for item in node.items():
+        if isinstance(item.value, dict) or re.search(r"[\s,*=$]", item.text()):
+            item.complain(
+                "pass_env takes whole names, like [DATABASE_URL, PIP_INDEX_URL]. "
+                "A value goes under `env`."
+            )
+        elif re.fullmatch(_FORGE_TOKEN, name := item.text()):
+            item.complain(
+                f"{name} is a forge's token, and with it an agent's code could push in your name. "
+                "Take it out of pass_env."
+            )
+        elif _is_free(name, item):
+            names.append(name)
+    return tuple(names)
+
+
+def _is_free(name: str, place: Node) -> bool:
+    if re.fullmatch(_LABS_OWN, name):
+        place.complain(f"{name} is the lab's own to set. Remove it.")
+        return False
+    return is_variable(name, place)
 
 
 def _ladder(node: Node) -> tuple[str, ...]:

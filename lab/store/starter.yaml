@@ -16,6 +16,8 @@ agent: offline
 # let_through: [~/.cargo]           # further paths to read in the sandbox; or {read: [], write: []}
 # login: auto                       # where both exist, bill the `key` or the `subscription`
 # setup: [make, install]            # prepares each new checkout, also those that gates run in
+# env: {DJANGO_SETTINGS_MODULE: app.settings}  # for setup, agents and gates alike
+# pass_env: [DATABASE_URL]          # the same, with the values that your shell has
 
 # gates:                            # hold every ticket; default: the project's test suite; {} for none
 #   tests: pytest -m "not slow"
@@ -25,7 +27,7 @@ agent: offline
 # agents:
 #   mine:
 #     command: [./my-agent, --model, "{model}"]  # an argv, never a shell; relative to this folder
-#     credentials: [MY_API_KEY]     # the only variables passed through
+#     credentials: [MY_API_KEY]     # for this agent alone, and masked
 #     env: {MY_SETTING: "1"}
 #     sandbox: true
 

@@ -8,13 +8,15 @@ from multiprocessing import connection
 
 from lab.crank import Turn
 from lab.store.state import State
+from lab.turn.steps import Tell
 from lab.turn.worker import heard, serve_turn
 
 
 class Forks:
     width: int | None = 1
 
-    def __init__(self) -> None:
+    def __init__(self, tell: Tell) -> None:
+        self.tell = tell
         self.children: dict[socket.socket, tuple[State, int]] = {}
 
     def start(self, state: State) -> None:
@@ -23,7 +25,7 @@ class Forks:
             try:
                 for end in (ours, *self.children):
                     end.close()
-                serve_turn(state.lab, state.repo, theirs.fileno())
+                serve_turn(state.lab, state.repo, theirs.fileno(), self.tell)
             except Exception:
                 traceback.print_exc()
             finally:

@@ -1,5 +1,6 @@
 """Launching a job for real: a clean checkout, then the agent or the plan's command."""
 
+import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
@@ -8,11 +9,12 @@ from itertools import islice
 from pathlib import Path
 
 from lab.agents.access import access_of
-from lab.agents.call import call_agent
+from lab.agents.call import call_agent, furnish_home, starvation
 from lab.agents.confinement import absent_sandbox, confinement
 from lab.agents.kind import Call
-from lab.agents.monitor import Progress, Watch, monitor_of
+from lab.agents.monitor import Progress, Watch, last_lines, monitor_of
 from lab.agents.settings import agent_named, read_agents
+from lab.agents.traces import mask_folder
 from lab.core.cost import FREE, Usage, price_of, total
 from lab.core.ending import Ending, Run, never_started
 from lab.core.plan import PROMPT, SETUP_LOG, STDERR, STDOUT, USAGE
@@ -25,21 +27,35 @@ from lab.git.edits import commit_changes, keep_reachable
 from lab.git.source import stored_source
 from lab.process import environment, signals
 from lab.process.command import Command, Reach
-from lab.process.environment import child_environment, new_scratch, resolve_argv, scratch
+from lab.process.environment import (
+    Variables,
+    child_environment,
+    handed_on,
+    new_scratch,
+    resolve_argv,
+    scratch,
+    variables_of,
+)
+from lab.process.folders import real_folder
 from lab.process.private import handed_down
+from lab.process.space import DiskFullError, require_space
 from lab.process.supervisor import supervise
-from lab.store.files import remove, scrub
+from lab.store.files import remove
 from lab.store.inflight import InFlight
 from lab.store.job import Job, agent_for
 from lab.store.plansets import set_folder
 from lab.store.protocol import UsageLog
 from lab.store.state import State
+from lab.turn import caches
 from lab.turn.held_out import out_of_sight, set_aside
+from lab.turn.leaks import purge
 from lab.turn.request import require_fit
-from lab.turn.setup import left_by_setup, make_workplace, prepare
+from lab.turn.setup import home_of, left_by_setup, prepare, release, setup_of
+from lab.turn.steps import noted_steps
 
 View = Callable[[Job], AbstractContextManager[Watch | None]]
 _REASON_WIDTH = 1000
+_COARSE = 1.0  # by so much, a file system's clock may be behind
 
 
 class Launcher:
@@ -62,13 +78,21 @@ class Launcher:
 
     def launch(self, job: Job, scratch: str) -> Run:
         with self.view(job) as watch:
-            failure = _prepare(job)
+            failure = _prepare(job, watch)
             if signals.received():
                 return Run(Ending("interrupted"), FREE)
             if failure:
                 return never_started(failure)
             start = _run_command if job.plan.run else _run_agent
-            run = start(job, Path(scratch), watch)
+            began = time.time()
+            try:
+                run = start(job, Path(scratch), watch)
+            except signals.Interrupted:
+                return Run(Ending("interrupted"), FREE)
+            except LabError as error:  # its HOME could not be made
+                return never_started(str(error))
+        if not _is_the_labs(job.plan.run):
+            run = _purged(job.state, run, began)
         return run._replace(usage=FREE) if run.ending.how == "unstartable" else run
 
     def hold_out(self, job: Job, paths: Sequence[str]) -> list[str]:
@@ -102,32 +126,57 @@ class Launcher:
         folder = state.tree / cut.folder
         agent = state.settings.section(read_agents).get(cut.agent or agent_for(state))
         secrets = access_of(agent, cut.model).secrets if agent else ()
-        scrub(folder, secrets)
+        secrets += variables_of(state.settings).secrets
+        mask_folder(folder, secrets)
         if cut.by_command:
             usage = _spent(UsageLog(folder / USAGE, price_of(prices, cut.model)), bool(cut.agent))
         else:
             monitor = monitor_of(cut.agent or "", folder)
             monitor.catch_up(last=True)
             usage = monitor.spent(folder / USAGE, prices, cut.model)
-        return Run(Ending("interrupted"), usage, secrets=secrets)
+        return _purged(state, Run(Ending("interrupted"), usage, secrets=secrets), 0)
 
 
-def _prepare(job: Job) -> str | None:
+def _purged(state: State, run: Run, began: float) -> Run:
+    checkout = checkout_of(state)
+    try:
+        leaked = purge(checkout, state.commit or "HEAD", run.secrets, began - _COARSE)
+    except (LabError, OSError) as error:  # what cannot be searched must not be committed
+        release(checkout)
+        why = f"its checkout could not be searched for credentials: {error}"
+        return run._replace(blocked=why)
+    return run._replace(leaked=tuple(leaked))
+
+
+def _is_the_labs(argv: Sequence[str]) -> bool:
+    return tuple(argv[:1]) == ("sense-lab",)
+
+
+def _prepare(job: Job, watch: Watch | None) -> str | None:
     """Make the checkout, or say what stood in the way."""
     state, checkout = job.state, checkout_of(job.state)
     agent = agent_named(state.settings, job.agent)
-    setup = state.settings.setup if job.plan.setup else ()
-    if setup and (absent := absent_sandbox(agent)):
+    is_wanted, log = bool(job.plan.setup and state.settings.setup), job.folder / SETUP_LOG
+    if is_wanted and (absent := absent_sandbox(agent)):
         return absent
-    reach = confinement(state.lab, state.settings, agent) if setup else None
+    reach = confinement(state.lab, state.settings, agent) if is_wanted else None
+    setup = setup_of(state, reach and reach.plus(_sight(job)), state.admission.commit)
+
+    def tick(seconds: float) -> None:
+        if watch:
+            watch(Progress(seconds, FREE, last_lines(log), setup.title))
+
     try:
+        require_space()
         if not checkout.clone.is_dir():  # only runs/ was copied, or someone cleaned up
             source = stored_source(state.lab, state.admission.source or "")
             make_clone(state.lab, source, checkout.clone, job.state.commit)
-        failure = prepare(state, setup, job.folder / SETUP_LOG, reach and reach.plus(_sight(job)))
-        make_workplace(checkout.folder, state.admission.prefix)
+        failure = prepare(state, setup, log, is_wanted, tick)
+        real_folder(checkout.folder, state.admission.prefix)
     except signals.Interrupted:
         return None
+    except DiskFullError as error:
+        return str(error)
     except LabError as error:
         return f"its checkout could not be made: {error}"
     # Work that was sent back for breaking `setup` can only be mended by an agent that gets to run.
@@ -139,11 +188,14 @@ def _sight(job: Job) -> Reach:
     """What it reads in the sandbox."""
     state = job.state
     artifacts = filter(None, map(state.find, job.plan.reads))
-    return Reach((), (state.tree, checkout_of(state).clone, *artifacts), out_of_sight(state))
+    checkout, kept = checkout_of(state), caches.caches_of(state, None).folder
+    readable = state.tree, checkout.clone, home_of(checkout), kept, *artifacts
+    return Reach((), readable, out_of_sight(state))
 
 
 def _run_agent(job: Job, private: Path, watch: Watch | None) -> Run:
-    state = job.state
+    state, prefix = job.state, job.state.admission.prefix
+    kept = {caches.VARIABLE: str(caches.caches_of(state, None).folder)}
     call = Call(
         agent_named(state.settings, job.agent),
         job.assignment,
@@ -154,7 +206,10 @@ def _run_agent(job: Job, private: Path, watch: Watch | None) -> Run:
         scratch=private,
         reach=_sight(job),
         budget_usd=job.budget_left,
-        prefix=state.admission.prefix,
+        prefix=prefix,
+        programs=tuple(variables_of(state.settings).programs(job.checkout, prefix)),
+        prepared=home_of(checkout_of(state)),
+        env=kept if state.settings.setup else {},
     )
     return call_agent(state.lab, state.settings, call, watch)
 
@@ -168,34 +223,46 @@ def _run_command(job: Job, private: Path, watch: Watch | None) -> Run:
         return never_started(access.blocked)
     read_log = partial(UsageLog, folder / USAGE, price_of(state.settings.prices, job.model))
     follow = cache(lambda logs: monitor_of(agent.name, folder / logs))
+    variables = variables_of(state.settings)
+    secrets, shown = access.secrets + variables.secrets, 0
 
     def tick(seconds: float) -> None:
+        nonlocal shown
         if not watch:
             return
         log, actions = read_log(), []
         if log.logs:
             follow(log.logs).catch_up()
             actions = [f"{Path(log.logs).name}: {each}" for each in follow(log.logs).actions()]
-        watch(Progress(seconds, _spent(log, plan.credentials), tuple(actions)))
+        steps = noted_steps(private)
+        for step in steps[shown:] or steps[-1:] or [""]:
+            watch(Progress(seconds, _spent(log, plan.credentials), tuple(actions), step))
+        shown = len(steps)
 
     with scratch(private):
         granted = {} if agent.sandbox == "off" else handed_down()
+        if _is_the_labs(plan.run):
+            granted = handed_on(state.settings)
+            variables = Variables()
+        else:
+            furnish_home(private / "home", home_of(checkout_of(state)), agent)
         if plan.credentials:
             access.stage(private / "home")
             granted |= access.env
         command = Command(
             resolve_argv(plan.run, state.lab.root, set_folder(state.lab, state.admission.plans)),
             job.workplace,
-            child_environment(private, granted, job.assignment.variables()),
+            child_environment(private, variables, granted, job.assignment.variables()),
             plan.wall,
             stdout=folder / STDOUT,
             stderr=folder / STDERR,
             stdin=folder / PROMPT,
-            secrets=access.secrets,
+            secrets=secrets,
             scratch=private,
         )
         ending = supervise(command, tick)
-    scrub(folder, access.secrets)
+        starved = starvation(folder)
+    mask_folder(folder, secrets)
     log = read_log()
     return Run(
         ending,
@@ -203,7 +270,8 @@ def _run_command(job: Job, private: Path, watch: Watch | None) -> Run:
         blocked=brief(log.blocked, _REASON_WIDTH) if ending.status == TRY_LATER else None,
         retry_at=log.retry_at,
         sandboxed=log.sandboxed,
-        secrets=access.secrets,
+        secrets=secrets,
+        starved=starved,
     )
 
 

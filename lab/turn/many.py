@@ -24,7 +24,7 @@ class Pace(NamedTuple):
 
 
 def executor_on(lab: Lab, address: str | None, audience: Audience) -> "closing[Cluster | Forks]":
-    return closing(Cluster(lab, address, audience.note) if address else Forks())
+    return closing(Cluster(lab, address, audience.note) if address else Forks(audience.note))
 
 
 def turn_all(

@@ -8,17 +8,19 @@ import json
 import os
 import signal
 import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from lab.core.position import Standing
 from lab.crank import Crank, Turn
 from lab.formats import LabError
 from lab.process import signals
+from lab.store.job import Job
 from lab.store.lab import Lab
 from lab.store.state import State
 from lab.turn.driver import failed_turn
 from lab.turn.launcher import Launcher
+from lab.turn.steps import StepLines, Tell
 
 _SAID = 20_000
 
@@ -37,20 +39,24 @@ def heard(before: State, answer: bytes) -> Turn:
     return Turn(Standing(standing), state, state.history.last if recorded else None, problem)
 
 
-def serve_turn(lab: Lab, repo: str, socket: int) -> None:
+def serve_turn(lab: Lab, repo: str, socket: int, tell: Tell = lambda _: None) -> None:
     with signals.deferred():
         _stop_when_closed(socket)
-        answer = _take(lab, repo)
+        answer = _take(lab, repo, tell)
         signal.signal(signal.SIGIO, signal.SIG_IGN)
         with suppress(OSError):
             os.write(socket, json.dumps(answer).encode() + b"\n")
 
 
-def _take(lab: Lab, repo: str) -> tuple[Standing, str | None, bool]:
+def _take(lab: Lab, repo: str, tell: Tell) -> tuple[Standing, str | None, bool]:
     """The standing, why the turn could not be taken, and whether it left a record."""
+
+    def view(job: Job) -> "nullcontext[StepLines]":
+        return nullcontext(StepLines(f"{repo}: {job.plan.phase}", tell))
+
     try:
         signals.check()
-        turn = Crank(lab, Launcher()).advance(repo)
+        turn = Crank(lab, Launcher(view)).advance(repo)
     except signals.Interrupted:
         return Standing.INTERRUPTED, f"{repo} was interrupted.", False
     except LabError as error:

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING
 
 from lab.agents.monitor import Progress, Watch
 from lab.formats import brief, format_duration, plain
+from lab.turn.steps import Pacer
 
 if TYPE_CHECKING:
     from rich.live import Live
 
-_FIRST_LINE = 10.0
-_LONGEST_SILENCE = 300.0
 _ACTIONS = 4
 
 
@@ -33,21 +32,22 @@ def live(title: str, wall: float) -> Iterator[Watch]:
 def _figures(progress: Progress, wall: float) -> str:
     used = f"{format_duration(int(progress.seconds))} of {format_duration(wall)}"
     usage = progress.usage
+    if progress.step:
+        return f"running {progress.step}, {format_duration(int(progress.seconds))} so far"
     if usage.cost_usd is not None:
         return f"{used}, {usage.cost_text} so far"
     return f"{used}, {usage.tokens:,} tokens, cost unknown" if usage.tokens else used
 
 
 class _Lines:
-    """For a log file: a line after ten seconds, then ever more rarely."""
+    """For a log file: one plain line at a time."""
 
     def __init__(self, title: str, wall: float) -> None:
-        self.title, self.wall, self.due = title, wall, _FIRST_LINE
+        self.title, self.wall, self.pacer = title, wall, Pacer()
 
     def __call__(self, progress: Progress) -> None:
-        if progress.seconds < self.due or not sys.stderr:
+        if not (sys.stderr and self.pacer.is_due(progress)):
             return
-        self.due = progress.seconds + min(2 * progress.seconds, _LONGEST_SILENCE)
         latest = [brief(action, 120) for action in progress.actions[-1:]]
         line = ": ".join((self.title, _figures(progress, self.wall), *latest))
         with suppress(OSError):  # a reader that has left must not end the phase

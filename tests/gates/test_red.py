@@ -13,6 +13,7 @@ from lab.gates.ticket.reader import read_ticket
 from lab.git.command import Git
 from lab.git.revision import Revision, borrow
 from lab.store.lab import Lab
+from lab.turn.setup import Setup
 from tests.gates.project import PYTEST, RIGHT, STEPS, TESTS, TICKET, WRONG
 
 FILE = "tests/test_add.py"
@@ -32,7 +33,7 @@ def redness(world, python):
         change = Change(
             read, in_order(ticket_rungs(read, CHECKS, read.steps)), frozen, frozen, before
         )
-        fittings = Fittings(Lab(world.lab), (), world.root / "setup.log", "demo", "", str(python))
+        fittings = Fittings(Setup(Lab(world.lab)), world.root / "setup.log", "demo", str(python))
         with closing(Rooms(fittings, Memory())) as rooms:
             return check_red(Runs(change, rooms, before.commit), before, is_seen)
 

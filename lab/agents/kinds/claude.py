@@ -116,6 +116,7 @@ class Claude(Kind):
     program = ("claude",)
     package = "@anthropic-ai/claude-code@2.1.358"
     own_settings = ("CLAUDE_CODE_USE_",)
+    own_places = (".claude", ".claude.json")
     stream = ClaudeStream
 
     def logins(self, env: Env, model: str | None) -> Iterator[Login]:

@@ -150,6 +150,7 @@ class Codex(Kind):
     package = "@openai/codex@0.177.3"
     reports_cost = False
     litter = (".git", ".codex", ".agents", ".aws")  # of its own sandbox, when interrupted
+    own_places = (".codex", ".agents")
     stream = CodexStream
 
     def logins(self, env: Env, model: str | None) -> Iterator[Login]:

@@ -204,6 +204,7 @@ class Opencode(Kind):
     program = ("opencode",)
     package = "opencode-ai@1.19.5"
     own_settings = ("OPENCODE_CONFIG",)
+    own_places = (".opencode", ".config/opencode", ".local/share/opencode", ".cache/opencode")
     stream = OpencodeStream
 
     def logins(self, env: Env, model: str | None) -> Iterator[Login]:

@@ -6,7 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from lab.agents.call import call_agent
+from lab.agents.call import call_agent, plain_path
 from lab.agents.confinement import confinement
 from lab.agents.kind import Call
 from lab.agents.monitor import Progress
@@ -33,14 +33,15 @@ from lab.git.checkout import checkout_of
 from lab.git.export import export
 from lab.process import signals
 from lab.process.command import Command, Reach
-from lab.process.environment import child_environment, new_scratch, scratch
+from lab.process.environment import child_environment, new_scratch, scratch, variables_of
 from lab.process.supervisor import supervise
 from lab.store.evidence import with_last_words
-from lab.store.files import digest, read_tail, shown
+from lab.store.files import digest, read_tail, remove, shown
 from lab.store.lab import INTERNAL
 from lab.store.protocol import Assignment, assign
 from lab.turn.phase import Blocked, Phase
-from lab.turn.setup import run_setup, unprepared
+from lab.turn.setup import Ground, setup_of, unprepared
+from lab.turn.steps import note_step
 
 
 class Order(NamedTuple):
@@ -98,6 +99,7 @@ def launch(order: Order, folder: Path, budget: float | None) -> ArmResult | Bloc
         call = _call(order, place, folder, kit, budget)
         if obstacle := _prepare(order, call, kit):
             return Blocked(obstacle)
+        call = call._replace(programs=_programs(order, place, kit))
         signals.check()
         # From here on, the launch counts among the paid runs.
         (folder / PROMPT).write_bytes(call.prompt.read_bytes())
@@ -117,8 +119,7 @@ def launch(order: Order, folder: Path, budget: float | None) -> ArmResult | Bloc
 def _call(order: Order, place: Path, logs: Path, kit: Kit | None, budget: float | None) -> Call:
     phase, lab = order.phase, order.phase.lab
     given = assign(phase.repo, phase.name, phase.cycle, place / "out" / ANSWER, phase.model)
-    path = phase.agent.env.get("PATH") or os.environ["PATH"]
-    path = arm_path(path, [order.subject.name], lab.root, place / "path")
+    path = arm_path(plain_path(phase.agent), [order.subject.name], lab.root, place / "path")
     # What `page` writes retells the run tree, gold and all.
     hidden = lab.runs, lab.root / INTERNAL, *lab.root.glob("*.html")
     return Call(
@@ -131,9 +132,19 @@ def _call(order: Order, place: Path, logs: Path, kit: Kit | None, budget: float 
         scratch=new_scratch(),
         reach=Reach((kit.state,) if kit else (), (place, *(kit.readable if kit else ())), hidden),
         budget_usd=budget,
-        path=f"{kit.bin}{os.pathsep}{path}" if kit else path,
+        path=path,
         mcp=kit.servers if kit else {},
+        prepared=place / "home",
     )
+
+
+def _programs(order: Order, place: Path, kit: Kit | None) -> tuple[Path, ...]:
+    """The subject's shim, and then the project's programs, of which the subject may be one."""
+    own = variables_of(order.phase.settings).programs(place / "checkout")
+    path = os.pathsep.join(map(str, own))
+    path = arm_path(path, [order.subject.name], order.phase.lab.root, place / "programs")
+    folders = tuple(map(Path, filter(None, path.split(os.pathsep))))
+    return (kit.bin, *folders) if kit else folders
 
 
 def _prepare(order: Order, call: Call, kit: Kit | None) -> str | None:
@@ -141,12 +152,22 @@ def _prepare(order: Order, call: Call, kit: Kit | None) -> str | None:
     phase = order.phase
     call.assignment.folder.mkdir()
     call.prompt.write_bytes(order.prompt.encode(errors="replace"))
-    export(checkout_of(phase.state).clone, phase.state.admission.commit or "", call.checkout)
-    setup, log = phase.settings.setup, call.logs / SETUP_LOG
+    commit, log = phase.state.admission.commit or "", call.logs / SETUP_LOG
+
+    def renew() -> None:
+        remove(call.checkout)
+        export(checkout_of(phase.state).clone, commit, call.checkout)
+
+    renew()
     reach = confinement(phase.lab, phase.settings, phase.agent)
-    with scratch() as private:
-        if setup and (obstacle := run_setup(phase.lab, setup, call.checkout, private, log, reach)):
-            return unprepared(obstacle, log)
+    setup = setup_of(phase.state, reach, commit)
+    variables = setup.variables
+    if setup.argv and call.prepared:
+        note_step(setup.title)
+        failure = setup.run_surely(Ground(call.checkout, commit, call.prepared, log), renew)
+        note_step("")
+        if failure:
+            return unprepared(failure, log)
     if not kit:
         return None
     kit.install(order.index_file)
@@ -155,8 +176,10 @@ def _prepare(order: Order, call: Call, kit: Kit | None) -> str | None:
     if not order.subject.setup:
         return None
     log = call.logs / "subject-setup.log"
-    env = child_environment(kit.state)
-    ending = supervise(Command(order.subject.setup, call.checkout, env, order.wall, log))
+    env = child_environment(kit.state, variables)
+    ending = supervise(
+        Command(order.subject.setup, call.checkout, env, order.wall, log, secrets=variables.secrets)
+    )
     if ending.ok:
         return None
     how = with_last_words(ending.told(order.wall), log)
@@ -203,6 +226,8 @@ def _keep(order: Order, call: Call, kit: Kit | None, run: Run) -> ArmResult:
 def _obstacle(run: Run, logs: Path) -> str | None:
     """Why the work could not be tried. Running it again at once would not help."""
     ending = run.ending
+    if run.starved and not ending.ok:
+        return run.starved
     if run.blocked or ending.how == "unstartable":
         return run.blocked or f"{ending.detail}. Check the agent's command."
     if ending.how == "exited" and ending.status == TRY_LATER:

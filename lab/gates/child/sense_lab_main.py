@@ -15,7 +15,7 @@ else:
 
 def require(runner: str) -> None:
     """Only an installed runner counts: a `pytest.py` in the project must not stand in for it."""
-    ours = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    ours = list(map(os.path.abspath, os.environ.get("PYTHONPATH", "").split(os.pathsep)))
     path, sys.path = sys.path, [entry for entry in sys.path if entry not in ours]
     try:
         importlib.import_module(runner)
