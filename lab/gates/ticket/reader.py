@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, pairwise, takewhile
 from pathlib import Path
 
 from attrs import frozen
@@ -28,12 +28,14 @@ _WITH_HTML = MarkdownIt("commonmark").disable(["code", "inline"])
 class Ticket:
     """`tests` is "new" or "existing". `lines` gives the line of each header key that is there.
 
-    `oath` holds paragraphs of sentences, and is empty if the ticket has no `var` fence.
+    `purpose` is its first paragraph of prose. `oath` holds paragraphs of sentences, and is empty if
+    the ticket has no `var` fence.
     """
 
     path: Path
     id: str
     title: str
+    purpose: str
     text: str
     after: tuple[str, ...]
     files: tuple[str, ...]
@@ -93,6 +95,7 @@ def read_ticket(path: str | Path) -> Ticket:
         path=path,
         id=name,
         title=keys["title"].text(next(headings, name)),
+        purpose=next(filter(None, _paragraphs(tokens)), ""),
         text=text,
         after=keys["after"].texts(),
         files=_patterns(keys["files"]),
@@ -112,6 +115,14 @@ def read_ticket(path: str | Path) -> Ticket:
     )
     header.done()
     return ticket
+
+
+def _paragraphs(tokens: list[Token]) -> Iterator[str]:
+    """Those outside lists and quotes, each up to its first gate or table row."""
+    for opening, inside in pairwise(tokens):
+        if opening.type == "paragraph_open" and opening.level == 0:
+            rows = inside.content.split("\n")
+            yield " ".join(takewhile(lambda row: not (is_gate(row) or row[:1] == "|"), rows))
 
 
 def _span(token: Token) -> tuple[int, int]:

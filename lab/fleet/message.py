@@ -1,0 +1,46 @@
+"""The message of a ticket's commit. Nothing that an agent wrote can act on git or on a forge."""
+
+import re
+from collections.abc import Sequence
+from textwrap import fill
+
+from lab.formats import brief
+from lab.formats.excerpt import unstyled
+
+PROPOSED = "Proposed in a review of"
+_WIDTH, _PARAGRAPH_CHARS, _PARAGRAPHS = 72, 1500, 4
+# What git or a forge would act on, and what is written in its place.
+_ACTIVE = (
+    (r"(?:https?://\S*?)/(?:issues|pulls?|merge_requests|work_items)/(\d+)\S*", r"issue \1"),
+    (r"(?:\b(?:issues?|GH-?) ?)?[#!](\d+)|\bGH-(\d+)", r" issue \1\2"),
+    (r"\[([\w-]*(?:skip|no)[ _-]\w+|\w+[ _-]skip)\]", r"(\1)"),
+    (r"\b(\w+(?:-\w+)+|BREAKING CHANGE) ?:(?![/:\d])", r"\1,"),
+)
+
+
+def commit_message(
+    title: str, purpose: str, accounts: Sequence[str], repo: str, is_an_agents: bool = False
+) -> str:
+    """`title` and `purpose` are the ticket's, and `accounts` what agents said of the work."""
+    ticket = [_line(text) for text in (title, purpose)]
+    subject, why = map(defused, ticket) if is_an_agents else ticket
+    said = (part for text in accounts for part in re.split(r"\n\s*\n", text)[:_PARAGRAPHS])
+    paragraphs = dict.fromkeys(filter(None, (why, *(defused(_line(part)) for part in said))))
+    return "\n\n".join((subject, *map(_wrapped, paragraphs), f"Ticket: {repo}"))
+
+
+def defused(line: str) -> str:
+    for pattern, harmless in _ACTIVE:
+        line = re.sub(pattern, harmless, line, flags=re.IGNORECASE)
+    return " ".join(line.split())
+
+
+def _line(text: str) -> str:
+    return brief(unstyled(text).replace("\ufffd", " "), _PARAGRAPH_CHARS)
+
+
+def _wrapped(line: str) -> str:
+    """No line may start like a trailer, a comment or a patch."""
+    text = fill(line, _WIDTH, break_long_words=False, break_on_hyphens=False)
+    text = re.sub(r"(?m)^([\w-]+) ?:(?!//)", r"\1,", text)
+    return re.sub(r"(?m)^(?=#|---|diff -)", " ", text)
