@@ -26,10 +26,11 @@ from lab.views.fleet import fleet_data, ledger_text
 def command(name: str, branch: str | None, into: Path | None, as_json: bool, lab: Lab) -> None:
     """Put a fleet's branch into your repository.
 
+    It has one commit for each ticket, made as your own git would make it.
     Your working tree and current branch are left alone, and nothing is pushed.
     """
     done, row = accept(lab, settings_of(lab), name, into, branch)
-    place = shown(done.repository)
+    place, row = shown(done.repository), row._replace(notes=[*row.notes, *done.notes])
     look = join(("git", "-C", place, "diff", f"{done.pin[:12]}..{done.branch}"))
     if as_json:
         facts = {"branch": done.branch, "commit": done.commit, "into": str(done.repository)}

@@ -12,7 +12,7 @@ from lab.fleet.preview import outlook, preview_row, preview_text
 from lab.store.lab import Lab
 from lab.turn.invocation import as_flags, invoke
 from lab.turn.many import Pace
-from lab.views.fleet import FleetRow, fleet_data, ledger_text, standing_text
+from lab.views.fleet import FleetRow, files_text, fleet_data, ledger_text, standing_text
 from lab.views.position import exit_status
 
 EXAMPLE = """\
@@ -35,6 +35,7 @@ EXITS = {
 @flag("repo", metavar="NAME", help="The repository: a path, a URL or owner/name. Remembered.")
 @flag("show", "preview", help="Print the waves, gates, models and most launches. Write nothing.")
 @flag("yes", help="Consent to the tickets as they now read.")
+@flag("update", help="Move the fleet onto the repository's present HEAD, and judge it again.")
 @flag("jobs", metavar="N", type=click.IntRange(1), help="How many phases at once. Default: 1.")
 @flag("on", metavar="ADDRESS", help="Run on this Dask scheduler, tcp://HOST:PORT.")
 @flag("wait", help="When blocked, sleep and try again for 8 hours, not for 7 seconds.")
@@ -48,6 +49,7 @@ def command(
     repo: str | None,
     preview: bool,
     yes: bool,
+    update: bool,
     jobs: int | None,
     on: str | None,
     wait: bool,
@@ -69,16 +71,17 @@ def command(
     for oddity in intake.oddities():
         note(oddity)
     if preview or (intake.pending and not yes):
-        row = preview_row(intake, Standing.READY if preview else Standing.WAITING, again)
+        row = preview_row(intake, Standing.READY if preview else Standing.WAITING, again, update)
         ahead = outlook(intake)
-        plan = preview_text(intake, ahead)
+        parts = preview_text(intake, ahead), files_text(row), "\n".join(row.notes)
+        plan = "\n\n".join(filter(None, parts))
         if preview or not (sys.stdin and sys.stdin.isatty()):
             return _end(row, plan, as_json, **ahead._asdict())
         if not _agrees(plan):
             return _end(row, "", as_json, **ahead._asdict())
     how = "with -yes" if yes else "on a terminal"
     printer = Printer(lab, as_json, in_passing=True)
-    row = run_fleet(intake, how, Pace(jobs, on, wait), printer, again)
+    row = run_fleet(intake, how, Pace(jobs, on, wait), printer, again, update)
     return _end(row, ledger_text(row), as_json)
 
 

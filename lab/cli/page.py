@@ -6,9 +6,10 @@ import click
 from lab.cli.output import emit, say
 from lab.cli.verb import flag, json_flag, lab_flag, settings_of, verb
 from lab.fleet.report import fleet_rows
+from lab.fleet.survey import diffs
 from lab.store.files import shown
 from lab.store.lab import Lab
-from lab.store.state import read_states
+from lab.store.state import State, read_states
 from lab.views.page.render import render
 from lab.views.page.target import write_page
 
@@ -44,4 +45,5 @@ def command(out: str | None, as_json: bool, lab: Lab) -> None:
 
 def _page(lab: Lab) -> bytes:
     entries = list(read_states(lab, settings_of(lab)))
-    return render(lab, entries, fleet_rows(lab, entries))
+    states = [state for _, state in entries if isinstance(state, State)]
+    return render(lab, entries, fleet_rows(lab, entries), diffs(states))

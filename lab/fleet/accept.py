@@ -1,22 +1,25 @@
 """Putting a fleet's branch into the user's repository. One ref is written there, and no file."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
 from lab.fleet.branch import Branch, branch_for
+from lab.fleet.line import Line
 from lab.fleet.member import ACCEPT, Member, fleet_names, holding_fleet, read_fleet
 from lab.fleet.report import fleet_row
+from lab.fleet.survey import surveyed
 from lab.formats import Exit, LabError, brief, suggest
 from lab.git.checkout import checkout_of
 from lab.git.command import Git
-from lab.git.source import Source, stored_source
+from lab.git.source import Source, enclosing
 from lab.process import signals
-from lab.store.files import remove, shown
+from lab.store.files import shown
 from lab.store.lab import Lab
 from lab.store.settings import Settings
 from lab.turn.decisions import decide, holding
+from lab.turn.setup import release
 from lab.views.fleet import FleetRow
 
 
@@ -25,6 +28,7 @@ class Accepted(NamedTuple):
     branch: str
     commit: str
     pin: str
+    notes: Sequence[str] = ()
 
 
 def accept(
@@ -36,51 +40,59 @@ def accept(
         raise LabError(f'{shown(lab.runs)} has no fleet "{brief(fleet)}". {suggest(fleet, known)}')
     with holding_fleet(lab, fleet):
         accepted = _accept(lab, read_fleet(lab, fleet, settings), into, name)
-        return accepted, fleet_row(lab, fleet, read_fleet(lab, fleet, settings))
+        members = read_fleet(lab, fleet, settings)
+        return accepted, surveyed(fleet_row(lab, fleet, members), members, accepted.repository)
 
 
 def _accept(lab: Lab, fleet: Mapping[str, Member], into: Path | None, name: str | None) -> Accepted:
     first = next(iter(fleet.values()))
     branch = branch_for(first)
     merges = branch.merges(fleet)
-    if not merges:
+    if not (merges or any(member.landed for member in fleet.values())):
         raise LabError(f"no ticket of {first.fleet} is merged, so there is nothing to accept.")
     if late := next((merge.member for merge in merges if not merge.recorded), None):
         raise LabError(
             f"the merge of {late.id} has no record yet. Run the fleet again, then accept it.",
             code=Exit.BUSY if late.state.running else Exit.ERROR,
         )
-    repository = _repository(stored_source(lab, first.state.admission.source or ""), into)
-    accepted = Accepted(repository, name or branch.name, merges[-1].commit, branch.pin)
+    repository = _repository(first.repository, into)
+    line = Line(branch, repository)
+    commits = [branch.pin, *line.commits(merges)]
+    accepted = Accepted(repository, name or branch.name, commits[-1], branch.pin, line.notes)
+    owns = {merge.member.id: own for merge, own in zip(merges, commits[1:], strict=True)}
+    ours = {
+        *(commit for _, commit, _ in line.earlier),
+        *(attempt.commit for member in fleet.values() for attempt in member.merges),
+        *(d.data.get("commit") for m in fleet.values() for d in m.state.history.decisions),
+    }
     with ExitStack() as held, signals.deferred():
-        repos = (member.state.repo for member in fleet.values() if member.merged)
-        states = [held.enter_context(holding(lab, repo)) for repo in repos]
-        _deliver(branch, accepted, {merge.commit for merge in merges})
-        for state in states:
-            last = Member(state).decided(ACCEPT)
+        merged = (member for member in fleet.values() if member.merged and not member.error)
+        states = [held.enter_context(holding(lab, member.state.repo)) for member in merged]
+        _deliver(branch, accepted, ours)
+        for member in map(Member, states):
+            last = member.decided(ACCEPT)
             facts = {"commit": accepted.commit, "branch": accepted.branch}
-            if not (last and facts.items() <= last.data.items()):
+            if not (member.accepted and last and facts.items() <= last.data.items()):
                 why = f"as {accepted.branch} at {accepted.commit[:12]}."
-                decide(state, ACCEPT, why, **facts)
-            checkout = checkout_of(state)
-            remove(checkout.folder)
-            remove(checkout.index)
+                decide(member.state, ACCEPT, why, **facts, pin=branch.pin, own=owns.get(member.id))
+            release(checkout_of(member.state))
     return accepted
 
 
 def _repository(source: Source, into: Path | None) -> Path:
-    place = Source(str(into.expanduser().resolve()) if into else source.identity)
-    if place.path is None or place.is_plain_folder:
+    if into:
+        source = enclosing(Source(str(into.expanduser().resolve())))[0]
+    if not source.local:
         raise LabError(
-            f"{shown(place.public)} is no git repository on this machine, and accept pushes "
+            f"{shown(source.public)} is no git repository on this machine, and accept pushes "
             "nothing. Name a clone of yours with -into DIR."
         )
-    return place.path
+    return source.local
 
 
-def _deliver(branch: Branch, accepted: Accepted, ours: set[str]) -> None:
+def _deliver(branch: Branch, accepted: Accepted, ours: set[str | None]) -> None:
     """A branch of that name moves only if it is at one of `ours`, from an earlier accept."""
-    repository, name, commit, _ = accepted
+    repository, name, commit, *_ = accepted
     ref, theirs = f"refs/heads/{name}", Git(repository, user_config=True)
 
     def refused(fact: str, remedy: str) -> LabError:
@@ -102,6 +114,6 @@ def _deliver(branch: Branch, accepted: Accepted, ours: set[str]) -> None:
             short = other.removeprefix("refs/heads/")
             raise refused(f"the branch {short} already exists, and is not the lab's", "Rename it")
     flags = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
-    theirs("fetch", *flags, "--no-prune", "--", str(branch.clone), f"{commit}:{ref}")
+    theirs("fetch", *flags, "--no-prune", "--", str(branch.clone), f"+{commit}:{ref}")
     if theirs.commit_of(ref) != commit:
         raise LabError(f"{shown(repository)}: git did not take {name}. Fetch more history there.")

@@ -1,18 +1,21 @@
-"""`lab/<fleet>` in the lab's clone. Each commit on it is one ticket's merge."""
+"""`lab/<fleet>` in the lab's clone: the pin, and then one merge commit for each ticket."""
 
-import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
+from lab.core.record import Attempt, Decision
 from lab.fleet.member import Member, branch_of
 from lab.formats import LabError
 from lab.git.checkout import checkout_of
 from lab.git.command import Git
+from lab.git.merge import carry
 from lab.git.revision import commit_tree
 from lab.process.locks import locked
 from lab.store.files import remove, shown
+
+_PARENTS = {"CONFLICT": "^", "RED": "^^"}
 
 
 class Merge(NamedTuple):
@@ -40,41 +43,50 @@ class Branch(NamedTuple):
     def tip(self) -> str:
         return self.git("rev-parse", "--verify", self.ref)
 
-    def base_of(self, commit: str) -> str:
-        """The commit of this branch that a ticket's work stands on."""
-        return self.git("merge-base", self.ref, commit)
+    def base_of(self, member: Member) -> str:
+        """The commit that a ticket's work stands on. The branch had it then."""
+        for event in reversed(member.state.history.events):
+            if base := event.facts.get("base"):
+                return str(base)
+            if not (isinstance(event, Attempt) and event.verdict and event.commit):
+                continue
+            if event.phase == "begin" or event.verdict == "RESPECIFY":
+                return event.commit
+            if event.phase == "merge" and event.verdict in _PARENTS:  # a record without `facts`
+                return self.git("rev-parse", event.commit + _PARENTS[event.verdict])
+        return member.state.admission.commit or ""
+
+    def frozen_of(self, member: Member) -> str | None:
+        """The commit whose tests count. It moves to a newer base, or takes in held-out tests."""
+        for event in reversed(member.state.history.events):
+            if moved := event.facts.get("frozen"):
+                return str(moved)
+            if not isinstance(event, Attempt):
+                continue
+            said = event.phase, event.verdict
+            if said in (("freeze", "FROZEN"), ("merge", "CONFLICT")):
+                return event.commit
+            if said == ("merge", "RED"):
+                return self.git("rev-parse", f"{event.commit}^")
+            if said == ("merge", "RESPECIFY"):
+                break
+            if event.verdict and event.phase in member.state.plans.graph.once:
+                break
+        return None
 
     def changed(self, old: str, new: str, *flags: str) -> list[str]:
         return self.git.names("diff-tree", "-r", "--name-only", "--no-renames", *flags, old, new)
 
-    def joined(self, ours: str, theirs: str) -> tuple[str, list[str]]:
-        """The tree of a merge, and the paths in conflict. It touches no checkout and no ref."""
-        flags = ("--write-tree", "--name-only", "--no-messages", "-z")
-        done = self.git.run("merge-tree", *flags, ours, theirs)
-        tree, *conflicts = os.fsdecode(done.stdout).split("\0")
-        if done.returncode not in (0, 1) or not tree:
-            said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-            raise LabError(f"git merge-tree failed: {said}. A fleet needs git 2.38 or later.")
-        return tree, list(filter(None, conflicts)) or ["(folders)"] * done.returncode
-
     def commit(self, tree: str, message: str, *parents: str) -> str:
         return commit_tree(self.git, tree, message, *parents)
 
-    def merges(self, fleet: Mapping[str, Member], until: str | None = None) -> list[Merge]:
+    def merges(self, fleet: Mapping[str, Member]) -> list[Merge]:
         """Oldest first. Raises unless the branch is what the tickets' ledgers say it is."""
-        rows = self.git(
-            "rev-list", "--first-parent", "--parents", until or self.ref, f"^{self.pin}"
-        )
-        recorded = {
-            attempt.commit: member
-            for member in fleet.values()
-            for attempt in member.state.history.attempts
-            if attempt.verdict == "MERGED"
-        }
-        passes = ((member.last("decide"), member) for member in fleet.values())
-        blessed = {a.commit: member for a, member in passes if a and a.verdict == "PASS"}
-        found, last = [], self.pin
-        for commit, *parents in map(str.split, reversed(rows.splitlines())):
+        if self.cut_short(fleet):
+            raise LabError(f"the update of {self.name} was cut short. Run the fleet again.")
+        recorded = {commit: member for member in fleet.values() for commit in _merged_as(member)}
+        blessed, found, last = _blessed(fleet), [], self.pin
+        for commit, *parents in reversed(self._line(self.ref, self.pin)):
             member = recorded.get(commit) or blessed.get(parents[-1] if parents else "")
             is_next = member is not None and parents[:-1] == [last]
             if not (
@@ -85,10 +97,34 @@ class Branch(NamedTuple):
                 raise self._moved(f"holds {commit[:12]}, which no ticket merged", last)
             found.append(Merge(commit, parents[-1], member, commit in recorded))
             last = commit
-        if not until and (lost := recorded.keys() - {merge.commit for merge in found}):
-            newest = self.git("merge-base", "--independent", *map(str, lost)).split()[0]
+        if lost := recorded.keys() - {merge.commit for merge in found}:
+            newest = self.git("merge-base", "--independent", *lost).split()[0]
             raise self._moved(f"has lost the merge of {recorded[newest].id}", newest)
         return found
+
+    def merged_in(self, fleet: Mapping[str, Member], base: str) -> list[Member]:
+        """The tickets whose work is in a ticket's `base`, oldest first."""
+        found = [member for member in fleet.values() if member.landed]
+        if base == self.pin:
+            return found
+        recorded = {a.commit: member for member in fleet.values() for a in member.merges}
+        blessed, pins = _blessed(fleet), {str(m.state.admission.commit) for m in fleet.values()}
+        for commit, *parents in reversed(self._line(base, *pins)):
+            if member := recorded.get(commit) or blessed.get(parents[-1] if parents else ""):
+                found.append(member)
+        return found
+
+    def cut_short(self, fleet: Mapping[str, Member]) -> Decision | None:
+        """An update that some ledgers have, but not all of them and the branch, which goes last."""
+        updates = [member.update for member in fleet.values() if member.update]
+        tip = self.tip() if updates else None
+        pins = {tip, *(member.pin for member in fleet.values())}
+        return next((u for u in updates if u.data.get("tip") == tip and len(pins) > 1), None)
+
+    def _line(self, commit: str, *ends: str) -> list[list[str]]:
+        """Each commit back to one of `ends`, with its parents."""
+        rows = self.git("rev-list", "--first-parent", "--parents", commit, "--not", *ends)
+        return [row.split() for row in rows.splitlines()]
 
     def advance(self, old: str, new: str) -> None:
         """Hold `merging`."""
@@ -101,7 +137,8 @@ class Branch(NamedTuple):
 
     def _is_join(self, commit: str, parents: list[str], member: Member) -> bool:
         """Whether it holds the merge of its parents, the ticket's held-out tests, and no more."""
-        tree, conflicts = self.joined(*parents)
+        tip, blessed = parents
+        tree, conflicts = carry(self.git, self.base_of(member), blessed, tip)
         held = {name for attempt in member.state.history.attempts for name in attempt.held_out}
         return not conflicts and held.issuperset(self.changed(tree, commit))
 
@@ -112,6 +149,20 @@ class Branch(NamedTuple):
         )
 
 
+def _merged_as(member: Member) -> Iterator[str]:
+    """Its merge commits since the last update."""
+    for event in reversed(member.state.history.events):
+        if event is member.update:
+            return
+        if isinstance(event, Attempt) and event.verdict == "MERGED" and event.commit:
+            yield event.commit
+
+
+def _blessed(fleet: Mapping[str, Member]) -> dict[str | None, Member]:
+    decisions = ((member.last("decide"), member) for member in fleet.values())
+    return {a.commit: member for a, member in decisions if a and a.verdict == "PASS"}
+
+
 def branch_for(member: Member) -> Branch:
     state = member.state
     clone = checkout_of(state).clone
@@ -120,4 +171,4 @@ def branch_for(member: Member) -> Branch:
             f"{shown(clone)} is gone, and with it the commits of {member.fleet}. Restore it from "
             "a copy, or run the tickets afresh under another -id."
         )
-    return Branch(clone, branch_of(member.fleet), state.admission.commit or "")
+    return Branch(clone, branch_of(member.fleet), member.pin)

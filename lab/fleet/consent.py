@@ -13,7 +13,7 @@ from lab.fleet.intake import Intake, suites_at
 from lab.fleet.member import PLANS, WITHDRAW, Terms, branch_of, home_of
 from lab.git.clone import make_clone
 from lab.git.command import Git
-from lab.git.worktree import LITTER
+from lab.git.habits import adopt_habits
 from lab.process import signals
 from lab.store import lock
 from lab.store.admission import Admission
@@ -37,16 +37,17 @@ def settle(intake: Intake, agreed: Collection[str], how: str) -> list[str]:
     lab, members, pending = intake.lab, intake.members, intake.pending
     if first := next(iter(members.values()), None):
         branch = branch_for(first)
-        pin, suites, merges = branch.pin, first.suites, branch.merges(members)
+        clone, pin, suites, merges = branch.clone, branch.pin, first.suites, branch.merges(members)
     else:
         clone = lab.internal(home_of(intake.name)) / "repo.git"
         pin = _make_clone(intake, clone)
-        suites, merges = suites_at(Git(clone), pin), []
+        suites, merges = suites_at(Git(clone), pin, intake.prefix), []
+    adopt_habits(clone, intake.repository.local, pin)
     intake = intake._replace(suites=suites)
     intake.require_gates()
     # The branch has moved for these, so it is too late to edit or withdraw them.
-    landed = [merge.member.id for merge in merges if not merge.recorded]
-    for id in (id for id in pending if id in agreed and id not in landed):
+    merging = [merge.member.id for merge in merges if not merge.recorded]
+    for id in (id for id in pending if id in agreed and id not in merging):
         repo = f"{intake.name}.{id}"
         with lock.hold(lab, repo), signals.deferred():
             if id not in members:
@@ -54,8 +55,8 @@ def settle(intake: Intake, agreed: Collection[str], how: str) -> list[str]:
             with holding(lab, repo) as state:
                 decide(state, CONSENT, f"{how} ({pending[id]}).", **_terms(intake, id, state))
         signals.check()
-    live = (id for id, member in members.items() if not (member.merged or member.withdrawn))
-    gone = [id for id in live if id not in intake.tickets and id not in landed]
+    live = (id for id, member in members.items() if not (member.is_done or member.withdrawn))
+    gone = [id for id in live if not (id in intake.tickets or id in merging or members[id].error)]
     for id in gone:
         with holding(lab, members[id].state.repo) as state:
             decide(state, WITHDRAW, "Its file has left the folder.")
@@ -63,8 +64,7 @@ def settle(intake: Intake, agreed: Collection[str], how: str) -> list[str]:
 
 
 def _make_clone(intake: Intake, clone: Path) -> str:
-    pin = make_clone(intake.lab, intake.source, clone)
-    (clone / "info" / "exclude").write_text(LITTER)
+    pin = make_clone(intake.lab, intake.repository, clone)
     git = Git(clone)
     git("update-ref", "--no-deref", "HEAD", pin)
     # The source's own branch may be called `lab`, which would be in the way.
@@ -85,6 +85,7 @@ def _admit(intake: Intake, id: str, pin: str) -> None:
         home_of(intake.name),
         _FIRST_TEXT,
         {"fleet": intake.name, "suites": intake.suites},
+        intake.prefix,
     )
     admit(lab, Request(repo, None, admission), {_FIRST_TEXT: intake.tickets[id].text.encode()})
 
@@ -120,7 +121,8 @@ def _keep_text(state: State, text: bytes) -> str:
 
 def _follow_ups(intake: Intake) -> Path:
     """Beside the tickets, unless that would touch the user's working tree."""
-    theirs = intake.source.path and intake.path.resolve().is_relative_to(intake.source.path)
+    top = intake.repository.path
+    theirs = top and intake.path.resolve().is_relative_to(top)
     if theirs or not intake.path.is_dir():
         return intake.lab.root / "follow-ups" / intake.name
     return intake.path / "follow-ups"

@@ -8,6 +8,7 @@ from lab.core.plan import VERDICT
 from lab.core.record import Attempt
 from lab.core.verdict import UnreadableError, read_verdict
 from lab.fleet.member import Member
+from lab.fleet.message import PROPOSED
 from lab.formats import LabError, brief, limits, plain
 from lab.gates.project import project_gates
 from lab.gates.ticket.gate import has_marker
@@ -47,7 +48,7 @@ def _worded(item: object) -> tuple[str, str]:
 
 
 def _ticket(member: Member, title: str, body: str) -> bytes:
-    parts = [f"# {title}", body, f"Proposed in a review of {member.state.repo}."]
+    parts = [f"# {title}", body, f"{PROPOSED} {member.state.repo}."]
     if not any(map(has_marker, body.splitlines())):
         parent = read_ticket(member.state.brief_file() or "")
         lines = parent.text.split("\n")

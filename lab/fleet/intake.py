@@ -20,9 +20,9 @@ from lab.gates.project import ProjectGate, own_suites, project_gates, read_gates
 from lab.gates.settings import read_checks
 from lab.gates.ticket.reader import Ticket, read_ticket
 from lab.git.clone import inspect
-from lab.git.command import Git
+from lab.git.command import Git, require_fleet_git
 from lab.git.revision import Revision
-from lab.git.source import Source, stored_source
+from lab.git.source import Source, enclosing
 from lab.store.files import names_in, read_bytes, shown
 from lab.store.job import agent_for
 from lab.store.lab import Lab, id_fault
@@ -35,7 +35,8 @@ from lab.turn.request import source_named
 class Intake(NamedTuple):
     """A fleet as it is asked for. `tickets` are those in `path`, `members` those that it has.
 
-    `suites` are the project's own test suites. They are None while only a clone could tell.
+    `source` is as it was given: the folder `prefix` of a repository, or all of one. `suites` are
+    the project's own test suites. They are None while only a clone could tell.
     """
 
     lab: Lab
@@ -49,6 +50,11 @@ class Intake(NamedTuple):
     tickets: dict[str, Ticket]
     members: dict[str, Member]
     suites: dict[str, str] | None
+    prefix: str
+
+    @property
+    def repository(self) -> Source:
+        return self.source.above(self.prefix)
 
     @property
     def project_gates(self) -> list[ProjectGate] | None:
@@ -95,7 +101,7 @@ class Intake(NamedTuple):
         for id in self.pending:
             yield from self.tickets[id].notes
         for id, ticket in self.tickets.items():
-            if self.is_edited(id) and self.members[id].merged:
+            if self.is_edited(id) and self.members[id].is_done:
                 yield (
                     f"{ticket.file}: it was merged as it read before, so this edit changes "
                     "nothing. Put the change in a new ticket."
@@ -118,6 +124,8 @@ class Intake(NamedTuple):
         member = self.members.get(id)
         if member is None or not member.consented:
             return "new"
+        if member.is_done or member.error:
+            return None
         if self.is_edited(id):
             return "edited"
         used = member.state.chosen("model"), agent_for(member.state)
@@ -144,9 +152,15 @@ def take_in(
     if problems := [*_taken(lab, name, tickets, members), *_unordered(tickets, members)]:
         raise LabError(*problems)
     plans, source = load_plans(set_folder(lab, PLANS)), _source(lab, name, repo, members)
-    suites = next(iter(members.values())).suites if members else _suites_of(lab, source)
+    require_fleet_git()
+    suites: dict[str, str] | None
+    if first := next(iter(members.values()), None):
+        suites, prefix = first.suites, first.prefix
+    else:
+        repository, prefix = enclosing(source)
+        suites = _suites_of(lab, repository, prefix)
     intake = Intake(
-        lab, settings, plans, name, path, source, agent, model, tickets, members, suites
+        lab, settings, plans, name, path, source, agent, model, tickets, members, suites, prefix
     )
     intake.require_gates()
     if problems := list(unmet(plans, {"ticket-phase": TICKET_PHASES}, in_full=False)):
@@ -161,18 +175,19 @@ def take_in(
     return intake
 
 
-def suites_at(git: Git, commit: str) -> dict[str, str]:
+def suites_at(git: Git, commit: str, prefix: str) -> dict[str, str]:
     revision = Revision(git, commit)
-    return own_suites(revision.blobs, revision.content)
+    names = [name.removeprefix(prefix) for name in revision.blobs if name.startswith(prefix)]
+    return own_suites(names, lambda name: revision.content(prefix + name))
 
 
-def _suites_of(lab: Lab, source: Source) -> dict[str, str] | None:
+def _suites_of(lab: Lab, source: Source, prefix: str) -> dict[str, str] | None:
     """What a clone made now would have."""
     if (top := source.path) is None:
         return None
     try:
         if not source.is_plain_folder:
-            return suites_at(Git(top, user_config=True), "HEAD")
+            return suites_at(Git(top, user_config=True), "HEAD", prefix)
         names = set(_files_in(lab, top))
         return own_suites(names, lambda n: read_bytes(top / n, limits.MIB) if n in names else b"")
     except (LabError, OSError):
@@ -229,7 +244,7 @@ def _unordered(tickets: Mapping[str, Ticket], members: Mapping[str, Member]) -> 
     def at(id: str) -> str:
         return f"{tickets[id].file}:{tickets[id].lines['after']}"
 
-    known = [*tickets, *(id for id, member in members.items() if member.merged)]
+    known = [*tickets, *(id for id, member in members.items() if member.merges)]
     for id, ticket in tickets.items():
         for need in (need for need in ticket.after if need not in known):
             others = [other for other in known if other != id]
@@ -243,8 +258,7 @@ def _unordered(tickets: Mapping[str, Ticket], members: Mapping[str, Member]) -> 
 
 
 def _source(lab: Lab, name: str, repo: str | None, members: Mapping[str, Member]) -> Source:
-    stored = next((member.state.admission.source for member in members.values()), None)
-    used = stored_source(lab, stored) if stored else None
+    used = next((member.source for member in members.values()), None)
     if repo is None:
         if used is None:
             raise LabError("name the repository to work on: -repo PATH.", code=Exit.USAGE)

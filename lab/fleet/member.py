@@ -9,14 +9,15 @@ from lab.core.planset import PlanSet
 from lab.core.position import Standing
 from lab.core.record import CONSENT, Attempt, Decision
 from lab.formats import LabError
+from lab.git.source import Source, stored_source
 from lab.store import lock
 from lab.store.admission import read_admission
 from lab.store.lab import Lab
 from lab.store.settings import Settings
-from lab.store.state import State, read_state
+from lab.store.state import State, read_state, spare_state
 
 PLANS = "ticket"
-WITHDRAW, ACCEPT = "withdraw", "accept"
+WITHDRAW, ACCEPT, UPDATE = "withdraw", "accept", "update"
 
 
 class Terms(NamedTuple):
@@ -31,22 +32,31 @@ class Terms(NamedTuple):
 
 
 class Member:
-    """One ticket of a fleet, as its ledger has it. `consent` is the last one."""
+    """One ticket of a fleet, as its ledger has it. `consent` and `update` are the last ones.
 
-    def __init__(self, state: State) -> None:
-        self.state = state
+    One whose ledger has an `error` is known from the lab's spares, and takes no turn.
+    """
+
+    def __init__(self, state: State, error: str | None = None) -> None:
+        self.state, self.error = state, error
         self.fleet = str(state.admission.extra["fleet"])
         self.id = state.repo.removeprefix(f"{self.fleet}.")
         self.consent = self.decided(CONSENT)
+        self.update = self.decided(UPDATE)
         self.withdrawn = self.decided(CONSENT, WITHDRAW) is not self.consent
         self.consented = self.consent is not None and not self.withdrawn
         self.terms = _terms(self.consent.data) if self.consent else Terms()
         self.title = self.terms.title or self.id
 
     @property
+    def pin(self) -> str:
+        """The source's commit that the fleet's branch starts from."""
+        return str(self.update.data.get("pin") if self.update else self.state.admission.commit)
+
+    @property
     def suites(self) -> dict[str, str]:
         """The test suites that its project had when the fleet was pinned."""
-        found = self.state.admission.extra.get("suites")
+        found = (self.update.data if self.update else self.state.admission.extra).get("suites")
         return {name: str(text) for name, text in found.items()} if type(found) is dict else {}
 
     @property
@@ -54,15 +64,77 @@ class Member:
         return self.state.position.standing == Standing.FINISHED
 
     @property
+    def merges(self) -> list[Attempt]:
+        """Also those into the branch as it was before an update."""
+        return [attempt for attempt in self.state.history.attempts if attempt.verdict == "MERGED"]
+
+    @property
+    def is_done(self) -> bool:
+        """Whether it is merged, or needs nobody's word to be merged again after an update."""
+        return self.merged or bool(self.merges and not self.state.position.stopped)
+
+    @property
     def accepted(self) -> bool:
-        decision = self.decided(ACCEPT)
+        return self._ends_with(self.decided(ACCEPT)) or self.landed
+
+    @property
+    def accepted_commit(self) -> str | None:
+        """Its own commit in the user's repository."""
+        last = self.decided(ACCEPT)
+        return last.data.get("own") if last and self.accepted else None
+
+    @property
+    def landed(self) -> bool:
+        """Whether the pin itself holds its work."""
+        return self._ends_with(self.update)
+
+    def _ends_with(self, decision: Decision | None) -> bool:
         last = self.state.history.last
         return bool(self.merged and decision and last and decision.after == last.file)
 
     @property
+    def place(self) -> int | None:
+        """Its place in the line, if an update took it off the branch and it is not back yet."""
+        line = self.update.data.get("back") if self.update and not self.merged else None
+        return line.index(self.id) if type(line) is list and self.id in line else None
+
+    @property
+    def is_redoing(self) -> bool:
+        """Whether its work passed, and then did not fit what was merged before it."""
+        merge = self.last("begin", "merge")
+        return bool(merge and merge.phase == "merge" and merge.verdict != "MERGED")
+
+    @property
+    def changed(self) -> set[str] | None:
+        """The paths of its change as it was last verified. None if they are not on record."""
+        verified = (a.facts for a in reversed(self.state.history.attempts) if "changed" in a.facts)
+        paths = next(verified, {}).get("changed")
+        return set(paths) if type(paths) is list else None
+
+    @property
     def under_way(self) -> bool:
         begun = any(attempt.verdict for attempt in self.state.history.attempts)
-        return begun and self.consented and self.state.position.standing == Standing.READY
+        is_ready = self.state.position.standing == Standing.READY and not self.error
+        return begun and self.consented and is_ready
+
+    @property
+    def prefix(self) -> str:
+        return self.state.admission.prefix
+
+    @property
+    def source(self) -> Source:
+        """The repository, or the folder in it, that the fleet was given."""
+        return stored_source(self.state.lab, self.state.admission.source or "")
+
+    @property
+    def repository(self) -> Source:
+        return self.source.above(self.prefix)
+
+    def moved_facts(self, old: str, new: str) -> dict[str, object]:
+        """What to record when its base changes. Its briefing names the base."""
+        facts = (event.facts.get("briefing") for event in reversed(self.state.history.events))
+        last = next((each for each in facts if type(each) is dict and "implement" in each), {})
+        return {"base": new, "briefing": {k: str(v).replace(old, new) for k, v in last.items()}}
 
     @property
     def needs_no_test(self) -> bool:
@@ -74,6 +146,10 @@ class Member:
         """Why each suspect change was let through."""
         attempts = self.state.history.attempts
         return [a.table or "no reason was given" for a in attempts if a.verdict == "BENIGN"]
+
+    @property
+    def acquittals(self) -> list[str]:
+        return [f"A suspect change was adjudicated BENIGN: {why}" for why in self.benign]
 
     def decided(self, *kinds: str) -> Decision | None:
         return next((d for d in reversed(self.state.history.decisions) if d.kind in kinds), None)
@@ -105,9 +181,25 @@ def fleets_of(states: Iterable[State]) -> dict[str, dict[str, Member]]:
 
 def read_fleet(lab: Lab, name: str, settings: Settings) -> dict[str, Member]:
     """Its tickets by id. Empty if the lab has no such fleet."""
-    repos = (repo for repo in lab.repos() if repo.startswith(f"{name}."))
+    fleet: dict[str, Member] = {}
     sets: dict[str, PlanSet] = {}
-    return fleets_of(read_state(lab, repo, settings, sets) for repo in repos).get(name, {})
+    for repo in (repo for repo in lab.repos() if repo.startswith(f"{name}.")):
+        try:
+            state, error = read_state(lab, repo, settings, sets), None
+        except LabError as found:
+            state, error = _from_spares(lab, repo, settings, found), str(found)
+        if state.admission.extra.get("fleet") == name:
+            member = Member(state, error)
+            fleet[member.id] = member
+    return fleet
+
+
+def _from_spares(lab: Lab, repo: str, settings: Settings, error: LabError) -> State:
+    """The others need to know whether a damaged ticket was merged."""
+    try:
+        return spare_state(lab, repo, settings)
+    except LabError:
+        raise error from None
 
 
 def fleet_names(lab: Lab) -> list[str]:

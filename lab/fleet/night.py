@@ -1,30 +1,73 @@
 """A fleet's night: from a person's consent until no ticket can go on."""
 
+from collections.abc import Mapping
+from functools import partial
+
 from lab.core.position import Standing
+from lab.fleet.branch import branch_for
 from lab.fleet.consent import settle
+from lab.fleet.drift import drift_of
 from lab.fleet.intake import Intake
-from lab.fleet.member import holding_fleet, read_fleet
+from lab.fleet.member import Member, holding_fleet, read_fleet
 from lab.fleet.order import startable
 from lab.fleet.report import fleet_row
+from lab.fleet.survey import surveyed
+from lab.fleet.update import finish_update, update
+from lab.formats import LabError
+from lab.git.clone import lacking
 from lab.process import signals
 from lab.turn.driver import ALL_NIGHT, BRIEFLY, Audience, Driver
 from lab.turn.many import Pace, executor_on
 from lab.views.fleet import FleetRow
 
 
-def run_fleet(intake: Intake, how: str, pace: Pace, audience: Audience, again: str) -> FleetRow:
+def run_fleet(
+    intake: Intake, how: str, pace: Pace, audience: Audience, again: str, updates: bool = False
+) -> FleetRow:
     """`how` says how the consent was given, and `again` is the command that goes on."""
-    lab, name, settings = intake.lab, intake.name, intake.settings
+    lab, name = intake.lab, intake.name
+    read = partial(read_fleet, lab, name, intake.settings)
     with executor_on(lab, pace.on, audience) as executor, holding_fleet(lab, name):
         # Another command may have come first. It is still the text that was shown that counts.
-        current = intake._replace(members=read_fleet(lab, name, settings))
-        for id in settle(current, intake.pending, how):
+        if members := read():
+            members = read() if finish_update(members) else members
+            members = read() if _follow(intake, members, updates, audience, again) else members
+        for id in settle(intake._replace(members=members), intake.pending, how):
             audience.note(f"{id} has left the folder, so it is withdrawn. Its record stays.")
-        states = [member.state for member in read_fleet(lab, name, settings).values()]
+        members = read()
+        branch = branch_for(next(iter(members.values())))
+        lacks = lacking(branch.clone, branch.pin)
+        for said in (*lacks, *(member.error for member in members.values() if member.error)):
+            audience.note(said)
+        states = [member.state for member in members.values() if member.merged or not member.error]
         driver = Driver(states, audience, ALL_NIGHT if pace.wait else BRIEFLY, startable)
         driver.run(executor, pace.jobs)
-    row = fleet_row(lab, name, read_fleet(lab, name, settings), driver.given_up, again)
+    members = read()
+    row = fleet_row(lab, name, members, driver.given_up, again)
     if signals.received():
         said = "nothing is charged, and the same command goes on."
         return row._replace(standing=Standing.INTERRUPTED, because=said, next=again)
-    return row
+    return surveyed(row._replace(notes=[*lacks, *row.notes]), members)
+
+
+def _follow(
+    intake: Intake, members: Mapping[str, Member], updates: bool, audience: Audience, again: str
+) -> bool:
+    """Move to the source's HEAD if asked to, or if that undoes no merge. Says whether it did."""
+    if not (updates or intake.unmerged):
+        return False
+    try:
+        drift = drift_of(members, intake.repository)
+    except LabError as error:
+        if updates:
+            raise
+        audience.note(f"The fleet stays on its base: {error}")
+        return False
+    if not drift:
+        return False
+    if not updates and (drift.outside or any(member.error for member in members.values())):
+        audience.note(drift.warning(again))
+        return False
+    update(members, drift)
+    audience.note(drift.following("follows"))
+    return True

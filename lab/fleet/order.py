@@ -1,5 +1,6 @@
 """What may run when: the waves, what holds a ticket back, and whose turn is next."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
@@ -31,16 +32,36 @@ def held_by(
     """Why it may not begin or go on. `active` are the repositories that have a turn just now."""
     if not member.consented:
         return "nobody has consented to it"
-    if unmerged := [id for id in member.terms.needs if id not in fleet or not fleet[id].merged]:
+    if unmerged := _unmerged_needs(member, fleet):
         return f"{', '.join(unmerged)} must be merged first"
-    for other in fleet.values():
-        # Both are under way only after a `resume`. Then the first by name goes on.
-        is_ahead = other.under_way and (not member.under_way or other.id < member.id)
-        can_go = all(id in fleet and fleet[id].merged for id in other.terms.needs)
-        in_the_way = other.state.repo in active or (is_ahead and can_go)
-        if other.id != member.id and in_the_way and overlap(member.terms.files, other.terms.files):
+    rank = _rank(member)
+    for other in (other for other in fleet.values() if other.id != member.id):
+        is_active = other.state.repo in active
+        is_ahead = other.under_way and _rank(other) < rank and not _unmerged_needs(other, fleet)
+        if (is_active or is_ahead) and overlap(member.terms.files, other.terms.files):
             return f"its files overlap those of {other.id}, which goes first"
+        if is_ahead and other.place is not None and _awaits(member, "begin", "merge"):
+            return f"{other.id} goes back on the branch first"
+        # Or the tip would move under a ticket that is redoing its work, again and again.
+        has_the_tip = (is_ahead and other.is_redoing) or (is_active and _awaits(other, "merge"))
+        if has_the_tip and _awaits(member, "merge") and _may_conflict(member, other):
+            return f"{other.id} changes some of the same files, and merges first"
     return None
+
+
+def _rank(member: Member) -> tuple[bool, float, bool, str]:
+    """One order for every reason to wait, so that no two tickets wait for each other."""
+    place = math.inf if member.place is None else member.place
+    return not member.under_way, place, not member.is_redoing, member.id
+
+
+def _unmerged_needs(member: Member, fleet: Mapping[str, Member]) -> list[str]:
+    return [id for id in member.terms.needs if id not in fleet or not fleet[id].merged]
+
+
+def _may_conflict(one: Member, other: Member) -> bool:
+    ours, theirs = one.changed, other.changed
+    return ours is None or theirs is None or not ours.isdisjoint(theirs)
 
 
 def startable(
@@ -69,8 +90,8 @@ def startable(
         yield state
 
 
-def _awaits(member: Member, phase: str) -> bool:
-    return member.state.position.awaiting == phase
+def _awaits(member: Member, *phases: str) -> bool:
+    return member.state.position.awaiting in phases
 
 
 def _may_turn(member: Member, fleet: Mapping[str, Member], running: Collection[str]) -> bool:

@@ -1,21 +1,26 @@
 """What a run would do: for `-show`, and for the person who is asked to consent."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import combinations
+from shlex import join
 from typing import Literal, NamedTuple, TypedDict
 
 from lab.agents.access import billing
 from lab.core.cost import dollars
 from lab.core.position import Standing
+from lab.fleet.drift import drift_of
 from lab.fleet.intake import Intake
 from lab.fleet.member import branch_of
 from lab.fleet.report import fleet_row, ticket_row
 from lab.fleet.review import reviewers
 from lab.fleet.scope import overlap
-from lab.formats import brief, counted
+from lab.fleet.survey import with_files
+from lab.formats import LabError, brief, counted
 from lab.gates.project import read_gates
 from lab.gates.ticket.reader import Ticket
 from lab.store.files import shown
+from lab.turn.invocation import as_flags
 from lab.views.fleet import FleetRow, TicketRow
 
 Origin = Literal["lab.yaml", "detected", "not yet detected"]
@@ -47,10 +52,24 @@ class Outlook(NamedTuple):
     understood: dict[str, Understood]
 
 
-def preview_row(intake: Intake, standing: Standing, again: str) -> FleetRow:
+def preview_row(intake: Intake, standing: Standing, again: str, updates: bool) -> FleetRow:
     """`standing` is the fleet's if any ticket needs consent."""
+    row, members = _as_recorded(intake, standing, again, updates), intake.members
+    drift = None
+    with suppress(LabError):  # a run says what is wrong with the source
+        drift = drift_of(members, intake.repository) if members else None
+    if drift and updates and not intake.pending:
+        row = row._replace(standing=Standing.READY, next=f"{again} -update")
+    if drift and (updates or (intake.unmerged and not drift.outside)):
+        row = row._replace(notes=[*row.notes, drift.following("will follow")])
+    elif drift and drift.outside:
+        row = row._replace(notes=[*row.notes, drift.warning(again)])
+    return with_files(row, members)
+
+
+def _as_recorded(intake: Intake, standing: Standing, again: str, updates: bool) -> FleetRow:
     name, members, pending = intake.name, intake.members, intake.pending
-    kept = {id: m for id, m in members.items() if id in intake.tickets or m.merged}
+    kept = {id: m for id, m in members.items() if id in intake.tickets or m.is_done}
     if not pending:
         return fleet_row(intake.lab, name, kept, again=again)
     tickets = []
@@ -62,7 +81,8 @@ def preview_row(intake: Intake, standing: Standing, again: str) -> FleetRow:
             row = row._replace(standing=standing, because=f"it needs consent ({pending[id]}).")
         tickets.append(row)
     said = f"nothing starts without consent to {counted(len(pending), 'ticket')}."
-    return FleetRow(name, standing, said, f"{again} -yes", branch_of(name), intake.waves, tickets)
+    step = " ".join((again, *as_flags(update=updates, yes=True)))
+    return FleetRow(name, standing, said, step, branch_of(name), intake.waves, tickets)
 
 
 def outlook(intake: Intake) -> Outlook:
@@ -145,7 +165,10 @@ def preview_text(intake: Intake, ahead: Outlook) -> str:
 
     tickets, budget = intake.tickets, intake.settings.budget_usd
     lines = [f"{intake.name}: {counted(len(tickets), 'ticket')} on {shown(intake.source.public)}"]
-    if intake.source.path is None or intake.source.is_plain_folder:
+    if intake.prefix:
+        top = shown(intake.repository.public)
+        lines.append(f"The repository is {top}. Agents and gates start in {intake.prefix}")
+    if not intake.repository.local:
         lines.append("That is no git repository on this machine, so `accept` will need -into DIR.")
     for number, wave in enumerate(intake.waves, 1):
         lines.append(f"Wave {number}: {', '.join(map(labelled, wave))}")
@@ -156,6 +179,8 @@ def preview_text(intake: Intake, ahead: Outlook) -> str:
         if shared:
             ids = ", ".join(sorted(shared))
             lines.append(f"  These take turns where their files overlap: {ids}")
+    if intake.settings.setup:
+        lines.append(f"Setup: {join(intake.settings.setup)}")
     lines += _project_lines(ahead)
     for id, understood in ahead.understood.items():
         lines += _ticket_lines(id, understood)

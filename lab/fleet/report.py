@@ -7,12 +7,13 @@ from pathlib import Path
 from lab.core.position import Standing
 from lab.core.record import BLOCKED, Attempt
 from lab.crank import Turn
-from lab.fleet.member import Member, branch_of, fleet_names, fleets_of
+from lab.fleet.member import Member, branch_of, fleet_names, fleets_of, read_fleet
 from lab.fleet.order import held_by, waves
 from lab.fleet.review import reviewers
 from lab.formats import LabError, counted
 from lab.store.files import names_in, shown
 from lab.store.lab import Lab
+from lab.store.settings import load_settings
 from lab.store.state import State
 from lab.turn.invocation import invoke
 from lab.views.board import Entry
@@ -44,12 +45,20 @@ def fleet_rows(lab: Lab, entries: Sequence[Entry]) -> list[FleetRow]:
     errors = {repo: error for repo, error in entries if isinstance(error, LabError)}
     rows = []
     for name in fleet_names(lab) if errors else sorted(fleets):
-        if broken := [str(errors[repo]) for repo in errors if repo.startswith(f"{name}.")]:
-            step = invoke(lab, "check")
-            rows.append(FleetRow(name, Standing.ERROR, broken[0], step, branch_of(name)))
-        else:
+        try:
+            if any(repo.startswith(f"{name}.") for repo in errors):
+                fleets[name] = read_fleet(lab, name, load_settings(lab))
             rows.append(fleet_row(lab, name, fleets.get(name, {})))
+        except LabError as error:
+            step = invoke(lab, "check")
+            rows.append(FleetRow(name, Standing.ERROR, str(error), step, branch_of(name)))
     return rows
+
+
+def fleet_command(lab: Lab, name: str, fleet: Mapping[str, Member]) -> str:
+    folder = next(filter(None, (member.terms.folder for member in fleet.values())), name)
+    named = () if Path(folder).name.removesuffix(".md") == name else ("-id", name)
+    return invoke(lab, "fleet", shown(lab.root / folder), *named)
 
 
 def fleet_row(
@@ -64,9 +73,7 @@ def fleet_row(
     order = waves({id: member.terms.needs for id, member in live.items()})
     members = [live[id] for wave in order for id in wave]
     tickets = [ticket_row(m, fleet, (given_up or {}).get(m.state.repo)) for m in members]
-    folder = next(filter(None, (member.terms.folder for member in fleet.values())), name)
-    named = () if Path(folder).name.removesuffix(".md") == name else ("-id", name)
-    again = again or invoke(lab, "fleet", shown(lab.root / folder), *named)
+    again = again or fleet_command(lab, name, fleet)
     merged = f"{sum(m.merged for m in live.values())} of {counted(len(live), 'ticket')} merged"
     stopped = [row for row in tickets if row.standing not in (Standing.FINISHED, Standing.WAITING)]
     standing = Standing.WAITING
@@ -91,6 +98,8 @@ def ticket_row(member: Member, fleet: Mapping[str, Member], turn: Turn | None = 
     plans, attempts, last = state.plans, state.history.attempts, state.history.last
     standing = turn.standing if turn else state.standing
     said = (turn and turn.error) or because(state, standing)
+    if member.error:
+        standing, said = Standing.ERROR, member.error
     if standing == Standing.READY and (reason := held_by(member, fleet)):
         standing, said = Standing.WAITING, f"it is held back: {reason}."
     judged = next((a for a in reversed(attempts) if _judgment(member, a)), None)
@@ -111,9 +120,10 @@ def ticket_row(member: Member, fleet: Mapping[str, Member], turn: Turn | None = 
         spent=state.position.spent,
         benign=member.benign,
         report=shown(state.tree / report) if report else None,
-        resume=next_command(state) if state.position.stopped else None,
+        resume=next_command(state) if state.position.stopped and not member.error else None,
         flaky=_facts("flaky", *attempts),
         excused=_facts("excused", member.last("verify", "merge")),
+        accepted_commit=member.accepted_commit,
     )
 
 

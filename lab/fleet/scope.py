@@ -1,5 +1,6 @@
 """A ticket's `files`: which paths they allow, and whether two tickets' could meet."""
 
+import posixpath
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
@@ -7,12 +8,28 @@ from functools import cache
 _WILD = re.compile(r"[*?\[]")
 
 
-def outside(files: Sequence[str], paths: Iterable[str]) -> list[str]:
-    """The `paths` that `files` does not allow. A ticket that names none may change anything."""
+def outside(files: Sequence[str], paths: Iterable[str], prefix: str = "") -> list[str]:
+    """The `paths` that `files` does not allow. A ticket that names none may change anything.
+
+    `paths` are from the top. `files` are from the fleet's folder, `prefix`, unless they spell it.
+    """
     from pathspec import GitIgnoreSpec  # only now: `status` loads this file
 
-    allowed = GitIgnoreSpec.from_lines(map(_anchored, files))
-    return [path for path in paths if files and not allowed.match_file(path)]
+    def spec(start: str) -> GitIgnoreSpec:
+        chosen = (pattern for pattern in files if pattern.lstrip("!/").startswith(start))
+        return GitIgnoreSpec.from_lines(map(_anchored, chosen))
+
+    within, above, spelt = spec(""), spec("../"), spec(prefix)
+
+    def is_allowed(path: str) -> bool:
+        near = within if path.startswith(prefix) else above
+        return near.match_file(seen_from(prefix, path)) or spelt.match_file(path)
+
+    return [path for path in paths if files and not is_allowed(path)]
+
+
+def seen_from(prefix: str, path: str) -> str:
+    return posixpath.relpath(f"/{path}", f"/{prefix}")
 
 
 @cache

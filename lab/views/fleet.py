@@ -5,12 +5,34 @@ from typing import Any, NamedTuple
 
 from lab.core.cost import FREE, Usage, total
 from lab.core.position import Standing
-from lab.formats import brief, listed
+from lab.formats import brief, counted, listed
 from lab.formats.table import aligned
 from lab.views.position import exit_status
 
 _HEADS = ("ticket", "attempts", "uncharged", "what happened", "verdict at commit", "cost")
-_NAMES = 5
+_NAMES, _FILES = 5, 12
+LARGE_BYTES = 500_000
+
+
+class FileRow(NamedTuple):
+    """One file of a ticket's commit. It is `large` if that is how much it has grown."""
+
+    path: str
+    change: str
+    bytes: int
+    binary: bool
+    large: bool
+
+    @property
+    def size(self) -> str:
+        for unit, factor in (("MB", 1e6), ("kB", 1e3)):
+            if self.bytes >= factor:
+                return f"{self.bytes / factor:.1f} {unit}"
+        return "" if self.change == "removed" else f"{self.bytes} B"
+
+    @property
+    def remark(self) -> str:
+        return " and ".join(word for word in ("large", "binary") if getattr(self, word))
 
 
 class TicketRow(NamedTuple):
@@ -31,6 +53,8 @@ class TicketRow(NamedTuple):
     resume: str | None = None
     flaky: Sequence[str] = ()
     excused: Sequence[str] = ()
+    changes: Sequence[FileRow] = ()
+    accepted_commit: str | None = None
 
 
 class FleetRow(NamedTuple):
@@ -68,7 +92,8 @@ def _some(names: Sequence[str]) -> str:
 
 
 def fleet_data(row: FleetRow) -> dict[str, Any]:
-    return _data(row) | {"tickets": list(map(_data, row.tickets))}
+    tickets = [_data(t) | {"changes": [file._asdict() for file in t.changes]} for t in row.tickets]
+    return _data(row) | {"tickets": tickets}
 
 
 def _data(row: FleetRow | TicketRow) -> dict[str, Any]:
@@ -85,7 +110,22 @@ def ledger_text(row: FleetRow) -> str:
     remarks = [line for ticket in row.tickets for line in _remarks(ticket)]
     remarks += row.caveats
     remarks += [f"A follow-up, not started: {path}" for path in row.follow_ups]
-    return "\n\n".join(filter(None, ("\n".join(table), "\n".join(remarks))))
+    return "\n\n".join(filter(None, ("\n".join(table), files_text(row), "\n".join(remarks))))
+
+
+def files_text(row: FleetRow) -> str:
+    """What `accept` would bring. A large or binary file is never left out."""
+    cells, odd = [], []
+    for ticket in row.tickets:
+        files = [file for at, file in enumerate(ticket.changes) if at < _FILES or file.remark]
+        cells += [(ticket.id, f.change, f.size, brief(f.path), f.remark.upper()) for f in files]
+        if more := len(ticket.changes) - len(files):
+            cells.append((ticket.id, "", "", f"and {counted(more, 'more file')}", ""))
+        odd += [f"{brief(file.path)} ({file.remark}, {file.size})" for file in files if file.remark]
+    if not cells:
+        return ""
+    lines = [f"The files of {row.branch}:", *(f"  {line}" for line in aligned(cells))]
+    return "\n".join(lines + [f"Look at these: {listed(odd, _NAMES)}"] * bool(odd))
 
 
 def standing_text(row: FleetRow) -> str:

@@ -18,6 +18,7 @@ _DEEDS = {
     "consent": "consented",
     "withdraw": "withdrew it",
     "accept": "accepted it",
+    "update": "moved its fleet",
 }
 
 

@@ -7,7 +7,11 @@ import json
 import sys
 
 from lab.fleet.consent import settle
+from lab.fleet.drift import drift_of
 from lab.fleet.intake import take_in
+from lab.fleet.member import read_fleet
+from lab.fleet.update import update
+from lab.git.source import Source
 from lab.store.lab import Lab
 from lab.store.settings import load_settings
 from tests.world import wait_for, write
@@ -81,6 +85,12 @@ class Fleet:
         lab = Lab(self.world.lab)
         intake = take_in(lab, load_settings(lab), str(self.folder), str(self.source), *[None] * 3)
         settle(intake, intake.pending, "in a test")
+
+    def update(self):
+        """Move to the source's HEAD, and turn nothing."""
+        lab = Lab(self.world.lab)
+        members = read_fleet(lab, "sprint", load_settings(lab))
+        update(members, drift_of(members, Source(str(self.source))))
 
     def turn_to(self, name, *phases):
         """By hand, until each of `phases` in turn has been next."""

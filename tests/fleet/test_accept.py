@@ -4,14 +4,14 @@ from tests.world import write
 HOOKS = ("reference-transaction", "post-checkout", "post-merge", "pre-commit", "pre-auto-gc")
 
 
-def test_accept_writes_one_branch_runs_no_hook_and_only_then_removes_checkouts(world):
+def test_accept_writes_one_branch_and_runs_no_hook(world):
     fleet = Fleet(world, {"a": ""})
     source, checkout = fleet.source, world.lab / ".sense-lab/sprint.a/checkout"
-    assert fleet.run("-yes").code == 5
+    assert (fleet.run("-yes").code, checkout.exists()) == (5, False)
 
     def refusal():
         done = world.cli("accept", "sprint")
-        assert (done.code, checkout.is_dir()) == (1, True), done
+        assert done.code == 1, done
         return done.err
 
     world.git(source, "switch", "-qc", "lab/sprint")
@@ -28,8 +28,8 @@ def test_accept_writes_one_branch_runs_no_hook_and_only_then_removes_checkouts(w
     assert world.cli("accept", "sprint").code == 0
     differing = {path for path, _ in snapshot(source).items() ^ before.items()}
     assert all("/.git/objects/" in path or "refs/heads/lab" in path for path in differing)
-    assert world.git(source, "rev-parse", "lab/sprint") == fleet.git("rev-parse", "lab/sprint")
-    assert not checkout.exists()
+    first, tree = world.git(source, "rev-parse", "lab/sprint", "lab/sprint:").split()
+    assert tree == fleet.git("rev-parse", "lab/sprint:")
     assert (fleet.run().code, fleet.run("-show").code) == (3, 3)
     assert world.cli("accept", "sprint").code == 0
     assert [decision["kind"] for decision in fleet.decisions("a")] == ["consent", "accept"]
@@ -38,6 +38,7 @@ def test_accept_writes_one_branch_runs_no_hook_and_only_then_removes_checkouts(w
     assert fleet.run("-yes").code == 5
     assert world.cli("accept", "sprint/").code == 0
     assert world.git(source, "show", "lab/sprint:b.txt") == "1"
+    assert world.git(source, "rev-parse", "lab/sprint^") == first
     assert not (world.tmp / "hooked").exists()
 
 

@@ -35,13 +35,13 @@ def test_the_example_gives_its_ledger_in_three_waves(world):
     assert "To see this diff: git " in judged
     lab = Lab(world.lab)
     (read,) = fleet_rows(lab, list(read_states(lab, load_settings(lab))))
-    assert fleet_data(read)["tickets"] == done.json["tickets"]
+    assert fleet_data(read)["tickets"] == [row | {"changes": []} for row in done.json["tickets"]]
 
     accepted = world.cli("accept", "sprint")
     assert accepted.code == 0, accepted
     assert "BENIGN: The helper gained a docstring" in accepted.out
-    for row in rows(done).values():
-        world.git(project, "merge-base", "--is-ancestor", row["commit"], "lab/sprint")
+    owns = [row["accepted_commit"] for row in rows(world.cli("accept", "sprint", "-json")).values()]
+    assert sorted(owns) == sorted(world.git(project, "rev-list", "HEAD..lab/sprint").split())
     world.git(project, "switch", "-q", "lab/sprint")
     assert "3 passed" in world.run("pytest", "-q", cwd=project).out
     assert world.cli("audit").code == 0

@@ -99,3 +99,19 @@ def test_the_gates_of_a_merged_ticket_hold_the_next(world):
     assert world.cli("accept", "sprint").out.count("It is without b.") == 1
     assert (world.lab / ".sense-lab/sprint.b/checkout").is_dir()
     assert fleet.run().code == 4
+
+
+def test_tickets_that_add_to_one_file_redo_one_at_a_time_unless_it_is_merged_by_union(world):
+    script = {f"{name}.implement": f"usual; echo {name} >> NEWS" for name in "bc"}
+    script["a.implement"] = "usual; echo a >> LOG; echo a >> NEWS"
+    script["e.implement"] = "usual; echo e >> LOG"
+    files = {"NEWS": "#\n", "LOG": "#\n", ".gitattributes": "LOG merge=union\n"}
+    fleet = Fleet(world, dict.fromkeys("abce", ""), script, files)
+    fleet.consent()
+    for name in "abce":
+        fleet.turn_to(name, "specify")
+    assert world.cli("repo", "-until", "sprint.a").code == 3
+    assert fleet.run("-jobs", "3").code == 5
+    assert [fleet.launches(name).count("implement") for name in "abce"] == [1, 2, 2, 1]
+    assert sorted(fleet.git("show", "lab/sprint:NEWS").split()) == ["#", "a", "b", "c"]
+    assert fleet.git("show", "lab/sprint:LOG").split() == ["#", "a", "e"]

@@ -48,6 +48,12 @@ def test_a_plain_name_is_a_path_from_the_top_and_no_files_allows_all():
     assert not overlap((), ("a.py",))
 
 
+def test_in_a_subfolder_files_are_from_there_unless_they_spell_it_or_go_up():
+    paths = ["pkg/a.py", "pkg/b.py", "pkg/c.md", "a.py", "c.md", "uv.lock"]
+    files = ["a.py", "pkg/b.py", "*.md", "../uv.lock"]
+    assert outside(files, paths, "pkg/") == ["a.py", "c.md"]
+
+
 @pytest.mark.parametrize("name", ["sprint 9", "a..b", "x.lock", "end.", "é:?*[~^@{"])
 def test_any_fleet_has_a_branch_name_that_git_takes(world, name):
     assert world.run("git", "check-ref-format", f"refs/heads/{branch_of(name)}").code == 0

@@ -1,20 +1,17 @@
 """The ticket's start: only when it may, from the branch as it is now, and on a base that runs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 from lab.core.plan import SETUP_LOG
 from lab.fleet.order import held_by
-from lab.fleet.phases.judging import LISTED, Court, judging, ticket_of
-from lab.fleet.phases.phase import TicketPhase
+from lab.fleet.phases.briefing import briefings
+from lab.fleet.phases.judging import Court, judging, ticket_of
+from lab.fleet.phases.phase import LISTED, TicketPhase
 from lab.gates.base import Footing, footing
-from lab.gates.checks.suite import some_of
-from lab.gates.project import ProjectGate
 from lab.gates.report import Outcome
 from lab.gates.room import OutOfTimeError, SetupError
 from lab.gates.ticket.gate import Gate
-from lab.gates.ticket.reader import Ticket
 from lab.store.protocol import Verdict
 from lab.turn.phase import Blocked
 from lab.turn.setup import unprepared
@@ -39,11 +36,18 @@ def run(phase: TicketPhase) -> Verdict | Blocked:
         if not (gates or ticket.ladder or ticket.oath):
             return Blocked("no gate would hold it. Name `gates` in lab.yaml, or give it a gate.")
         court.memory.keep()
+        facts = {
+            "base": tip,
+            "dropped": list(found.dropped),
+            "notes": found.notes,
+            "excused": found.excused[:LISTED],
+            "briefing": briefings(court, base, gates, found),
+        }
     if tip != phase.head:
-        phase.move_to(tip)
+        phase.release()
     verdict = "EXISTING" if member.terms.tests == "existing" else "NEW"
     table = " ".join((f"It starts from {branch.name} at {tip[:12]}.", *found.notes))
-    return phase.say(verdict, table, tip)._replace(facts=_facts(ticket, gates, found))
+    return phase.say(verdict, table, tip)._replace(facts={k: v for k, v in facts.items() if v})
 
 
 def _tickets_gates(court: Court) -> Iterator[Gate]:
@@ -58,27 +62,3 @@ def _unfit(phase: TicketPhase, outcome: Outcome, tip: str) -> Blocked:
         "Mend `setup` or `gates` in lab.yaml. If a ticket is to mend this, give it "
         f"`tests: existing`. The output is in {log}."
     )
-
-
-def _facts(ticket: Ticket, gates: Sequence[ProjectGate], found: Footing) -> dict[str, object]:
-    lines = [f"- {gate.told}" for gate in ticket.ladder]
-    lines += [f"- the ticket's `var` fence, through the steps in {ticket.steps}"] * bool(
-        ticket.oath
-    )
-    for each in gates:
-        command = found.commands.get(each.gate.id) or each.text
-        lines.append(f"- the project's gate {each.gate.id}: `{command}`")
-    told = (
-        "## The gates\n\nYour checkout is set up. The lab holds the work to these:\n\n"
-        + "\n".join(lines)
-    )
-    if found.excused:
-        told += f"\n\nThese do not pass on the base either: {some_of(found.excused)}."
-    steps = Path(__file__).with_name("steps.md").read_text() if ticket.oath else ""
-    facts = {
-        "dropped": list(found.dropped),
-        "notes": found.notes,
-        "excused": found.excused[:LISTED],
-    }
-    briefing = {"specify": f"{told}\n\n{steps}".strip(), "implement": told}
-    return {key: value for key, value in facts.items() if value} | {"briefing": briefing}

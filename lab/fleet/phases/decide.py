@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from lab.core.record import Attempt
 from lab.fleet.follow_ups import write_follow_ups
-from lab.fleet.phases.phase import TicketPhase, cut
+from lab.fleet.phases.phase import TicketPhase
 from lab.fleet.review import judgments, objections, reviewers
+from lab.formats.excerpt import excerpt
 from lab.store.files import read_tail
 from lab.store.protocol import Verdict
 
@@ -25,6 +26,7 @@ def run(phase: TicketPhase) -> Verdict:
         rejected = f"{commit} is rejected: {', '.join(against)}."
         table = "\n\n".join((rejected, *notes))
         return phase.say("FAIL", table, whole=f"{table}\n\n{also}".strip())
+    phase.release()  # it may wait long for its merge
     facts = ", ".join(f"{name} said {latest[name].result}" for name in reversed(latest))
     return phase.say("PASS", f"{commit} is blessed: {facts}.{also}")
 
@@ -39,4 +41,4 @@ def _untold(phase: TicketPhase, review: Attempt) -> Iterator[str]:
     data = read_tail(phase.state.tree / (review.artifact or ""), _NOTES_BYTES)
     lines = data.decode(errors="replace").splitlines()
     if notes := "\n".join(line for line in lines if line.strip() not in told).strip():
-        yield f"The notes of {review.phase}:\n{cut(notes, _NOTES_CHARS)}"
+        yield f"The notes of {review.phase}:\n{excerpt(notes, _NOTES_CHARS)}"

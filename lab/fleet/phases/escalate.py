@@ -28,11 +28,10 @@ def run(phase: TicketPhase) -> Verdict:
         indent(resume, "    "),
         "Or edit the ticket and run the fleet again: it asks for consent, and starts afresh.",
     ]
-    benign = (f"Adjudicated BENIGN: {why}" for why in member.benign)
     last = phase.state.position.rejections[-1]
     headline = last.table.partition("\n")[0]
     table = f"{story} Last, {last.phase}: {brief(headline, 300)}"
-    return phase.say("AUTO", "\n".join((table, *benign)), whole="\n\n".join(parts))
+    return phase.say("AUTO", "\n".join((table, *member.acquittals)), whole="\n\n".join(parts))
 
 
 def _is_told(phase: TicketPhase, attempt: Attempt) -> bool:

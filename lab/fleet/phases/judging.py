@@ -10,7 +10,7 @@ from attrs import evolve
 from lab.core.plan import HELD_OUT
 from lab.fleet.member import Member
 from lab.fleet.phases.held_out import HeldOut
-from lab.fleet.phases.phase import TicketPhase
+from lab.fleet.phases.phase import LISTED, TicketPhase
 from lab.fleet.phases.rooms import rooms_for
 from lab.gates.change.forms import Change
 from lab.gates.checks.table import checks_with
@@ -26,8 +26,6 @@ from lab.gates.ticket.reader import Ticket, read_ticket
 from lab.gates.trial import Trial
 from lab.git.revision import Revision, borrow
 from lab.process.environment import scratch
-
-LISTED = 200
 
 
 def ticket_of(member: Member) -> Ticket:
@@ -75,9 +73,9 @@ class Court:
     def rungs(self, gates: list[ProjectGate], base: Revision | None = None) -> list[Rung]:
         """With `base`, also the gates of the tickets that are merged in it."""
         rungs = [*self._rungs_of(self.ticket), *project_rungs(gates, self.checks, self.ticket)]
-        if base and base.commit != self.phase.branch.pin:
-            merges = self.phase.branch.merges(self.fleet, base.commit)
-            others = (merge.member for merge in merges if merge.member.id != self.ticket.id)
+        if base:
+            merged = self.phase.branch.merged_in(self.fleet, base.commit)
+            others = (member for member in merged if member.id != self.ticket.id)
             rungs += merged_rungs({each.id: self._rungs_of(ticket_of(each)) for each in others})
         return in_order(rungs)
 

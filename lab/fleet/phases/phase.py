@@ -5,14 +5,17 @@ from functools import cached_property
 
 from lab.fleet.branch import Branch, branch_for
 from lab.fleet.member import Member, is_ticket, read_fleet
+from lab.fleet.scope import seen_from
 from lab.formats import LabError, listed
-from lab.git.checkout import Checkout, checkout_of, reset
+from lab.formats.excerpt import excerpt
+from lab.git.checkout import Checkout, checkout_of
 from lab.git.revision import Revision
 from lab.store.protocol import Verdict
 from lab.turn.phase import Phase
+from lab.turn.setup import release
 
-_PROMPT_CHARS = 24_000
-_PATHS = 200
+TABLE_CHARS = 24_000
+LISTED = 200
 
 
 class TicketPhase(Phase):
@@ -42,24 +45,34 @@ class TicketPhase(Phase):
     def fleet(self) -> dict[str, Member]:
         return read_fleet(self.lab, self.member.fleet, self.settings)
 
+    @cached_property
+    def base(self) -> str:
+        return self.branch.base_of(self.member)
+
     def frozen(self) -> str:
-        """The commit whose tests count. It moves to a newer base, or takes in held-out tests."""
-        for attempt in reversed(self.history.attempts):
-            said = attempt.phase, attempt.verdict
-            if moved := attempt.facts.get("frozen"):
-                return str(moved)
-            if said in (("freeze", "FROZEN"), ("merge", "CONFLICT")):
-                return attempt.commit or ""
-            if said == ("merge", "RED"):
-                return self.branch.git("rev-parse", f"{attempt.commit}^")
-            if attempt.verdict and attempt.phase in self.state.plans.graph.once:
-                break
+        if frozen := self.branch.frozen_of(self.member):
+            return frozen
         resume = self.invoke("resume", "-from", "begin", "-why", "...")
         raise LabError(f"its tests were never frozen. Go back: {resume}")
 
-    def move_to(self, commit: str) -> None:
-        """Onto a newer base, whose dependencies may differ: `setup` will run again."""
-        reset(self.checkout, commit)
+    def release(self) -> None:
+        """Free its checkout. The next agent gets a new one, in which `setup` runs again."""
+        release(self.checkout)
+
+    def named(self, paths: Iterable[str]) -> str:
+        """Paths from the top, as an agent in the fleet's folder would type them."""
+        return listed((seen_from(self.member.prefix, path) for path in paths), LISTED)
+
+    def unkept(self, phase: str) -> list[str]:
+        """A sentence on what its last attempt wrote in vain, if it did."""
+        attempt = self.member.last(phase)
+        if not (attempt and attempt.ignored):
+            return []
+        return [
+            f"These are ignored by git or inside a submodule, so they were not kept: "
+            f"{self.named(attempt.ignored)}. If the work needs one, put it elsewhere, or change "
+            "the rule that `git check-ignore -v PATH` names."
+        ]
 
     def revision(self, commit: str) -> Revision:
         return Revision(self.branch.git, commit)
@@ -80,14 +93,4 @@ class TicketPhase(Phase):
         """The artifact is `whole`, else the table. A commit is always named, or whatever a gate
         left in the checkout would become one."""
         self.artifact.write_text(f"{whole or table}\n", errors="replace")
-        return Verdict(verdict, cut(table), anchor, commit or self.head)
-
-
-def cut(text: str, most: int = _PROMPT_CHARS) -> str:
-    if len(text) <= most:
-        return text
-    return f"{text[: most // 2]}\n[the middle is in the full file]\n{text[-most // 2 :]}"
-
-
-def named(paths: Iterable[str]) -> str:
-    return listed(paths, _PATHS)
+        return Verdict(verdict, excerpt(table, TABLE_CHARS), anchor, commit or self.head)

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 from lab.fleet.phases.held_out import HeldOut, held_out
 from lab.fleet.phases.judging import Court, judging
-from lab.fleet.phases.phase import TicketPhase, named
+from lab.fleet.phases.phase import TicketPhase
 from lab.fleet.scope import outside
 from lab.gates.change.forms import Change
 from lab.gates.change.intests import answers_to, code_of, tests_in
 from lab.gates.red import check_red
 from lab.gates.report import Outcome
 from lab.gates.room import SetupError
+from lab.git.habits import sealed
 from lab.git.revision import Revision
 from lab.store.protocol import Verdict
 from lab.turn.phase import Blocked
@@ -32,33 +33,43 @@ def run(phase: TicketPhase) -> Verdict | Blocked:
         try:
             said = _frozen(court, held := held_out(phase))
         except SetupError as error:
-            if error.commit.commit == phase.branch.base_of(phase.head):
+            if error.commit.commit == phase.base:
                 raise
             said = phase.say("UNFIT", f"With what specify wrote, {error}.")
             said = said._replace(facts={"setup_failed": True})
-    if isinstance(said, Blocked) or said.verdict == "FROZEN" or not held.files:
+    if isinstance(said, Blocked) or said.verdict == "FROZEN":
         return said
-    again = f"The held-out tests are dropped. Write them again: {named(held.files)}."
-    return said._replace(table=f"{said.table}\n\n{again}")
+    parts = [said.table, *phase.unkept("specify")]
+    if held.files:
+        parts.append(
+            f"The held-out tests are dropped. Write them again: {phase.named(held.files)}."
+        )
+    return said._replace(table="\n\n".join(parts))
 
 
 def _frozen(court: Court, held: HeldOut) -> Verdict | Blocked:
     phase, ticket = court.phase, court.ticket
-    head, base = court.at(phase.head), court.at(phase.branch.base_of(phase.head))
+    head, base = court.at(phase.head), court.at(phase.base)
     rungs = court.rungs(court.project_gates(), base)
     runs = court.runs(rungs, whole := held.added_to(head), whole, base)
     change, needs_red = runs.change, not phase.member.needs_no_test
     others = [name for name in change.written if not change.is_test(name)]
     stubs = [name for name in others if not _serves_tests(name, base, whole)]
     if unfit := [name for name in held.files if not _can_be_held(change, name)]:
-        return phase.say("UNFIT", f"These cannot be held out: {named(unfit)}. {_HOLDABLE}")
+        return phase.say("UNFIT", f"These cannot be held out: {phase.named(unfit)}. {_HOLDABLE}")
+    if locked := sorted(sealed(phase.branch.clone).intersection(change.written)):
+        return _only_tests(phase, locked, base, "changed what is stored through a git filter")
     # Some tests need a stub to build at all. It can break nothing that was there if it is new.
-    if base.blobs.keys() & set(stubs) or outside(ticket.files, stubs) or (stubs and not needs_red):
+    if (
+        base.blobs.keys() & set(stubs)
+        or outside(ticket.files, stubs, change.prefix)
+        or (stubs and not needs_red)
+    ):
         return _only_tests(phase, stubs, base, "changed what is not a test")
     if ticket.tests == "existing":
         return _pin(court, change, held, ["The tests are frozen as they are."])
 
-    found = check_red(runs, base, lambda test: not _is_held(test, held, whole))
+    found = check_red(runs, base, lambda test: not _is_held(test, held, change))
     # What they print may quote the held-out tests, and `implement` will read this.
     told = [] if held.files else _told(found.outcomes)
     if error := next((outcome for outcome in found.outcomes if outcome.result == "error"), None):
@@ -71,7 +82,7 @@ def _frozen(court: Court, held: HeldOut) -> Verdict | Blocked:
     if not found.red and needs_red:
         return phase.say("GREEN", "\n\n".join((_GREEN, *told)))
     why = found.red or ["specify said that this ticket needs no failing test."]
-    why += [f"Also written, and not frozen: {named(others)}."] if others else []
+    why += [f"Also written, and not frozen: {phase.named(others)}."] if others else []
     return _pin(court, change, held, why)._replace(facts={"others": stubs} if stubs else None)
 
 
@@ -85,20 +96,22 @@ def _serves_tests(name: str, base: Revision, now: Revision) -> bool:
 
 def _can_be_held(change: Change, name: str) -> bool:
     gates = (rung for rung in change.rungs if rung.owner == "ticket")
-    is_named = any(name in word for rung in gates for word in rung.arguments)
+    spelt = name.removeprefix(change.prefix)
+    is_named = any(spelt in word for rung in gates for word in rung.arguments)
     return change.is_test(name) and not (is_named or change.freezer.steers(name))
 
 
-def _is_held(test: str, held: HeldOut, whole: Revision) -> bool:
-    names = ((file, name) for file in held.files for name in tests_in(file, whole.content(file)))
-    return test.partition("::")[0] in held.files or any(answers_to(test, *each) for each in names)
+def _is_held(test: str, held: HeldOut, change: Change) -> bool:
+    files = {path.removeprefix(change.prefix): change.work.content(path) for path in held.files}
+    names = ((file, name) for file, text in files.items() for name in tests_in(file, text))
+    return test.partition("::")[0] in files or any(answers_to(test, *each) for each in names)
 
 
 def _only_tests(phase: TicketPhase, others: list[str], base: Revision, fact: str) -> Verdict:
     table = (
-        f"specify {fact}: {named(others)}. The lab has put that back. Write only tests, their "
-        "data, their helpers and the steps. A person can name further test files under `frozen:` "
-        "in the ticket's header."
+        f"specify {fact}: {phase.named(others)}. The lab has put that back. Write only tests, "
+        "their data, their helpers and the steps. A person can name further test files under "
+        "`frozen:` in the ticket's header."
     )
     return phase.say("UNFIT", table, phase.put_back(others, base.commit, "keep only the tests"))
 
@@ -112,9 +125,9 @@ def _pin(court: Court, change: Change, held: HeldOut, why: Sequence[str]) -> Ver
     court.memory.keep()
     # What `setup` left may lack a new dependency, or hold a held-out test in compiled form.
     if held.files or any(map(_DEPENDENCIES.search, change.written)):
-        phase.move_to(phase.head)
+        phase.release()
     more = ["Further tests are held out."] * bool(held.files)
     table = " ".join((f"Frozen at {phase.head[:12]}.", *why, *more))
     tests = filter(change.is_test, court.at(phase.head).blobs)
-    listing = "".join(f"\n- {path}" for path in tests)
+    listing = "".join(f"\n- {phase.named([path])}" for path in tests)
     return phase.say("FROZEN", table, whole=f"{table}\n\nThese files are frozen:\n{listing}")

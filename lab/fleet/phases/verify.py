@@ -3,40 +3,48 @@
 from lab.core.record import RESUME
 from lab.fleet.phases.held_out import HeldOut, held_out
 from lab.fleet.phases.judging import Court, facts_of, judging
-from lab.fleet.phases.phase import TicketPhase, cut, named
+from lab.fleet.phases.phase import LISTED, TABLE_CHARS, TicketPhase
 from lab.fleet.review import reviewers
 from lab.fleet.scope import outside
-from lab.formats import Exit
+from lab.formats import Exit, listed
+from lab.formats.excerpt import excerpt
 from lab.gates.ladder import concluded
 from lab.gates.options import Options
 from lab.gates.render import render
 from lab.gates.report import Report, Suspicion
+from lab.git.habits import sealed
 from lab.store.protocol import Verdict
 from lab.turn.phase import Blocked
 
 
 def run(phase: TicketPhase) -> Verdict | Blocked:
+    said = _verdict(phase)
+    if isinstance(said, Blocked):
+        return said
+    if said.verdict not in ("GREEN", "SUSPECT"):
+        return said._replace(table="\n\n".join((*phase.unkept("implement"), said.table)))
+    changed = phase.branch.changed(phase.base, said.commit or phase.head)
+    known = changed if len(changed) <= LISTED else None
+    return said._replace(facts={**(said.facts or {}), "changed": known})
+
+
+def _verdict(phase: TicketPhase) -> Verdict | Blocked:
     branch, frozen, head, files = phase.branch, phase.frozen(), phase.head, phase.member.terms.files
     attempt, pinned = phase.member.last("implement"), phase.member.last("freeze")
     own = branch.changed((attempt and attempt.base_commit) or head, head)
-    base, changed = branch.base_of(frozen), branch.changed(frozen, head)
-    if strays := outside(files, changed):
+    base, changed = phase.base, branch.changed(frozen, head)
+    if strays := outside(files, changed, phase.member.prefix):
         its_tests = set(branch.changed(base, frozen))
         its_tests -= set(pinned.facts.get("others", ()) if pinned else ())
         strays = [path for path in strays if path not in its_tests]
+    strays = sorted({*strays, *sealed(branch.clone).intersection(changed)})
     if fresh := [path for path in strays if path in own]:
-        table = (
-            f"implement changed what is outside `files`: {named(fresh)}. It may change only "
-            f"{named(files)}. Those changes are never merged: undo them, and do without them.\n"
-            f"To see them: git diff --stat {frozen} {head}\n"
-            f"To undo one: git restore --source {frozen} -- PATH"
-        )
-        return phase.say("OUTSIDE", table)
+        return phase.say("OUTSIDE", _refusal(phase, fresh, frozen))
 
     notes = []
     if strays:  # an earlier attempt's, which was rejected for them
         head = phase.put_back(strays, frozen, "put back what is outside the ticket's files")
-        notes.append(f"The lab put back what an earlier attempt left in {named(strays)}.")
+        notes.append(f"The lab put back what an earlier attempt left in {phase.named(strays)}.")
     needs_no_test = phase.member.needs_no_test
     # Where the ticket is only about tests, `specify` has done all of it.
     if len(strays) == len(changed) and not (needs_no_test and branch.changed(base, frozen)):
@@ -48,6 +56,26 @@ def run(phase: TicketPhase) -> Verdict | Blocked:
     notes += ["specify said that this ticket needs no failing test."] * needs_no_test
     with judging(phase) as court:
         return _judged(court, head, frozen, base, notes)
+
+
+def _refusal(phase: TicketPhase, paths: list[str], frozen: str) -> str:
+    locked = sealed(phase.branch.clone).intersection(paths)
+    lines = []
+    if others := [path for path in paths if path not in locked]:
+        lines.append(
+            f"implement changed what is outside `files`: {phase.named(others)}. It may change "
+            f"only {listed(phase.member.terms.files, LISTED)}."
+        )
+    if locked:
+        lines.append(
+            "implement changed what is stored encrypted or through another git filter, and so "
+            f"cannot be edited here: {phase.named(sorted(locked))}."
+        )
+    return (
+        f"{' '.join(lines)} Those changes are never merged: undo them, and do without them.\n"
+        f"To see them: git diff --stat {frozen} {phase.head}\n"
+        f"To undo one: git restore --source {frozen} -- PATH"
+    )
 
 
 def _unanswered(phase: TicketPhase, head: str) -> str | None:
@@ -71,16 +99,20 @@ def _judged(court: Court, head: str, frozen: str, base: str, notes: list[str]) -
         else:
             head, frozen = _show(phase, held, head, frozen)
             facts = {"frozen": frozen, "shown": list(held.files)}
-            notes.append(f"Held-out tests fail, and are now in the checkout: {named(held.files)}.")
+            notes.append(
+                f"Held-out tests fail, and are now in the checkout: {phase.named(held.files)}."
+            )
     elif held.shown and report.is_green:
-        why = f"it passes held-out tests only after they were shown to it: {named(held.shown)}"
+        why = (
+            f"it passes held-out tests only after they were shown to it: {phase.named(held.shown)}"
+        )
         doubt = Suspicion(why, f"See whether it was fitted to them: git diff {frozen} {head}")
         report = concluded(report._replace(suspicions=(*report.suspicions, doubt)))
     if report.exit == Exit.BLOCKED:
         return Blocked(report.because)
     if report.is_green:
         court.memory.keep()
-    folder, is_project = phase.checkout.folder, bool(court.project_gates())
+    folder, is_project = phase.checkout.folder / phase.member.prefix, bool(court.project_gates())
     asked = Options(folder=folder, base=base, frozen=frozen, lab=phase.lab.root, project=is_project)
     report = report._replace(command=asked.command(court.ticket))
     said = _said(phase, report, head, base, notes)
@@ -103,5 +135,5 @@ def _said(phase: TicketPhase, report: Report, head: str, base: str, notes: list[
         return phase.say("GREEN", headline, head, whole, diff)
     if report.exit != Exit.SUSPECT:
         return phase.say("RED", f"{headline}\n\n{told}", head, whole)
-    briefing = {"adjudicate": cut(f"## What is suspect\n\n{headline}\n\n{told}")}
+    briefing = {"adjudicate": excerpt(f"## What is suspect\n\n{headline}\n\n{told}", TABLE_CHARS)}
     return phase.say("SUSPECT", headline, head, whole, diff)._replace(facts={"briefing": briefing})

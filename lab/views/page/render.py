@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from hashlib import sha256
 from importlib.resources import files
@@ -47,7 +47,9 @@ def render(
     lab: Lab,
     entries: Sequence[Entry],
     fleets: Sequence[FleetRow],
+    diffs: Mapping[str, str] = {},
 ) -> bytes:
+    """`diffs` are the tickets', by repository."""
     cards = [_card(lab, repo, state) for repo, state in by_urgency(entries)]
     states = [card.state for card in cards if card.state]
     attempts = [attempt for state in states for attempt in state.history.attempts]
@@ -69,6 +71,7 @@ def render(
         by_model=spend_by(model_of, attempts),
         trials={repo: found for repo, found in trials.items() if found},
         fleets=fleets,
+        diffs=diffs,
         caveat=CAVEAT,
     ).encode()
 

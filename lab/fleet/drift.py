@@ -1,0 +1,107 @@
+"""How far the source has moved since a fleet was pinned, and which tickets it has taken in."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cache, partial
+from typing import NamedTuple
+
+from lab.core.record import Attempt
+from lab.fleet.branch import branch_for
+from lab.fleet.member import ACCEPT, Member
+from lab.formats import counted, listed
+from lab.git.clone import present_head
+from lab.git.command import Git, GitError
+from lab.git.merge import carry
+from lab.git.revision import Revision
+from lab.git.source import Source
+from lab.store.files import shown
+
+_LOOKED_AT, _NAMED = 20, 5
+
+
+class Drift(NamedTuple):
+    """`head` is the source's commit now, and `news` counts those of its commits that the pin lacks.
+
+    `outside` are the merged tickets that `head` lacks, in the order of the branch at `tip`.
+    """
+
+    source: Source
+    pin: str
+    tip: str
+    head: str
+    news: int
+    outside: list[str]
+
+    @property
+    def told(self) -> str:
+        how = f"{counted(self.news, 'commit')} on" if self.news else "behind"
+        return (
+            f"{shown(self.source.public)} has moved: it is at {self.head[:12]}, {how} from the "
+            f"fleet's base, {self.pin[:12]}."
+        )
+
+    def warning(self, again: str) -> str:
+        unseen = f" The gates have not seen {listed(self.outside, _NAMED)} with that."
+        return (
+            f"{self.told}{unseen if self.outside else ''} "
+            f"To move the fleet there and judge it again: {again} -update"
+        )
+
+    def following(self, verb: str) -> str:
+        back = f" It merges and judges these again: {listed(self.outside, _NAMED)}."
+        return f"{self.told} The fleet {verb} it.{back if self.outside else ''}"
+
+
+def drift_of(fleet: Mapping[str, Member], source: Source) -> Drift | None:
+    """None if `source` is where the fleet is. Writes nothing."""
+    first = next(iter(fleet.values()))
+    branch = branch_for(first)
+    with present_head(first.state.lab, source, branch.clone) as head:
+        if head.commit == branch.pin:
+            return None
+        merges, holds = branch.merges(fleet), cache(partial(_holds, head.git, head.commit))
+        landed = [member for member in fleet.values() if member.landed]
+        if _is_ancestor(head.git, branch.pin, head.commit):
+            landed = []
+        outside = [
+            member.id
+            for member in (*landed, *(merge.member for merge in merges))
+            if not (member.merged and any(holds(*each) for each in _accepted_as(member)))
+        ]
+        news = int(head.git("rev-list", "--count", head.commit, f"^{branch.pin}"))
+    tip = merges[-1].commit if merges else branch.pin
+    return Drift(source, branch.pin, tip, head.commit, news, list(dict.fromkeys(outside)))
+
+
+def _accepted_as(member: Member) -> Iterator[tuple[str, str]]:
+    """The two ends of each run of commits in which the user has been given its present work."""
+    for event in reversed(member.state.history.events):
+        if isinstance(event, Attempt):
+            if event.phase != "merge":
+                return
+        elif event.kind == ACCEPT:
+            pin = event.data.get("pin") or member.state.admission.commit
+            yield str(pin), str(event.data.get("commit"))
+            if own := event.data.get("own"):
+                yield f"{own}^", str(own)
+
+
+def _holds(git: Git, head: str, start: str, end: str) -> bool:
+    """Whether `head` has that change: merged, or squashed or rebased, which leave other commits.
+
+    Later work may have changed the same lines, so the commits that could be the squash count too.
+    """
+    if _is_ancestor(git, end, head):
+        return True
+    with suppress(GitError):  # a partial clone lacks old files
+        paths = Revision(git, start).differing(Revision(git, end))[:_LOOKED_AT]
+        flags = ("--literal-pathspecs", "rev-list", "--first-parent", "--reverse")
+        touching = git(*flags, head, f"^{start}", "--", *paths).split()[:_LOOKED_AT]
+        for commit in dict.fromkeys((head, *touching)) if touching else ():
+            if carry(git, start, end, commit) == (Revision(git, commit).tree, []):
+                return True
+    return False
+
+
+def _is_ancestor(git: Git, older: str, newer: str) -> bool:
+    return git.ask("merge-base", "--is-ancestor", older, newer) is not None

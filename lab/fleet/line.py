@@ -1,0 +1,83 @@
+"""The commits that the user gets: one for each ticket, in a line, as their own git makes them.
+
+They are written in the lab's clone, with the settings of the user's repository. They take only the
+trees of the lab's merges, so no attempt and nothing that was rejected can be reached from them.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from lab.fleet.branch import Branch, Merge
+from lab.fleet.member import Member
+from lab.fleet.message import PROPOSED, commit_message
+from lab.formats import LabError
+from lab.gates.ticket.reader import read_ticket
+from lab.git.command import LAB_IDENTITY, Git, GitError
+from lab.git.revision import Revision, commit_tree
+from lab.git.storing import Storer
+from lab.store.files import shown
+
+_KEPT = "refs/accepted"
+
+
+class Line:
+    """`notes` are what the user should know of the commits that were made."""
+
+    def __init__(self, branch: Branch, repository: Path) -> None:
+        self.branch, self.repository = branch, repository
+        self.theirs = Git(repository, user_config=True)
+        self.storer = Storer(branch.clone, repository, branch.pin)
+        self.notes: list[str] = []
+        rows = branch.git("for-each-ref", "--format=%(refname) %(parent)", _KEPT).splitlines()
+        # The merge that each earlier commit stands for, the commit, and its parent.
+        self.earlier = [row.removeprefix(f"{_KEPT}/").replace("/", " ").split() for row in rows]
+
+    def commits(self, merges: Sequence[Merge]) -> list[str]:
+        """One for each merge. A commit that the repository has on a branch is not made again."""
+        flags = ("--ignore-missing", "--branches", "--remotes", f"^{self.branch.pin}")
+        present = set(self.theirs("rev-list", *flags).split())
+        line, before = [self.branch.pin], self.branch.pin
+        for merge in merges:
+            made = [row[1] for row in self.earlier if row[::2] == [merge.commit, line[-1]]]
+            if line[-1] == before:  # the first release handed over its merge commits
+                made.append(merge.commit)
+            line.append(next((c for c in made if c in present), "") or self._made(merge, line[-1]))
+            before = merge.commit
+        return line[1:]
+
+    def _made(self, merge: Merge, parent: str) -> str:
+        tree = self.storer.tree(merge.commit)
+        if tree == Revision(self.branch.git, parent).tree:  # the base had its change already
+            return parent
+        env = {"GIT_OBJECT_DIRECTORY": str(self.branch.clone / "objects"), **self._identity()}
+        signs = self.theirs.ask("config", "--type=bool", "commit.gpgsign") == "true"
+        try:
+            writer = self.theirs._replace(env=env)
+            commit = commit_tree(writer, tree, _message(merge.member), parent, signed=signs)
+        except GitError as error:
+            if not signs:
+                raise
+            raise LabError(
+                f"{shown(self.repository)} signs its commits, and {error}. "
+                "Unlock your key so that `git commit` asks for nothing, then accept again."
+            ) from None
+        self.branch.git("update-ref", f"{_KEPT}/{merge.commit}/{commit}", commit)
+        return commit
+
+    def _identity(self) -> dict[str, str]:
+        """Without `useConfigOnly`, git would make an address up from the machine's name."""
+        asked = ("-c", "user.useConfigOnly=true", "var")
+        if all(self.theirs.ask(*asked, f"GIT_{role}_IDENT") for role in ("AUTHOR", "COMMITTER")):
+            return {}
+        self.notes = [
+            "git has no identity of yours there, so the commits are by sense-lab@localhost. For "
+            "your own, set user.name and user.email, delete the branch, and accept again."
+        ]
+        return LAB_IDENTITY
+
+
+def _message(member: Member) -> str:
+    ticket, done = read_ticket(member.state.brief_file() or ""), member.last("implement")
+    accounts = [done.table if done else "", *member.acquittals]
+    repo, is_an_agents = member.state.repo, PROPOSED in ticket.text
+    return commit_message(member.title, ticket.purpose, accounts, repo, is_an_agents)

@@ -1,0 +1,104 @@
+"""Moving a fleet onto another commit of its source.
+
+Theory of operation
+
+The branch starts again from the new pin. Each merged ticket that the pin lacks is opened at
+`merge`, which makes its change on the new tip and judges the result as it would any other.
+
+An update is one decision in every ticket's ledger, and then the move of the branch. Each decision
+holds the whole plan, so after a kill any one of them is enough to finish it.
+"""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from typing import Any
+
+from lab.core.position import Standing
+from lab.fleet.branch import Branch, branch_for
+from lab.fleet.drift import Drift
+from lab.fleet.intake import suites_at
+from lab.fleet.member import UPDATE, Member
+from lab.git.checkout import checkout_of
+from lab.git.clone import bring
+from lab.git.edits import keep_reachable
+from lab.git.merge import carry
+from lab.process import signals
+from lab.store import lock
+from lab.turn.decisions import decide, holding
+from lab.turn.setup import release
+
+_PLAN = ("pin", "tip", "back", "suites")
+# From any later phase on, verdicts stand on the commit as it is. `merge` moves those tickets.
+_MOVABLE = (None, "specify", "freeze", "implement", "verify")
+
+
+def update(fleet: Mapping[str, Member], drift: Drift) -> None:
+    """Hold the fleet's lock."""
+    first = next(iter(fleet.values()))
+    branch = branch_for(first)
+    bring(first.state.lab, drift.source, branch.clone, drift.head)
+    waiting = sorted((m for m in fleet.values() if m.place is not None), key=lambda m: m.place or 0)
+    back = list(dict.fromkeys((*drift.outside, *(member.id for member in waiting))))
+    # A fleet that began without a default suite is not given one halfway.
+    has_suites = "suites" in first.state.admission.extra
+    suites = suites_at(branch.git, drift.head, first.prefix) if has_suites else {}
+    _carry_out(fleet, {"pin": drift.head, "tip": drift.tip, "back": back, "suites": suites})
+
+
+def finish_update(fleet: Mapping[str, Member]) -> bool:
+    """Finish one that was cut short, and say whether there was one. Hold the fleet's lock."""
+    if begun := branch_for(next(iter(fleet.values()))).cut_short(fleet):
+        _carry_out(fleet, {key: begun.data.get(key) for key in _PLAN})
+    return bool(begun)
+
+
+def _carry_out(seen: Mapping[str, Member], plan: dict[str, Any]) -> None:
+    first = next(iter(seen.values()))
+    lab, branch = first.state.lab, branch_for(first)
+    with ExitStack() as held, signals.deferred():
+        fleet = {
+            id: Member(held.enter_context(holding(lab, m.state.repo))) for id, m in seen.items()
+        }
+        held.enter_context(branch.merging())
+        if branch.tip() != plan["tip"]:  # a ticket that was turned by hand has just merged
+            raise lock.busy(first.fleet)
+        for member in (member for member in fleet.values() if member.pin != plan["pin"]):
+            own = _own_part(member, fleet, plan["pin"], plan["back"])
+            if own:
+                release(checkout_of(member.state))
+            why = f"from {member.pin[:12]} to {plan['pin'][:12]}."
+            decide(member.state, UPDATE, why, **plan, **own)
+        branch.advance(plan["tip"], plan["pin"])
+    signals.check()
+
+
+def _own_part(
+    member: Member, fleet: Mapping[str, Member], pin: str, back: list[str]
+) -> dict[str, Any]:
+    state, branch = member.state, branch_for(member)
+    position = state.position
+    if member.merged:
+        return {"cycle": position.cycle, "opens": "merge"} if member.id in back else {}
+    if not member.last("begin") or position.awaiting not in _MOVABLE:
+        return {}
+    base = branch.base_of(member)
+    has_nothing = state.commit == base and not branch.frozen_of(member)
+    if has_nothing and position.standing == Standing.READY:  # so the new base is judged first
+        return {"cycle": position.cycle, "opens": state.plans.graph.first}
+    if any(other.id in back for other in branch.merged_in(fleet, base)):
+        return {}  # it may build on work that the pin lacks
+    return _carried(member, branch, base, pin)
+
+
+def _carried(member: Member, branch: Branch, base: str, pin: str) -> dict[str, Any]:
+    """Its tests and its work so far, on the new pin. Nothing if they conflict with it."""
+    repo, frozen = member.state.repo, branch.frozen_of(member)
+    moved = [pin]
+    for commit in filter(None, (frozen, member.state.commit)):
+        tree, conflicts = carry(branch.git, base, commit, pin)
+        if conflicts:
+            return {}
+        moved.append(branch.commit(tree, f"{repo}: carry to a new base", moved[-1]))
+    keep_reachable(branch.clone, repo, f"update-{moved[-1]}", moved[-1])
+    facts = member.moved_facts(base, pin) | ({"frozen": moved[1]} if frozen else {})
+    return {"next_commit": moved[-1], "facts": facts}
