@@ -3,12 +3,14 @@
 import os
 from collections.abc import Mapping
 from contextlib import nullcontext
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from lab.core.record import FORMAT, corrupt, encode, read_object
-from lab.formats import limits
+from lab.formats import LabError, limits
 from lab.store.files import publish, read_bytes, shown, staging_folder
 from lab.store.lab import Lab, id_fault
+from lab.store.ledger import damaged
 from lab.store.plansets import DEFAULT
 
 FILE = "repo.json"
@@ -36,12 +38,18 @@ class Admission(NamedTuple):
     prefix: str = ""
 
 
-def read_admission(tree: str | os.PathLike[str]) -> Admission:
+def read_admission(tree: str | Path) -> Admission:
     path = f"{tree}/{FILE}"
     if not os.path.lexists(path):
         return Admission()
-    file = shown(path)
-    data = read_object(read_bytes(path, limits.RECORD_BYTES), file)
+    try:
+        return _parse(read_bytes(path, limits.RECORD_BYTES), shown(path))
+    except LabError as error:
+        raise damaged(tree, FILE, str(error)) from None
+
+
+def _parse(raw: bytes, file: str) -> Admission:
+    data = read_object(raw, file)
     known = {key: value for key in _KEYS if (value := data.pop(key, None)) is not None}
     for key, value in known.items():
         if not isinstance(value, str) or "\0" in value:

@@ -4,6 +4,7 @@ The lab keeps a spare of each record and artifact in `.sense-lab/<id>/kept`. A s
 when an agent damages the tree, and shows that a last record is gone, which no hash could.
 """
 
+import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -47,15 +48,31 @@ def within(base: str | Path) -> Iterator[None]:
 def read_history(
     base: str | Path, files: list[str], plans: PlanSet | None = None, prices: Prices | None = None
 ) -> History:
-    stored = {file: read_bytes(f"{base}/{file}", limits.RECORD_BYTES) for file in files}
     attempts, decisions = [], []
-    with within(base):
-        for file, raw in stored.items():
+    for file in files:
+        try:
+            raw = read_bytes(f"{base}/{file}", limits.RECORD_BYTES)
+        except LabError as error:
+            raise damaged(base, file, str(error)) from None
+        try:
             if file.startswith(ATTEMPTS):
                 attempts.append(Attempt(file, raw, prices))
             else:
                 decisions.append(Decision(file, raw))
+        except LabError as error:
+            raise damaged(base, file, f"{shown(base)}/{error}") from None
+    with within(base):
         return arrange(attempts, decisions, plans)
+
+
+def damaged(tree: str | Path, file: str, problem: str) -> LabError:
+    """The `problem` with a file of `tree`, and the command that puts back a spare that differs."""
+    here = Path(tree)
+    spare = spares(Lab(here.parent.parent), here.name) / file
+    if digest(spare) in (None, digest(here / file)):
+        return LabError(problem)
+    restore = shlex.join(("cp", "-f", shown(spare), shown(here / file)))
+    return LabError(f"{problem} The lab kept a spare: {restore}")
 
 
 def checked_files(lab: Lab, repo: str) -> list[str]:
@@ -64,9 +81,11 @@ def checked_files(lab: Lab, repo: str) -> list[str]:
     written = record_files(spare)  # first, since a crank may be appending just now
     files = record_files(tree)
     if lost := sorted(set(written).difference(files)):
+        folders = sorted({shown(f"{spare}/{file.partition('/')[0]}") for file in lost})
         raise LabError(
-            f"{shown(tree)}/{listed(lost, 1)}: this record is gone. The lab has a copy of each "
-            f"lost one in {shown(spare)}: copy it back. To start afresh, remove {shown(tree)}."
+            f"{shown(tree)}/{listed(lost, 1)}: this record is gone. To start afresh, remove "
+            f"{shown(tree)}. Or else put back {shown(spare)}/{lost[0]}, with the spare of any "
+            f"other that is lost: {shlex.join(('cp', '-Rn', *folders, shown(tree)))}"
         )
     return files
 

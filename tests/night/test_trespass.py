@@ -110,8 +110,19 @@ def test_records_lost_between_turns_are_named_and_nothing_starts_again(world, lo
         True,
     )
     assert world.cli("audit").code == 1
-    world.run("cp", "-R", toy.lab / ".sense-lab/demo/kept/attempts", toy.tree)
+    world.shell(done.err.rpartition(": ")[2])
     assert toy.turn().code == 5
+
+
+@pytest.mark.parametrize("torn", ["attempts/1-draft-1.json", "repo.json"])
+def test_a_corrupt_record_comes_with_the_command_that_restores_it(world, torn):
+    toy = Toy(world)
+    toy.turn()
+    write(toy.tree, {torn: '{"cyc'})
+    done = toy.turn()
+    assert (done.code, f".sense-lab/demo/kept/{torn}" in done.err) == (1, True)
+    world.shell(done.err.rpartition(": ")[2])
+    assert world.cli("audit").code == 0
 
 
 def test_the_loss_of_every_record_is_named_even_without_the_spares(world):
