@@ -11,8 +11,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from lab.formats import LabError, brief
-from lab.git.command import Git
-from lab.git.objects import object_format
+from lab.git.command import Git, distrust
+from lab.git.large import copy_large_files
+from lab.git.objects import object_format, read_tree
 from lab.git.origin import NoSuchCommit, Origin, new_repository, no_commit, open_repository
 from lab.git.plain import open_folder
 from lab.git.revision import Revision
@@ -29,6 +30,8 @@ def inspect(source: Source) -> None:
     """Refuse a local source that has nothing to pin. Writes nothing."""
     if source.path is None:
         return
+    if refusal := distrust(source.path):
+        raise LabError(refusal)
     if source.is_plain_folder:
         if not names_in(source.path):
             raise no_commit(source)
@@ -106,7 +109,10 @@ def _take_parts(origin: Origin, clone: Path, own: Git | None, prefix: str = "") 
 
     `own` is the user's repository, if the source is local, and `prefix` is the way from its top.
     """
-    for submodule in submodules_of(origin):
+    tree = read_tree(origin.git, origin.commit, "-l")
+    if left_as_pointers := copy_large_files(origin, tree, clone, prefix):
+        yield left_as_pointers
+    for submodule in submodules_of(origin, tree):
         path = prefix + submodule.path
         with staging_folder(origin.git.cwd / "submodule") as staging:
             try:

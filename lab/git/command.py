@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from lab.formats import LabError, brief
 from lab.process import signals
+from lab.store.files import shown
 from lab.store.lock import inherited_locks
 
 _SETTINGS = (
     "core.hooksPath=/dev/null",
-    "core.fsmonitor=false",
+    "core.fsmonitor=",  # before 2.36, git would take `false` for a program
     "core.quotePath=false",
     "gc.auto=0",
     "maintenance.auto=false",
@@ -33,7 +34,8 @@ _NO_USER_FILES = {
     "GIT_ATTR_NOSYSTEM": "1",
     "XDG_CONFIG_HOME": os.devnull,  # git reads `ignore` and `attributes` there, even with no config
 }
-_FOR_FLEETS = (2, 38)  # the first with `merge-tree --write-tree`
+_OLDEST = "2.34"
+_FOR_FLEETS = "2.38"  # the first with `merge-tree --write-tree`
 
 
 def git_environment(user_config: bool = False) -> dict[str, str]:
@@ -81,11 +83,13 @@ class Git(NamedTuple):
         return self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{rev}^{{commit}}")
 
     def run(self, *args: str | Path, stdin: bytes = b"") -> "subprocess.CompletedProcess[bytes]":
+        # The user's `safe.directory` is not read for the lab's own folders, which need none.
+        own = () if self.user_config else ("-c", f"safe.directory={os.path.realpath(self.cwd)}")
         child = None
         try:
             with signals.deferred():  # or a git that has just started could be left running, unseen
                 child = subprocess.Popen(
-                    [*ARGV, *args],
+                    [*ARGV, *own, *args],
                     cwd=self.cwd,
                     env={**git_environment(self.user_config), **self.env},
                     stdin=subprocess.PIPE,
@@ -111,14 +115,32 @@ def git_version() -> str:
     return Git(Path("/"))("version").removeprefix("git version ")
 
 
-def unfit_for_fleets(version: str) -> str | None:
-    """Why a git of that version cannot run a fleet, if it cannot."""
-    if tuple(map(int, re.findall(r"\d+", version)[:2])) >= _FOR_FLEETS:
+def too_old(version: str, for_fleets: bool) -> str | None:
+    """Why a git of that version will not do, if it will not."""
+    needed, what = (_FOR_FLEETS, "a fleet") if for_fleets else (_OLDEST, "sense-lab")
+    if _numbers(version) >= _numbers(needed):
         return None
-    needed = ".".join(map(str, _FOR_FLEETS))
-    return f"git {version} is too old for fleets, which need {needed} or later"
+    return (
+        f"git {version} is too old: {what} needs {needed} or later. "
+        "Install a newer git, and put it first on PATH."
+    )
 
 
 def require_fleet_git() -> None:
-    if unfit := unfit_for_fleets(git_version()):
-        raise LabError(f"{unfit}. Install a newer git, and put it first on PATH.")
+    if refusal := too_old(git_version(), for_fleets=True):
+        raise LabError(refusal)
+
+
+def distrust(folder: Path) -> str | None:
+    """Why the user's git will not read the repository that holds `folder`, if its owner is why."""
+    said = os.fsdecode(Git(folder, user_config=True).run("rev-parse", "--git-dir").stderr)
+    if not (remedy := re.search(r"git config .*safe\.directory .*", said)):  # it has no status
+        return None
+    return (
+        f"{shown(folder)} is in a repository that another user owns, so git will not read it. "
+        f"If you trust it, run: {remedy[0]}"
+    )
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:2]]

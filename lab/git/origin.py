@@ -5,7 +5,6 @@ scratch repository also reads the lab's clone, so nothing that the lab has is fe
 """
 
 import os
-from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -68,7 +67,7 @@ class Origin(NamedTuple):
 def open_repository(source: Source, folder: Path, clone: Path, wanted: str | None) -> Origin:
     """Its commit `wanted`, or else its HEAD. `folder` becomes the scratch repository."""
     if source.on_disk is None:
-        return open_url(source, folder, clone, wanted)
+        return _open_url(source, folder, clone, wanted)
     if Source(str(source.on_disk)).is_plain_folder:  # git would take the repository around it
         raise Unreachable(
             f"{shown(source.public)} could not be cloned: no repository is there. "
@@ -85,29 +84,13 @@ def open_repository(source: Source, folder: Path, clone: Path, wanted: str | Non
     return Origin(source, git, commit, theirs)
 
 
-def open_url(
-    source: Source, folder: Path, clone: Path, wanted: str | None, env: Mapping[str, str] = {}
-) -> Origin:
-    known = wanted or _remote_head(source, folder.parent)
-    git = new_repository(folder, object_format(known))
-    read_also(git, clone)
-
-    def fetch(refspec: str) -> None:
-        """git adds the tags that point into what it has."""
-        flags = ("--update-shallow", "--", source.location)
-        reach(git._replace(env=env), source, *FETCH, *flags, refspec)
-
-    if not wanted:
-        if not git.commit_of(known):
-            fetch(f"HEAD:{_FETCHED}")
-        return Origin(source, git, git.commit_of(_FETCHED) or known)
+def fetch_commit(source: Source, git: Git, commit: str) -> None:
     try:
-        fetch(f"{wanted}:{_FETCHED}")
+        _fetch(source, git, f"{commit}:{_FETCHED}")
     except Unreachable:  # not every server hands out a commit by its id
-        fetch(f"refs/heads/*:{_FETCHED}/*")
-    if not git.commit_of(wanted):
-        raise no_commit(source, wanted)
-    return Origin(source, git, wanted)
+        _fetch(source, git, f"refs/heads/*:{_FETCHED}/*")
+    if not git.commit_of(commit):
+        raise no_commit(source, commit)
 
 
 def new_repository(folder: Path, kind: str) -> Git:
@@ -129,6 +112,23 @@ def no_commit(source: Source, wanted: str | None = None) -> LabError:
     if wanted:
         return NoSuchCommit(f"{name} does not hold commit {wanted[:12]}. Restore it, or try again.")
     return LabError(f"{name} is empty: it has no commit or file to pin. Commit something first.")
+
+
+def _open_url(source: Source, folder: Path, clone: Path, wanted: str | None) -> Origin:
+    known = wanted or _remote_head(source, folder.parent)
+    git = new_repository(folder, object_format(known))
+    read_also(git, clone)
+    if wanted:
+        fetch_commit(source, git, wanted)
+    elif not git.commit_of(known):
+        _fetch(source, git, f"HEAD:{_FETCHED}")
+        known = git.commit_of(_FETCHED) or known  # HEAD may have moved on meanwhile
+    return Origin(source, git, known)
+
+
+def _fetch(source: Source, git: Git, refspec: str) -> None:
+    """git adds the tags that point into what it has."""
+    reach(git, source, *FETCH, "--update-shallow", "--", source.location, refspec)
 
 
 def _remote_head(source: Source, folder: Path) -> str:

@@ -18,7 +18,7 @@ Config = tuple[tuple[str, str], ...]
 
 FETCH = ("fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules")
 _WALL = 2 * 3600
-_HOW_TO_REACH = r"(credential|http|lfs|protocol|url)\..*|core\.sshcommand"
+_HOW_TO_REACH = r"(credential|http|lfs|protocol|url)\..*|core\.sshcommand|remote\.origin\.lfsurl"
 
 
 class Unreachable(LabError):
@@ -37,7 +37,14 @@ def logins(config: Config) -> Config:
     return tuple(pair for pair in reaching if pair[0] != "lfs.storage")
 
 
-def reach(git: Git, source: Source, *args: str, config: Config = (), stdin: str = "") -> str:
+def reach(
+    git: Git,
+    source: Source,
+    *args: str,
+    config: Config = (),
+    stdin: str = "",
+    failure: str = "could not be cloned",
+) -> str:
     """What git prints. It is supervised, so that neither it nor its ssh outlives the lab."""
     env = git_environment(user_config=True) | dict(git.env) | _as_variables(config)
     with TemporaryDirectory() as folder:
@@ -50,7 +57,7 @@ def reach(git: Git, source: Source, *args: str, config: Config = (), stdin: str 
             return os.fsdecode(out.read_bytes())
         said = (last_words(log) or f"git {ending.how}").replace(source.location, source.public)
     raise Unreachable(
-        f"{source.public} could not be cloned: {said.rstrip('.')}. "
+        f"{source.public} {failure}: {said.rstrip('.')}. "
         "Check that `git clone` reaches it without asking anything."
     )
 

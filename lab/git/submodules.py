@@ -1,13 +1,14 @@
 """Finding a submodule's commit: in the user's own repository, or else where their git would."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from lab.formats import LabError
-from lab.git.objects import SUBMODULE, read_tree
-from lab.git.origin import Origin, open_repository, open_url
+from lab.git.objects import SUBMODULE, Blob, object_format
+from lab.git.origin import Origin, fetch_commit, new_repository, open_repository, read_also
 from lab.git.remote import config_of
 from lab.git.source import Source
 from lab.store.files import remove
@@ -26,8 +27,7 @@ class Submodule(NamedTuple):
     is_skipped: bool
 
 
-def submodules_of(origin: Origin) -> list[Submodule]:
-    tree = read_tree(origin.git, origin.commit)
+def submodules_of(origin: Origin, tree: Mapping[str, Blob]) -> list[Submodule]:
     commits = {path: entry.id for path, entry in tree.items() if entry.mode == SUBMODULE}
     if not commits:
         return []
@@ -39,8 +39,9 @@ def submodules_of(origin: Origin) -> list[Submodule]:
     for path, commit in commits.items():
         section = sections.get(path, "")
         copies = [origin.theirs.cwd / path] if origin.theirs else []
-        if section:
-            copies += origin.inside(f"modules/{section.removeprefix('submodule.')}")
+        name = section.removeprefix("submodule.")
+        if name and ".." not in name.split("/"):  # or a tree could name a git folder of its own
+            copies += origin.inside(f"modules/{name}")
         url = settings.get(f"{section}.url")
         is_skipped = settings.get(f"{section}.update") == "none"
         found.append(Submodule(path, commit, copies, url and resolved(url, upstream), is_skipped))
@@ -69,4 +70,9 @@ def open_submodule(submodule: Submodule, folder: Path, clone: Path) -> Origin | 
         return None
     if not submodule.url:
         raise LabError(".gitmodules gives no URL for it. Add one, or remove the submodule.")
-    return open_url(Source(submodule.url), folder, clone, submodule.commit, _NOT_TYPED)
+    git = new_repository(folder, object_format(submodule.commit))
+    read_also(git, clone)
+    origin = Origin(Source(submodule.url), git, submodule.commit)
+    if not git.commit_of(submodule.commit):
+        fetch_commit(origin.source, git._replace(env=_NOT_TYPED), submodule.commit)
+    return origin

@@ -1,6 +1,6 @@
 """`check`: everything that would stop a night, found without launching an agent."""
 
-import shutil
+import os
 from collections.abc import Callable, Iterable, Iterator
 from itertools import product
 from typing import NamedTuple
@@ -10,8 +10,11 @@ from lab.agents.call import obstacles
 from lab.agents.kind import Agent
 from lab.agents.settings import no_such_agent, read_agents
 from lab.formats import LabError, counted, suggest
+from lab.git.command import distrust, git_version, too_old
+from lab.git.source import stored_source
 from lab.process.environment import unrunnable
 from lab.process.sandbox import unavailable
+from lab.store.admission import Admission
 from lab.store.files import names_in, shown
 from lab.store.job import agent_for, next_job
 from lab.store.lab import Lab
@@ -47,8 +50,6 @@ def check_lab(
     lab: Lab, settings: Settings, commands: Commands, plans: str | None, agent: str | None
 ) -> Iterator[Finding]:
     """`plans` and `agent` are checked besides those that the lab already uses."""
-    if not shutil.which("git"):
-        yield Finding(False, "git is not on PATH. Install it.")
     states = []
     for _, state in read_states(lab, settings):
         if isinstance(state, LabError):
@@ -56,6 +57,7 @@ def check_lab(
         else:
             states.append(state)
             yield from _next_launch(state)
+    yield from _git(lab, [state.admission for state in states])
 
     own = [name for name in names_in(lab.root / "plans") if set_files(lab.root / "plans" / name)]
     used = [state.admission.plans for state in states]
@@ -71,6 +73,19 @@ def check_lab(
     if settings.setup and ("/" not in settings.setup[0] or states):  # else it may be in a checkout
         where, checkouts = settings.keys["setup"].where, map(lab.checkout, lab.repos())
         yield from findings([unrunnable(where, settings.setup, lab.root, *checkouts)])
+
+
+def _git(lab: Lab, admissions: list[Admission]) -> list[Finding]:
+    try:
+        version = git_version()
+    except LabError as error:
+        return findings(error.problems)
+    has_fleet = any(admission.clone for admission in admissions)  # which its tickets share
+    sources = (stored_source(lab, each.source).on_disk for each in admissions if each.source)
+    folders = filter(os.path.isdir, dict.fromkeys((lab.root, *filter(None, sources))))
+    later = too_old(version, for_fleets=True)
+    fine = f"git will do for all but fleets. {later}" if later else f"git {version}"
+    return findings([too_old(version, has_fleet), *map(distrust, folders)], fine)
 
 
 def _next_launch(state: State) -> Iterator[Finding]:

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from lab.git.clone import bring, lacking, make_clone
+from lab.git.lfs import pointer
 from lab.git.source import Source
 from lab.git.submodules import resolved
 from lab.store.lab import Lab
@@ -14,6 +15,7 @@ from tests.world import write
 
 FILE_URLS = ("-c", "protocol.file.allow=always")
 HUB = "https://hub.invalid/"
+needs_lfs = pytest.mark.skipif(not shutil.which("git-lfs"), reason="needs git-lfs")
 
 
 class Cloning:
@@ -33,6 +35,9 @@ class Cloning:
 
     def git(self, *args):
         return self.world.git(self.path, *args)
+
+    def large(self):
+        return {file.read_text() for file in self.path.glob("lfs/objects/*/*/*")}
 
     def commits(self):
         """All that it stores, reachable or not."""
@@ -180,3 +185,83 @@ def test_a_linked_worktree_gives_its_own_head(world, clone):
     later = world.commit(source, {"a.txt": "main"})
     clone.make(source.with_name("linked"))
     assert (clone.pin, later in clone.commits()) == (head, False)
+
+
+def large(world, files, name="demo"):
+    """A repository with `files` in LFS, and older content at the same paths."""
+    folder = world.repository({".gitattributes": "*.bin filter=lfs -text\n"}, name)
+    world.git(folder, "lfs", "install", "--local", "--skip-repo")
+    world.commit(folder, dict.fromkeys(files, "old"))
+    world.commit(folder, files)
+    return folder
+
+
+@needs_lfs
+def test_lfs_files_come_from_the_users_store_and_a_newer_commit_adds_its_own(world, clone):
+    source = large(world, {"a.bin": "one"})
+    add_submodule(world, source, large(world, {"b.bin": "two"}, "dep"), "dep")
+    world.git(source / "dep", "lfs", "fetch")
+    shutil.rmtree(source.with_name("dep"))
+    assert (clone.make(source), clone.large()) == ([], {"one", "two"})
+    world.git(source, "config", "lfs.storage", "elsewhere")
+    newer = world.commit(source, {"c.bin": "three"})
+    before = contents(source)
+    assert (clone.bring(newer), clone.large()) == ([], {"one", "two", "three"})
+    assert contents(source) == before
+
+
+@needs_lfs
+def test_lfs_files_that_the_user_lacks_come_from_their_server_or_are_told(world, clone):
+    upstream = large(world, {"a.bin": "one", "far/b, c.bin": "two"})
+    world.git(world.root, "clone", "-q", "--no-checkout", f"file://{upstream}", "mine")
+    mine = world.root / "mine"
+    before = contents(mine), contents(upstream)
+    away = upstream.rename(upstream.with_name("away"))
+    [told] = clone.make(mine)
+    assert "2 LFS files is left out (a.bin, far/b, c.bin)" in told
+    assert f"`git lfs fetch` in {mine}" in told
+    away.rename(upstream)
+    assert (clone.bring(clone.pin), clone.large()) == ([], {"one", "two"})
+    assert (contents(mine), contents(upstream)) == before
+
+
+def test_a_plain_folders_lfs_files_come_and_a_bare_pointer_is_told(world, clone):
+    files = {".gitattributes": "*.bin filter=lfs\n", "a.bin": "one", "b.bin": pointer("0" * 64, 3)}
+    write(world.root / "plain", files)
+    [told] = clone.make(world.root / "plain")
+    assert ("(b.bin): the folder holds only pointers" in told, clone.large()) == (True, {"one"})
+
+
+@pytest.mark.parametrize("in_repository", [True, False])
+def test_a_snapshot_honours_the_ignore_rules_above_it(world, clone, in_repository):
+    top = world.repository({"apps/web/tracked.log": "x"})
+    ignored = [".env", "build/out", "x.log", "deep/x.log", "mine.swp"]
+    write(top / "apps/web", dict.fromkeys([*ignored, "kept.log", "src/build/in"], "x"))
+    rules = {".gitignore": ".env\n/apps/*/build/\n*.log\n", "apps/.gitignore": "!web/kept.log\n"}
+    write(top, rules)
+    write(world.home, {".config/git/ignore": "*.swp\n"})
+    if not in_repository:
+        shutil.rmtree(top / ".git")
+    clone.make(top / "apps/web")
+    taken = ["kept.log", "src/build/in", *["tracked.log"] * in_repository]
+    assert clone.git("ls-tree", "-r", "--name-only", "HEAD").split() == taken
+
+
+def test_a_folder_that_is_ignored_whole_is_still_taken_when_it_is_named(world, clone):
+    top = world.repository({"a.txt": "x"})
+    write(top, {".gitignore": "*\n!/a.txt\n.env\n", "scratch/b.txt": "x", "scratch/.env": "x"})
+    clone.make(top / "scratch")
+    assert clone.git("ls-tree", "-r", "--name-only", "HEAD") == "b.txt"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a folder away")
+def test_another_users_repository_is_refused_with_a_remedy_that_works(world):
+    toy = Toy(world)
+    toy.turn()
+    for folder in (toy.source, toy.lab / ".sense-lab/demo/repo.git"):
+        os.chown(folder, 12345, -1)
+    remedy = f"git config --global --add safe.directory {toy.source}"
+    for done in (world.cli("check"), toy.turn("-id", "again")):
+        assert (done.code, f"If you trust it, run: {remedy}" in done.text) == (1, True), done
+    world.shell(remedy)
+    assert (world.cli("check").code, toy.turn("-id", "again").code, toy.turn().code) == (0, 0, 5)

@@ -1,0 +1,41 @@
+"""The oldest git that the lab supports, for real."""
+
+import os
+
+import pytest
+
+from tests.gates.project import NO_GATES, Project
+from tests.toy import Toy
+from tests.world import ROOT
+
+OLD_GIT = ROOT / ".old-git/bin/git"
+pytestmark = pytest.mark.skipif(not OLD_GIT.exists(), reason="needs git 2.34: see .ci/run")
+
+
+@pytest.fixture(autouse=True)
+def old_git(world):
+    (world.root / "bin").mkdir()
+    (world.root / "bin/git").symlink_to(OLD_GIT)
+    world.env["PATH"] = f"{world.root}/bin{os.pathsep}{world.env['PATH']}"
+    assert world.git(world.root, "version").startswith("git version 2.34")
+
+
+def test_repo_works_on_a_partial_clone_with_a_tag_and_a_submodule(world):
+    script = 'mark seen "$(git describe --tags) $(cat dep/a.txt)"; echo more >> a.txt; behave'
+    toy = Toy(world, f"if in_phase draft; then {script}; else behave; fi", draft="edits: true")
+    world.git(toy.source, "submodule", "add", "-q", world.repository(name="dep"), "dep")
+    world.commit(toy.source, {"a.txt": "two\n"})
+    world.git(toy.source, "tag", "v1")
+    world.git(toy.source, "config", "uploadpack.allowFilter", "true")
+    flags = ("-q", "--filter=blob:none", "--recursive")
+    world.git(world.root, "clone", *flags, f"file://{toy.source}", "demo")
+    toy.source = world.root / "demo"
+    assert (toy.turn("-until").code, toy.marked("seen")) == (5, "v1 one")
+
+
+def test_verify_judges_a_change_against_its_base(world):
+    files = {"lab.yaml": "gates: {word: run grep one a.txt}", "a.txt": "one"}
+    project = Project(world, files)
+    project.write({"a.txt": "two"})
+    report = project.verify(NO_GATES, "-project")
+    assert (report["exit"], report["regressions"]) == (12, ["word"])
