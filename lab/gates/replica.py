@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
@@ -14,10 +14,11 @@ from lab.gates.change.forms import Change
 from lab.gates.report import Outcome
 from lab.gates.room import Task
 from lab.gates.site import Site, is_venv
-from lab.git.command import Git
-from lab.git.objects import LINK, Blob
+from lab.git.checkout import Checkout
+from lab.git.git_dir import copy_tags, lend
+from lab.git.objects import SUBMODULE
 from lab.git.revision import Revision
-from lab.git.worktree import CACHES, WorkingTree
+from lab.git.worktree import CACHES
 from lab.store.files import remove
 
 _COPIED_BYTES, _COPIED_FILES = 256 * MIB, 5000
@@ -51,32 +52,25 @@ class Replicas(NamedTuple):
         # Compared afresh, because the code that has just run may have rewritten its tests.
         work, change = self.site.work, self.change
         blobs = files.blobs
-        differing = files.read(name for name in blobs if not work.holds(name, blobs[name]))
-        written = {name: (blobs[name], data) for name, data in differing.items()}
+        tracked = (name for name, blob in blobs.items() if blob.mode != SUBMODULE)
+        written = [name for name in tracked if not work.holds(name, blobs[name])]
         made = (name for name in work.listing()[0] if not is_work or change.is_test(name))
         head = (is_work and work.git.commit_of("HEAD")) or files.commit
         left_out = {*change.work.blobs, *made}.difference(blobs)
-        return _replicate(self.site, work, head, written, left_out)
+        return _replicate(self.site, files, head, written, left_out)
 
 
 def _replicate(
-    site: Site,
-    work: WorkingTree,
-    commit: str,
-    written: Mapping[str, tuple[Blob, bytes]],
-    left_out: Collection[str],
+    site: Site, files: Revision, head: str, written: Collection[str], left_out: Collection[str]
 ) -> Site:
     """Always at the same path, because a test's id may hold its own."""
+    work = site.work
     top = site.scratch / "copy" / (work.top.name or "work")
     remove(top.parent)
     (top / work.prefix).mkdir(parents=True)
-    for name, (blob, data) in written.items():
-        (path := top / name).parent.mkdir(parents=True, exist_ok=True)
-        if blob.mode == LINK:
-            path.symlink_to(os.fsdecode(data))
-        else:
-            path.write_bytes(data)
-            path.chmod(0o755 if blob.mode == "100755" else 0o644)
+    checkout = Checkout(files.git.cwd, top, top.with_name(f"{top.name}.index"))
+    checkout.git("read-tree", files.commit)
+    checkout.write_out(written)
     present, ignored = work.listing()
     # git also lists a folder as ignored when all that is in it is; its files are listed too.
     holders = {os.path.dirname(name) for name in ignored}
@@ -85,7 +79,10 @@ def _replicate(
         if name not in left_out and not site.scratch.is_relative_to(source) and _free(top, name):
             (top / name).parent.mkdir(parents=True, exist_ok=True)
             _bring(source, top / name, work.top, top)
-    _borrow_history(work, top, commit)
+    # Tests that ask git about their own repository get an answer, and cannot harm the real one.
+    checkout.git("read-tree", head)
+    lend(checkout.clone, top / ".git", head, checkout.index)
+    copy_tags(checkout.clone, top / ".git")
     imports = _imports(site, work.top, top)
     # An environment that a gate has made in the work is linked here, and uv would point it here.
     apart = {} if "UV_NO_SYNC" in site.env else {"UV_PROJECT_ENVIRONMENT": f"{site.scratch}/venv"}
@@ -139,19 +136,6 @@ def _is_small(folder: Path) -> bool:
         if size > _COPIED_BYTES or count > _COPIED_FILES:
             return False
     return True
-
-
-def _borrow_history(work: WorkingTree, top: Path, commit: str) -> None:
-    """Tests that ask git about their own repository get an answer, and cannot harm the real one."""
-    kind = ["--object-format=sha256"] if len(commit) > 40 else []
-    git = Git(top)
-    git("init", "-q", "--template=", *kind)
-    objects = work.top / work.git("rev-parse", "--git-path", "objects")
-    (top / ".git/objects/info/alternates").write_bytes(os.fsencode(objects) + b"\n")
-    if (shallow := objects.parent / "shallow").exists():
-        shutil.copy(shallow, top / ".git")
-    (top / ".git/HEAD").write_text(f"{commit}\n")
-    git("read-tree", commit)
 
 
 def _imports(site: Site, work: Path, top: Path) -> tuple[Path, ...]:
