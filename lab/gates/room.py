@@ -18,6 +18,7 @@ from lab.gates.report import Outcome
 from lab.gates.rungs import DEFAULT_WALL, Rung
 from lab.gates.site import Site, interpreter
 from lab.git.checkout import Checkout, reset, sweep
+from lab.git.edits import edited
 from lab.git.revision import Revision
 from lab.git.worktree import WorkingTree
 from lab.process import signals
@@ -154,7 +155,7 @@ class _Room:
         wall = self.fittings.left(rung.wall or DEFAULT_WALL)
         outcome = site.masked(rung.check.run(evolve(site, wall=wall), rung.arguments))
         self.fittings.left(0)
-        changed = git.names("diff", "--name-only") if rung.check.kind != "static" else ()
+        changed = edited(self.checkout) if rung.check.kind != "static" else ()
         rewrote = tuple(name for name in changed if name.endswith(_SOURCE))
         return evolve(_portable(outcome, site), rewrote=rewrote)
 

@@ -6,7 +6,6 @@ A submodule is one more checkout of the same clone.
 """
 
 import os
-import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -18,14 +17,8 @@ from attrs import frozen
 
 from lab.formats import LabError
 from lab.git.command import Git
-from lab.git.git_dir import (
-    as_variables,
-    conversions_of,
-    copy_tags,
-    lend,
-    settings_of,
-)
-from lab.git.objects import SUBMODULE, gitlinks, read_tree
+from lab.git.git_dir import as_variables, conversions_of, copy_tags, lend, settings_of
+from lab.git.objects import SUBMODULE, gitlinks, nul_ended, read_tree
 from lab.store.admission import Admission
 from lab.store.files import names_in, read_tail, remove, unlock
 from lab.store.lab import Lab
@@ -65,8 +58,7 @@ class Checkout:
                 yield from ((f"{path}/{name}", inner) for name, inner in submodule.submodules())
 
     def write_out(self, names: Iterable[str]) -> None:
-        listed = os.fsencode("".join(f"{name}\0" for name in names))
-        self.git("checkout-index", "--force", "-z", "--stdin", stdin=listed)
+        self.git("checkout-index", "--force", "-z", "--stdin", stdin=nul_ended(names))
 
 
 class Outline(NamedTuple):
@@ -131,8 +123,8 @@ def untaken(checkout: Checkout) -> list[str]:
 def _fill(checkout: Checkout, commit: str, spared: Collection[str]) -> None:
     make_real(checkout)
     remove(checkout.folder / ".git")
+    _check_out(checkout, commit)
     outline = outline_of(checkout.clone, commit)
-    _check_out(checkout, commit, outline)
     # git lists nothing that is in a `.git`, a submodule or a folder that it cannot read.
     for path in outline.folders:
         if os.path.islink(folder := f"{checkout.folder}/{path}"):
@@ -157,20 +149,17 @@ def _fill_submodule(submodule: Checkout, commit: str, spared: Collection[str]) -
         _prune(submodule.folder, name, spared)
 
 
-def _check_out(checkout: Checkout, commit: str, outline: Outline) -> None:
-    git, note = checkout.git, Path(f"{checkout.index}.rules")
-    rules = os.fsencode(outline.attributes) + conversions_of(checkout.clone)
+def _check_out(checkout: Checkout, commit: str) -> None:
+    note, rules = Path(f"{checkout.index}.rules"), rules_at(checkout.clone, commit)
     if rules != read_tail(note, len(rules) + 1):
         remove(checkout.index)  # or git would leave unchanged files in their old form
         note.write_bytes(rules)
-    git("read-tree", "--reset", "-u", commit)
-    if rules and modified(checkout):
-        # These blobs are not as git would store them today, so each looks changed whenever git
-        # reads its file. It reads none that is older than the index, by the whole second.
-        remove(checkout.index)
-        git("read-tree", "--reset", "-u", commit)
-        time.sleep(1.02 - time.time() % 1)
-        os.utime(checkout.index)
+    checkout.git("read-tree", "--reset", "-u", commit)
+
+
+def rules_at(clone: Path, commit: str) -> bytes:
+    """Stands for all that may convert a file of `commit`. Empty if nothing can."""
+    return os.fsencode(outline_of(clone, commit).attributes) + conversions_of(clone)
 
 
 @lru_cache(maxsize=16)
@@ -184,12 +173,6 @@ def outline_of(clone: Path, commit: str) -> Outline:
         elif is_attributes(path):
             attributes += f"{entry.id} {path}\n"
     return Outline(folders, submodules, attributes)
-
-
-def modified(checkout: Checkout) -> list[str]:
-    """Unlike `git diff`, this starts no git in a submodule."""
-    rows = checkout.git.names("ls-files", "--stage", "--modified")
-    return [row.partition("\t")[2] for row in rows if not row.startswith(SUBMODULE)]
 
 
 def is_attributes(path: str) -> bool:

@@ -1,8 +1,7 @@
 """What has been changed in a checkout, and the commit that keeps it."""
 
-import os
+import re
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
@@ -12,10 +11,10 @@ from lab.git.checkout import (
     is_attributes,
     is_real_folder,
     make_real,
-    modified,
+    rules_at,
 )
 from lab.git.command import Git
-from lab.git.objects import Blob, blob_id, gitlinks, index_rows
+from lab.git.objects import SUBMODULE, Blob, gitlinks, index_rows
 from lab.store.files import digest
 
 
@@ -47,18 +46,15 @@ def commit_changes(checkout: Checkout, parent: str, message: str) -> str:
     git, tree = checkout.git, snapshot(checkout)
     listed = git.names("diff-tree", "-r", "--no-renames", parent, tree)
     changes = {path: row[1:].split() for row, path in zip(listed[::2], listed[1::2], strict=True)}
-    has_new_rules = any(map(is_attributes, changes))
-    converted = {}
-    for path, (old_mode, mode, old_id, id, _) in changes.items():
-        is_rewritten = mode == old_mode and mode.startswith("100")
-        if is_rewritten and (has_new_rules or not _is_verbatim(checkout.folder / path, id)):
-            converted[path] = Blob(mode, old_id)
-    untouched = _untouched(checkout, parent, converted)
+    untouched = {}
+    if rules_at(checkout.clone, parent) or any(map(is_attributes, changes)):
+        # To git, a file also differs if it was committed before the rule that converts it.
+        before = {path: Blob(old, id) for path, (old, new, id, *_) in changes.items() if old == new}
+        untouched = {path: before[path] for path in _untouched(checkout, parent, before)}
     if len(untouched) == len(changes):
         return parent
     if untouched:
-        rows = index_rows({path: converted[path] for path in untouched})
-        git("update-index", "-z", "--index-info", stdin=rows)
+        git("update-index", "-z", "--index-info", stdin=index_rows(untouched))
         tree = git("write-tree")
     return git("commit-tree", tree, "-p", parent, "-m", message)
 
@@ -72,7 +68,11 @@ def keep_reachable(clone: Path, repo: str, name: str, commit: str) -> None:
 
 def edited(checkout: Checkout) -> list[str]:
     """The files that have been changed or removed since they were checked out."""
-    if not (paths := modified(checkout)):
+    # `git diff` would run `git status` in each submodule.
+    rows = checkout.git.names("ls-files", "-t", "--stage", "--modified")
+    changed = (row[2:] for row in rows if row[0] == "C")
+    paths = [row.partition("\t")[2] for row in changed if not row.startswith(SUBMODULE)]
+    if not paths:
         return []
     untouched = _untouched(checkout, checkout.git("write-tree"), paths)
     return [path for path in paths if path not in untouched]
@@ -89,10 +89,6 @@ def _untouched(checkout: Checkout, commit: str, paths: Collection[str]) -> set[s
 
 
 def _all_but(paths: Iterable[str]) -> list[str]:
-    return ["--", ".", *(f":(exclude,literal){path}" for path in paths)]
-
-
-def _is_verbatim(file: Path, id: str) -> bool:
-    with suppress(OSError), file.open("rb") as content:
-        return blob_id(content, os.fstat(content.fileno()).st_size, id) == id
-    return False
+    """As globs, because `git add` refuses a plain path in an ignored folder, even to skip it."""
+    globs = [re.sub(r"^.|[*?[\\]", r"\\\g<0>", path) for path in paths]
+    return ["--", ".", *(f":(exclude,glob){glob}{end}" for glob in globs for end in ("", "/**"))]

@@ -1,13 +1,13 @@
 """Which filter a path has, and what the user's own filters would show of it."""
 
-import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from lab.git.checkout import Checkout
+from lab.git.checkout import Checkout, blank_checkout, is_attributes
 from lab.git.command import Git
 from lab.git.lfs import POINTER_BYTES, content_of, is_pointer
-from lab.git.objects import Blob, read_blobs
+from lab.git.objects import Blob, nul_ended, read_blobs
+from lab.store.files import digest
 
 LFS = "lfs"
 
@@ -20,42 +20,46 @@ def read_config(git: Git) -> dict[str, str]:
     return config
 
 
-def commands_of(config: Mapping[str, str], name: str, *sides: str) -> list[str]:
-    """What the filter `name` runs on those sides, of `clean` and `smudge`."""
-    return list(filter(None, (config.get(f"filter.{name}.{key}") for key in ("process", *sides))))
+def runs_on(config: Mapping[str, str], name: str, side: str) -> bool:
+    """Whether the filter `name` has a command for that side, `clean` or `smudge`."""
+    return any(config.get(f"filter.{name}.{key}") for key in ("process", side))
 
 
-def filters_at(git: Git, paths: Iterable[str]) -> dict[str, str]:
+def filters_at(git: Git, paths: Iterable[str], *flags: str) -> dict[str, str]:
     """The name of the filter of each that has one."""
-    listed = os.fsencode("".join(f"{path}\0" for path in paths))
-    words = git("check-attr", "-z", "--stdin", "filter", stdin=listed).split("\0")
+    words = git(*flags, "check-attr", "-z", "--stdin", "filter", stdin=nul_ended(paths)).split("\0")
     pairs = zip(words[:-1:3], words[2::3], strict=True)
     return {path: name for path, name in pairs if name not in ("unspecified", "unset", "set")}
 
 
-def writing_to(clone: Path, theirs: Git) -> Git:
+def filters_in(blank: Checkout, paths: Iterable[str]) -> dict[str, str]:
+    """The same for a blank checkout. git skips a byte-order mark only in a file on disk."""
+    blank.write_out(filter(is_attributes, blank.git.names("ls-files")))
+    return filters_at(blank.git, paths)
+
+
+def with_objects_of(clone: Path, theirs: Git, **env: str) -> Git:
     """The user's git in their own working tree, but with the clone's objects for theirs."""
-    return theirs._replace(env={"GIT_OBJECT_DIRECTORY": str(clone / "objects")})
+    return theirs._replace(env={"GIT_OBJECT_DIRECTORY": str(clone / "objects"), **env})
 
 
 def sealed_among(
-    blank: Checkout, theirs: Git | None, filters: Mapping[str, str], blobs: Mapping[str, Blob]
+    clone: Path, commit: str, theirs: Git | None, blobs: Mapping[str, Blob]
 ) -> set[str]:
-    """Of the paths in `filters`, those that the user sees in another form than the lab shows."""
-    large = {path: blobs[path] for path, name in filters.items() if name == LFS}
-    sealed = _without_content(blank.clone, large)
-    others = [path for path in filters if path not in large]
-    if not others:
-        return sealed
-    blank.write_out(others)
-    config = read_config(theirs) if theirs else {}
-    for path in others:
-        shown, name = (blank.folder / path).read_bytes(), filters[path]
-        if theirs and commands_of(config, name, "smudge"):
-            if _smudged(writing_to(blank.clone, theirs), path, name, blobs[path]) != shown:
-                sealed.add(path)
-        elif b"\0" in shown and not commands_of(config, name, "clean"):  # as if still locked
-            sealed.add(path)
+    """Of those files of `commit`, the ones that the user sees in another form than the lab."""
+    config, sealed = read_config(theirs) if theirs else {}, set()
+    with blank_checkout(clone, commit) as blank:
+        filters = filters_in(blank, (path for path in blobs if blobs[path].is_file))
+        for name in set(filters.values()):
+            paths = [path for path in filters if filters[path] == name]
+            if name == LFS:
+                sealed |= _without_content(clone, {path: blobs[path] for path in paths})
+                continue
+            blank.write_out(paths)
+            if theirs and runs_on(config, name, "smudge"):
+                sealed |= _changed_by_smudging(blank, theirs, name, paths)
+            elif not runs_on(config, name, "clean"):  # locked, if it is binary
+                sealed |= {path for path in paths if b"\0" in (blank.folder / path).read_bytes()}
     return sealed
 
 
@@ -66,8 +70,11 @@ def _without_content(clone: Path, blobs: Mapping[str, Blob]) -> set[str]:
     return {p for p, data in pointers.items() if is_pointer(data) and not content_of(clone, data)}
 
 
-def _smudged(theirs: Git, path: str, name: str, blob: Blob) -> bytes | None:
-    settings = ("core.autocrlf=input", "core.eol=lf", f"filter.{name}.required=true")
-    flags = (word for setting in settings for word in ("-c", setting))
-    done = theirs.run(*flags, "cat-file", "--filters", f"--path={path}", blob.id)
-    return None if done.returncode else done.stdout
+def _changed_by_smudging(blank: Checkout, theirs: Git, name: str, paths: list[str]) -> set[str]:
+    """Where the filter fails, git writes no file, and that counts as changed."""
+    git = with_objects_of(blank.clone, theirs, GIT_INDEX_FILE=str(blank.index))
+    settings = ("core.eol=lf", "core.sparseCheckout=false", f"filter.{name}.required=true")
+    flags = [word for setting in (*settings, "core.autocrlf=input") for word in ("-c", setting)]
+    seen = blank.folder.with_name("smudged")
+    git.run(*flags, "checkout-index", f"--prefix={seen}/", "-z", "--stdin", stdin=nul_ended(paths))
+    return {path for path in paths if digest(seen / path) != digest(blank.folder / path)}

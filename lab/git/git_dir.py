@@ -26,13 +26,17 @@ def make_inert(git_dir: Path) -> None:
     (git_dir / ATTRIBUTES).write_bytes(_INERT)
 
 
+def read_habit(path: Path) -> bytes:
+    """Like git, this passes over a file that is absent or unreadable."""
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return b""
+    return path.read_bytes()
+
+
 def conversions_of(git_dir: Path) -> bytes:
     """All in its habits that may convert a file. Empty if only a tree's attributes can."""
-    rules = b""
-    for name in (ATTRIBUTES, GLOBAL_ATTRIBUTES, CONVERSIONS):
-        with suppress(FileNotFoundError), open(f"{git_dir}/{name}", "rb") as file:
-            rules += file.read()
-    return rules.removeprefix(_INERT)
+    names = (ATTRIBUTES, GLOBAL_ATTRIBUTES, CONVERSIONS)
+    return b"".join(read_habit(git_dir / name) for name in names).removeprefix(_INERT)
 
 
 def settings_of(git_dir: Path) -> dict[str, str]:

@@ -1,14 +1,14 @@
 """The user's excludes and attributes, which a fleet's clone takes as its own."""
 
 import os
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 from pathlib import Path
 
-from lab.git.checkout import blank_checkout
 from lab.git.command import Git
-from lab.git.filters import filters_at, read_config, sealed_among
-from lab.git.git_dir import ATTRIBUTES, CONVERSIONS, EXCLUDES, GLOBAL_ATTRIBUTES
-from lab.git.objects import read_tree
+from lab.git.filters import read_config, sealed_among
+from lab.git.git_dir import ATTRIBUTES, CONVERSIONS, EXCLUDES, GLOBAL_ATTRIBUTES, read_habit
+from lab.git.objects import nul_ended, read_tree
 from lab.git.worktree import LITTER
 from lab.store.files import replace
 
@@ -21,15 +21,13 @@ def adopt_habits(clone: Path, repository: Path | None, pin: str) -> None:
     theirs = Git(repository or clone, user_config=True)
     write_habits(clone, habits_of(theirs, is_local=repository is not None))
     blobs = read_tree(Git(clone), pin, "-l")
-    with blank_checkout(clone, pin) as checkout:
-        filters = filters_at(checkout.git, (path for path in blobs if blobs[path].is_file))
-        paths = sealed_among(checkout, theirs if repository else None, filters, blobs)
-    write_habits(clone, {_SEALED: os.fsencode("".join(f"{path}\0" for path in sorted(paths)))})
+    paths = sealed_among(clone, pin, theirs if repository else None, blobs)
+    write_habits(clone, {_SEALED: nul_ended(sorted(paths))})
 
 
 def sealed(clone: Path) -> set[str]:
     """The pin's files that the lab shows only in stored form, so that no edit can be right."""
-    return set(os.fsdecode(_read(clone / _SEALED)).split("\0")[:-1])
+    return set(os.fsdecode(read_habit(clone / _SEALED)).split("\0")[:-1])
 
 
 def habits_of(theirs: Git, is_local: bool = True) -> dict[str, bytes]:
@@ -38,18 +36,17 @@ def habits_of(theirs: Git, is_local: bool = True) -> dict[str, bytes]:
 
     def global_file(key: str, name: str) -> bytes:
         folder = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
-        return _read(theirs.cwd / os.path.expanduser(config.get(key, f"{folder}/git/{name}")))
+        return read_habit(theirs.cwd / os.path.expanduser(config.get(key, f"{folder}/git/{name}")))
 
     excludes = attributes = b""
     if is_local:
         places = theirs("rev-parse", "--git-path", EXCLUDES, "--git-path", ATTRIBUTES)
-        excludes, attributes = (_read(theirs.cwd / place) for place in places.split("\n"))
+        excludes, attributes = (read_habit(theirs.cwd / place) for place in places.split("\n"))
+    ignored = global_file("core.excludesfile", "ignore"), excludes, LITTER.encode()
     is_autocrlf = config.get("core.autocrlf", "").lower() not in _OFF
     return {
         # Of two patterns that match, the later wins.
-        EXCLUDES: b"\n".join(
-            [global_file("core.excludesfile", "ignore"), excludes, LITTER.encode()]
-        ),
+        EXCLUDES: b"\n".join(part.removeprefix(BOM_UTF8) for part in ignored),
         ATTRIBUTES: attributes,
         GLOBAL_ATTRIBUTES: global_file("core.attributesfile", "attributes"),
         CONVERSIONS: b"[core]\n\tautocrlf = input\n" if is_autocrlf else b"",
@@ -58,12 +55,5 @@ def habits_of(theirs: Git, is_local: bool = True) -> dict[str, bytes]:
 
 def write_habits(git_dir: Path, habits: Mapping[str, bytes]) -> None:
     for name, data in habits.items():
-        if _read(git_dir / name) != data:
+        if read_habit(git_dir / name) != data:
             replace(git_dir / name, data)
-
-
-def _read(path: Path) -> bytes:
-    """Like git, this passes over a file that is absent or unreadable."""
-    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
-        return b""
-    return path.read_bytes()

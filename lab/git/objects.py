@@ -1,14 +1,13 @@
 """Reading trees and blobs, so that no working tree, filter or replacement has a say."""
 
-import hashlib
 import os
 from collections.abc import Iterable, Mapping
 from io import BytesIO
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from lab.formats import LabError
 from lab.git.command import Git
-from lab.store.files import CHUNK, shown
+from lab.store.files import shown
 
 LINK, SUBMODULE = "120000", "160000"
 _UNREPLACED = "--no-replace-objects"
@@ -30,17 +29,14 @@ def object_format(id: str) -> str:
     return "sha256" if len(id) == 64 else "sha1"
 
 
-def blob_id(content: IO[bytes], size: int, like: str) -> str:
-    """The id that `content` has in a repository where `like` is one."""
-    hashed = hashlib.new(object_format(like), b"blob %d\0" % size)
-    while chunk := content.read(CHUNK):
-        hashed.update(chunk)
-    return hashed.hexdigest()
+def nul_ended(rows: Iterable[str]) -> bytes:
+    """The input of a command that is given -z."""
+    return os.fsencode("".join(f"{row}\0" for row in rows))
 
 
 def index_rows(entries: Mapping[str, Blob]) -> bytes:
     """The input of `update-index -z --index-info`."""
-    return os.fsencode("".join(f"{b.mode} {b.id}\t{name}\0" for name, b in entries.items()))
+    return nul_ended(f"{blob.mode} {blob.id}\t{name}" for name, blob in entries.items())
 
 
 def gitlinks(staged: Iterable[str]) -> dict[str, Blob]:

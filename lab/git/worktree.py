@@ -2,14 +2,13 @@
 
 import hashlib
 import os
-from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
 from lab.formats import Exit, LabError, brief
 from lab.git.command import Git
 from lab.git.lfs import pointer
-from lab.git.objects import LINK, Blob, blob_id
+from lab.git.objects import LINK, Blob, object_format
 from lab.store.files import shown
 
 CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis")
@@ -80,7 +79,8 @@ class WorkingTree(NamedTuple):
             return False
 
         def stored(form: bytes) -> bool:
-            return blob_id(BytesIO(form), len(form), blob.id) == blob.id
+            header = b"blob %d\0" % len(form)
+            return hashlib.new(object_format(blob.id), header + form).hexdigest() == blob.id
 
         if stored(data) or (b"\0" not in data and stored(data.replace(b"\r\n", b"\n"))):
             return True
