@@ -85,6 +85,8 @@ def lend(clone: Path, git_dir: Path, commit: str, index: Path) -> None:
     write_git_dir(git_dir, commit, "work")
     _write(git_dir, "refs/heads/work", f"{commit}\n")
     objects = os.path.relpath(clone / "objects", git_dir / "objects")
+    if os.path.exists(f"{clone}/lfs"):  # git-lfs cannot follow a relative path
+        objects = f"{clone}/objects"
     _write(git_dir, "objects/info/alternates", objects)
     copy_habits(clone, git_dir)
     # With its time, by which git tells whether a file may have changed since it was indexed.

@@ -6,6 +6,7 @@ never enters their repository, and the only commands that run are those of their
 """
 
 import os
+import shlex
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -24,7 +25,7 @@ from lab.git.filters import (
 )
 from lab.git.git_dir import GLOBAL_ATTRIBUTES, read_habit
 from lab.git.objects import Blob, index_rows, read_tree
-from lab.store.files import shown
+from lab.store.files import digest, shown
 
 _SETTING_UP = {LFS: "Run `git lfs install`", "git-crypt": "Run `git-crypt unlock`"}
 
@@ -102,15 +103,34 @@ class Storer:
         weakest.write_bytes(general + os.fsencode(f"\n* filter={name}\n"))
         git = with_objects_of(self.clone, self.theirs, GIT_INDEX_FILE=f"{blank.index}.absent")
         flags = ("-c", f"core.attributesFile={weakest}", "-c", f"filter.{name}.required=true")
-        if (found := filters_at(git, [path], *flags).get(path)) != name:
+        file, told = blank.folder / path, path
+        if name == LFS:  # it cuts its input short if the working tree has a small file at `told`
+            told = str(Path(path).with_stem(os.urandom(16).hex()))
+        if (found := filters_at(git, [told], *flags).get(told)) != name:
             raise self._disagreement(path, name, found)
-        done = git.run(*flags, "hash-object", "-w", f"--path={path}", blank.folder / path)
+        hashing = (*flags, "hash-object", f"--path={told}")
+        done = git.run(*hashing, "-w", file)
         if done.returncode:
             said = brief(done.stderr.decode(errors="replace"), 300)
             raise self._refusal(
                 path, f"could not be stored by {_named(name)}: {said}. Mend it, then accept again"
             )
-        return os.fsdecode(done.stdout).strip()
+        id = os.fsdecode(done.stdout).strip()
+        if self._may_read_another(file, path, name) and git.ask(*hashing, "--stdin") == id:
+            blob = blank.git("rev-parse", f":0:{path}")
+            source = shlex.join(["git", "-C", shown(self.clone), "show", blob])
+            raise self._refusal(
+                path,
+                f"needs {_named(name)}, which reads the file in your working tree and not its "
+                f"input. Put there what `{source}` prints, then accept again",
+            )
+        return id
+
+    def _may_read_another(self, file: Path, path: str, name: str) -> bool:
+        """A filter that is given the path may open it. It then makes the same of any input."""
+        is_given_path = "%f" in self._config.get(f"filter.{name}.clean", "")
+        is_other = is_given_path and digest(file) != digest(self.theirs.cwd / path)
+        return is_other and name != LFS and file.stat().st_size > 0
 
     def _disagreement(self, path: str, ours: str | None, theirs: str | None) -> LabError:
         return self._refusal(
