@@ -50,8 +50,6 @@ class Checkout:
 
     def submodules(self) -> Iterator[tuple[str, "Checkout"]]:
         """Those that are still folders in it, at any depth, each with its path."""
-        if not os.path.lexists(self.folder / ".gitmodules"):
-            return
         for path in gitlinks(self.git.names("ls-files", "--stage")):
             if is_real_folder(self.folder, path):
                 yield path, (submodule := self.submodule(path))

@@ -85,8 +85,6 @@ def test_submodules_are_filled_at_any_depth_and_stay_at_their_commits(world):
 def test_a_submodule_that_only_setup_can_fill_is_not_emptied(world):
     source = world.repository()
     world.git(source, "update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},dep")
-    write(source, {".gitmodules": '[submodule "dep"]\npath = dep\nupdate = none\n', "dep/x": ""})
-    world.git(source, "add", ".gitmodules")
     world.git(source, "commit", "-m", "dep")
     work = Work(world, source)
     write(work.folder, {"dep/src/dep.c": "int"})
