@@ -108,7 +108,7 @@ def stored(git: Git, data: bytes, mode: str = "100644") -> Blob:
     return Blob(mode, git("hash-object", "-w", "--stdin", stdin=data))
 
 
-def stored_file(git: Git, path: Path) -> Blob:
+def _stored_file(git: Git, path: Path) -> Blob:
     if path.is_symlink():
         return stored(git, os.fsencode(os.readlink(path)), LINK)
     mode = "100755" if path.stat().st_mode & 0o100 else "100644"
@@ -163,7 +163,7 @@ def as_revision(work: WorkingTree, names: Iterable[str], *known: Revision) -> Re
         path, blobs = work.top / name, [each.blobs[name] for each in known if name in each.blobs]
         if path.is_symlink() or path.is_file():
             same = next((blob for blob in blobs if work.holds(name, blob)), None)
-            entries[name] = same or stored_file(known[0].git, path)
+            entries[name] = same or _stored_file(known[0].git, path)
     for each in reversed(known):
         entries |= {name: blob for name, blob in each.blobs.items() if blob.mode == SUBMODULE}
     return known[0].replaced(entries | _submodules(work.git))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from lab.core.plan import HELD_OUT
 from lab.fleet.phases.phase import TicketPhase
 from lab.formats import LabError
-from lab.git.revision import Revision, stored_file
+from lab.git.revision import Revision
 from lab.store.files import digest
 
 
@@ -17,9 +17,8 @@ class HeldOut(NamedTuple):
     shown: list[str]
 
     def added_to(self, commit: Revision, message: str = "add the held-out tests") -> Revision:
-        blobs = {name: stored_file(commit.git, path) for name, path in self.files.items()}
-        whole = commit.replaced(blobs, message)
-        return Revision(whole.git, whole.commit, commit.name) if blobs else commit
+        whole = commit.adding(self.files, message)
+        return Revision(whole.git, whole.commit, commit.name) if self.files else commit
 
 
 def held_out(phase: TicketPhase) -> HeldOut:
