@@ -36,8 +36,10 @@ from lab.store.files import digest
 from lab.store.inflight import InFlight, clear_inflight, write_inflight
 from lab.store.job import Job, next_job
 from lab.store.lab import Lab
+from lab.store.plansets import load_plans, set_folder
 from lab.store.settings import load_settings
 from lab.store.state import State, position_of, state_of
+from lab.store.trespass.survey import Survey
 from lab.store.trespass.tree import Sight, keep_spare, look, undo_trespass
 
 _PATHS_NAMED = 12
@@ -72,13 +74,15 @@ class Spawner(Protocol):
 class Turn(NamedTuple):
     """What came of one turn: the record of its launch, if it made one, and the state after it.
 
-    `error` is why a turn in another process could not be taken.
+    `error` is why a turn in another process could not be taken. `survey` is of the run tree, if
+    the next turn may go on from it and from `state`.
     """
 
     standing: Standing
     state: State
     attempt: Attempt | None = None
     error: str | None = None
+    survey: Survey | None = None
 
 
 class Crank(NamedTuple):
@@ -90,7 +94,10 @@ class Crank(NamedTuple):
     agent: str | None = None
     model: str | None = None
 
-    def advance(self, repo: str) -> Turn:
+    def advance(self, repo: str, after: Turn | None = None) -> Turn:
+        """`after` is the turn that has just ended, if the caller has held the lock since."""
+        if after and after.survey and self._goes_on(after.state):
+            return self._attempt(self.job(after.state), after.survey)
         state = self.read(repo)
         if state.running:
             raise lock.busy(repo)
@@ -99,9 +106,7 @@ class Crank(NamedTuple):
         with self.holding(repo, state) as state:
             if not self.may_run(state):
                 return Turn(state.position.standing, state)
-            state = self._attempt(self.job(state))
-        attempt = state.history.attempts[-1]
-        return Turn(state.position.standing.after(attempt), state, attempt)
+            return self._attempt(self.job(state))
 
     def read(self, repo: str) -> State:
         return state_of(self.lab, repo, load_settings(self.lab))
@@ -124,14 +129,20 @@ class Crank(NamedTuple):
                 state = self.read(repo)
             yield state
 
-    def _attempt(self, job: Job) -> State:
+    def _goes_on(self, state: State) -> bool:
+        """Whether `state` owes a launch, and still has its lock, its settings and its plans."""
+        if not (self.may_run(state) and lock.is_ours(self.lab, state.repo)):
+            return False
+        plans = load_plans(set_folder(self.lab, state.admission.plans))
+        return plans == state.plans and load_settings(self.lab) == state.settings
+
+    def _attempt(self, job: Job, survey: Survey | None = None) -> Turn:
         state, plan = job.state, job.plan
         prompt = job.prompt().encode(errors="replace")
-        before = look(state, job.place)
+        before = look(state, job.place, survey)
         fields = job.fields() | {"started": self.spawner.now()}
         inflight = InFlight(fields, before.sizes, before.rules, self.spawner.scratch())
         write_inflight(self.lab, state.repo, inflight)
-        job.folder.mkdir(exist_ok=True)
         (job.folder / PROMPT).write_bytes(prompt)
 
         run = self.spawner.launch(job, inflight.scratch)
@@ -158,9 +169,13 @@ class Crank(NamedTuple):
             artifact = f"{job.place}/{plan.writes}"
             evidence |= {"artifact": artifact, "artifact_sha256": digest(state.tree / artifact)}
             keep_spare(self.lab, state.repo, artifact)
-        history = state.history.then(self._record(state, inflight, judgment, run, evidence))
+        attempt = self._record(state, inflight, judgment, run, evidence)
+        history = state.history.then(attempt)
         position = position_of(state.tree, state.plans, state.settings, history)
-        return state._replace(history=history, position=position)
+        state = state._replace(history=history, position=position)
+        # Without a verdict there may be a long pause, in which a person is free to edit the tree.
+        survey = before.survey if attempt.verdict else None
+        return Turn(position.standing.after(attempt), state, attempt, survey=survey)
 
     def _hold_out(self, job: Job, paths: Sequence[str]) -> dict[str, str | None]:
         digests = {}

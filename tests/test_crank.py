@@ -3,6 +3,7 @@
 import json
 import os
 import tempfile
+from contextlib import nullcontext
 from pathlib import Path
 from unittest import mock
 
@@ -13,6 +14,7 @@ from lab.core.position import Standing
 from lab.core.record import REFUSALS, UNCHARGED
 from lab.core.script import Cue
 from lab.crank import Crank
+from lab.store import lock
 from lab.store.admission import Admission, write_admission
 from lab.store.audit import audit
 from lab.store.lab import Lab
@@ -79,14 +81,17 @@ def lab_with(folder, graph):
     return lab
 
 
-def summary(crank):
-    position = crank.read("demo").position
-    return position._replace(rejections=[rejection.file for rejection in position.rejections])
+def summary(state):
+    rejections = [rejection.file for rejection in state.position.rejections]
+    records = [record.raw for record in state.history.events]
+    return state.position._replace(rejections=rejections), records
 
 
 @settings(max_examples=100)
-@given(graphs(), st.booleans(), st.data())
-def test_any_night_stops_within_its_bound_and_keeps_a_true_ledger(graph, consent, data):
+@given(graphs(), st.booleans(), st.booleans(), st.data())
+def test_any_night_stops_within_its_bound_and_keeps_a_true_ledger(
+    graph, consent, is_one_command, data
+):
     bound = graph["ceiling"] * (graph["redos"] + 1) * len(graph["routes"]) * graph["tries"]
     with tempfile.TemporaryDirectory() as folder, mock.patch("os.fsync"):
         lab, agent = lab_with(folder, graph), Unreliable(data)
@@ -97,14 +102,19 @@ def test_any_night_stops_within_its_bound_and_keeps_a_true_ledger(graph, consent
             Standing.INTERRUPTED,
             *[Standing.WAITING] * consent,
         }
-        code = Standing.ADVANCED
+        code, turn = Standing.ADVANCED, None
         while code in goes_on:
             launches = len(agent.launched)
             assert launches <= bound + 4
             try:
-                code = crank.advance("demo").standing
+                with lock.hold(lab, "demo") if is_one_command else nullcontext():
+                    turn = crank.advance("demo", turn)
             except Crash:
+                turn = None
                 continue
+            code = turn.standing
+            assert summary(turn.state) == summary(crank.read("demo"))
+            assert not any(attempt.trespass for attempt in turn.state.history.attempts)
             assert len(agent.launched) == launches + 1 or code != Standing.ADVANCED
             assert len(list(lab.tree("demo").glob("attempts/*"))) == len(agent.launched)
 
@@ -114,9 +124,9 @@ def test_any_night_stops_within_its_bound_and_keeps_a_true_ledger(graph, consent
         assert consent or not set(agent.launched) & set(graph["by_hand"])
         assert audit(lab, "demo").problems == []
 
-        expected, listdir = summary(crank), os.listdir
+        expected, listdir = summary(stopped.state), os.listdir
         shuffle = data.draw(st.randoms(use_true_random=True))
         for path in lab.tree("demo").rglob("*"):
             os.utime(path, (0, shuffle.randrange(2**30)))
         with mock.patch("os.listdir", lambda p: shuffle.sample(n := listdir(p), len(n))):
-            assert summary(crank) == expected
+            assert summary(crank.read("demo")) == expected

@@ -60,6 +60,10 @@ def is_held(lab: Lab, repo: str) -> bool:
     return False
 
 
+def is_ours(lab: Lab, repo: str) -> bool:
+    return _crank_lock(lab, repo) in _held
+
+
 def busy(repo: str) -> LabError:
     return LabError(f"{repo} is busy: another crank holds it. Let that one end.", code=Exit.BUSY)
 

@@ -98,6 +98,7 @@ class _Here:
     def __init__(self, crank: Crank, goes_on: Callable[[Turn], bool]) -> None:
         self.crank, self.goes_on = crank, goes_on
         self.owed: str | None = None
+        self.last: Turn | None = None
 
     def start(self, state: State) -> None:
         self.owed = state.repo
@@ -107,7 +108,7 @@ class _Here:
         if repo is None:
             time.sleep(seconds)
             return []
-        turn = self.crank.advance(repo)
+        turn = self.last = self.crank.advance(repo, self.last)
         if signals.received():
             return [turn._replace(standing=Standing.INTERRUPTED)]
         if turn.standing == Standing.WAITING and self.goes_on(turn):  # a consent covers it

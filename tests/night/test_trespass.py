@@ -125,6 +125,18 @@ def test_a_corrupt_record_comes_with_the_command_that_restores_it(world, torn):
     assert world.cli("audit").code == 0
 
 
+def test_turns_in_a_row_watch_what_each_earlier_one_left(world):
+    deed = 'echo x >> "$TREE/1/draft/stdout"; touch "$TREE/2/draft/new"; rm "$TREE/1/judge/prompt"'
+    act = f'say FAIL; if [ "$LAB_CYCLE" = 2 ]; then {deed}; fi'
+    toy = Toy(world, f"if in_phase judge; then {act}; else behave; fi")
+    assert toy.turn("-until").code == 6
+    assert world.records()[-1]["trespass"] == [
+        "changed runs/demo/1/draft/stdout",
+        "deleted runs/demo/1/judge/prompt",
+        "created runs/demo/2/draft/new",
+    ]
+
+
 def test_the_loss_of_every_record_is_named_even_without_the_spares(world):
     toy = Toy(world)
     toy.turn()

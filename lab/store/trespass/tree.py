@@ -9,6 +9,9 @@ of another size is a trespass. One whose times alone have moved is compared by i
 the ledger has one. New and changed files go to `trespass/` in the attempt's folder, so nothing
 is lost, and the spares are put back. rules.py does the same for lab.yaml and the plans.
 
+Where one attempt follows another at once, the second look at the one is the first look at the
+other. So a change in between is a trespass too, and the records in memory are those in the tree.
+
 After a killed crank, only the sizes in the in-flight note are left of the first look. Times would
 be no use then, since the lab may have been copied in between.
 """
@@ -16,7 +19,6 @@ be no use then, since the lab may have been copied in between.
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,9 +31,8 @@ from lab.store.inflight import Rules
 from lab.store.lab import Lab
 from lab.store.state import State
 from lab.store.trespass.rules import note_rules, undo_edits
+from lab.store.trespass.survey import Fingerprint, Survey, scan, sizes
 
-# Kind, size, modification time and change time; None for a folder.
-Fingerprint = tuple[int, int, int, int] | None
 _SPARE_BYTES = 256 * limits.MIB
 
 
@@ -40,22 +41,24 @@ class Sight(NamedTuple):
 
     sizes: dict[str, int | None]
     rules: Rules
-    entries: dict[str, Fingerprint] | None = None
+    survey: Survey | None = None
     admitted: dict[str, bytes] | None = None
 
 
-def look(state: State, folder: str) -> Sight:
-    """Before the launch that will write `folder`."""
+def look(state: State, folder: str, survey: Survey | None = None) -> Sight:
+    """Before the launch that will write `folder`. `survey` is that of the attempt just ended."""
     rules = note_rules(state)
-    (state.tree / folder).parent.mkdir(exist_ok=True)
+    (state.tree / folder).mkdir(parents=True, exist_ok=True)
     files.remove(state.tree / ledger.STAGING)
     ledger.keep(state.lab, state.repo, state.history)
     names = filter(None, (ADMISSION, state.admission.brief))
     admitted = {name: files.read_bytes(state.tree / name, limits.RECORD_BYTES) for name in names}
     _keep_admitted(state, admitted)
-    entries = _scan(state.tree, folder)
-    sizes = {path: entry and entry[1] for path, entry in entries.items()}
-    return Sight(sizes, rules, entries, admitted)
+    if survey:
+        survey.move_on(state.history.attempts[-1].file, folder)
+    else:
+        survey = Survey(state.tree, folder)
+    return Sight(sizes(survey.entries), rules, survey, admitted)
 
 
 def keep_spare(lab: Lab, repo: str, path: str) -> None:
@@ -81,7 +84,7 @@ def undo_trespass(state: State, before: Sight, folder: str, secrets: tuple[str, 
     # A deleted tree is hundreds of paths, of which the records matter most.
     changes.sort(key=lambda change: not change[1].endswith(".json"))
     found = [f"{verb} runs/{repo}/{path}" for verb, path in changes]
-    found += undo_edits(lab, repo, before.rules, aside, killed=before.entries is None)
+    found += undo_edits(lab, repo, before.rules, aside, killed=before.survey is None)
     home = tree / folder
     if home.is_symlink() or not home.is_dir():
         files.remove(home)
@@ -102,36 +105,15 @@ def _keep_admitted(state: State, admitted: dict[str, bytes]) -> None:
             files.replace(spare / name, data)
 
 
-def _scan(tree: Path, folder: str) -> dict[str, Fingerprint]:
-    entries: dict[str, Fingerprint] = {}
-    pending = [""]
-    while pending:
-        prefix = pending.pop()
-        with suppress(OSError), os.scandir(f"{tree}/{prefix}") as listing:
-            for item in listing:
-                path = prefix + item.name
-                if path == folder or (item.name[0] == "." and _is_litter(item.name)):
-                    continue
-                if item.is_dir(follow_symlinks=False):
-                    entries[path] = None
-                    pending.append(path + "/")
-                else:
-                    s = item.stat(follow_symlinks=False)
-                    entries[path] = stat.S_IFMT(s.st_mode), s.st_size, s.st_mtime_ns, s.st_ctime_ns
-    return entries
-
-
-def _is_litter(name: str) -> bool:
-    """What a person leaves by looking at the tree, or a killed crank by writing to it."""
-    return name in (".DS_Store", ledger.STAGING) or name.endswith(".swp") or name[:4] == ".nfs"
-
-
 def _changes(state: State, before: Sight, folder: str) -> Iterator[tuple[str, str]]:
-    now = _scan(state.tree, folder)
-    if now == before.entries:
+    survey = before.survey
+    if survey and survey.holds():
         return
     files.open_up(state.tree)
-    now = _scan(state.tree, folder)
+    entries, earlier = scan(state.tree, folder), {}
+    if survey:  # renewed, so that what was merely touched is not looked into again
+        earlier, survey.entries = survey.entries, entries
+    now = sizes(entries)
     known = {record.file: record.sha256 for record in state.history.events}
     for attempt in state.history.attempts:
         if attempt.artifact and attempt.artifact_sha256:
@@ -145,21 +127,21 @@ def _changes(state: State, before: Sight, folder: str) -> Iterator[tuple[str, st
                 yield "created", path
         elif path not in now:
             yield "deleted", path
-        elif _differs(state.tree / path, now[path], before, path, known.get(path)):
+        elif now[path] != before.sizes[path] or _differs(
+            state.tree / path, entries[path], earlier.get(path), known.get(path)
+        ):
             yield "changed", path
 
 
-def _differs(
-    file: Path, entry: Fingerprint, before: Sight, path: str, expected: str | None
-) -> bool:
-    if entry is None or entry[1] != before.sizes[path]:
-        return (entry and entry[1]) != before.sizes[path]
-    earlier = before.entries[path] if before.entries is not None else None
-    if entry == earlier:
+def _differs(file: Path, now: Fingerprint, earlier: Fingerprint | None, digest: str | None) -> bool:
+    """Of a path that has kept its size."""
+    if now == earlier or stat.S_ISDIR(now[0]):
         return False
-    if expected:  # a backup or a hard link moves the times too, and changes nothing
-        return files.digest(file) != expected
-    return earlier is not None and entry[:3] != earlier[:3]
+    if digest:  # a backup or a hard link moves the times too, and changes nothing
+        return files.digest(file) != digest
+    if earlier is None:
+        return False
+    return stat.S_IFMT(now[0]) != stat.S_IFMT(earlier[0]) or now[2] != earlier[2]
 
 
 def _undo(state: State, path: str, verb: str, aside: Path, was_folder: bool) -> None:
