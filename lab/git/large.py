@@ -42,12 +42,10 @@ def _pointers(origin: Origin, tree: Mapping[str, Blob]) -> dict[str, bytes]:
     """The pointer at each path whose attributes ask for LFS."""
     if not any(map(is_attributes, tree)):
         return {}
-    small = {
-        path: blob for path, blob in tree.items() if blob.is_file and blob.size < POINTER_BYTES
-    }
+    small = (path for path, blob in tree.items() if blob.is_file and blob.size < POINTER_BYTES)
     with blank_checkout(origin.git.cwd, origin.commit) as blank:
         filters = filters_at(blank.git, small)
-    blobs = {path: small[path] for path in filters if filters[path] == LFS}
+    blobs = {path: tree[path] for path in filters if filters[path] == LFS}
     stored = read_blobs(origin.git, blobs.values())
     return {path: stored[blob.id] for path, blob in blobs.items() if is_pointer(stored[blob.id])}
 
@@ -88,14 +86,9 @@ def _download(origin: Origin, paths: Mapping[str, bytes]) -> None:
     asked = whole.replaced(dict.fromkeys(whole.blobs.keys() - {*paths, _CONFIG})).commit
     git("update-ref", "--no-deref", "HEAD", asked)
     git("config", "lfs.storage", "lfs")  # whatever the user's global settings say
-    config = (*logins(origin.config), ("remote.origin.url", upstream.location))
-    reach(
-        git,
-        upstream,
-        "lfs",
-        "fetch",
-        "origin",
-        asked,
-        config=config,
-        failure="did not give it",
-    )
+    # git-lfs needs a remote, and makes folders in a local one, so that is never the source itself.
+    is_own = origin.theirs and upstream.identity == origin.source.identity
+    url = str(git.cwd) if is_own else upstream.location
+    config = (*logins(origin.config), ("remote.origin.url", url))
+    fetch = ("lfs", "fetch", "origin", asked)
+    reach(git, upstream, *fetch, config=config, failure="did not give it")

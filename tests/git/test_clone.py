@@ -223,6 +223,9 @@ def test_lfs_files_that_the_user_lacks_come_from_their_server_or_are_told(world,
     away.rename(upstream)
     assert (clone.bring(clone.pin), clone.large()) == ([], {"one", "two"})
     assert (contents(mine), contents(upstream)) == before
+    shutil.rmtree(upstream / ".git/lfs")  # and it has no remote
+    before = contents(upstream)
+    assert (len(clone.make(upstream)), contents(upstream)) == (1, before)
 
 
 def test_a_plain_folders_lfs_files_come_and_a_bare_pointer_is_told(world, clone):

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from tests.fleet.rig import Fleet
 from tests.gates.project import NO_GATES, Project
 from tests.toy import Toy
 from tests.world import ROOT
@@ -39,3 +40,10 @@ def test_verify_judges_a_change_against_its_base(world):
     project.write({"a.txt": "two"})
     report = project.verify(NO_GATES, "-project")
     assert (report["exit"], report["regressions"]) == (12, ["word"])
+
+
+def test_a_fleet_is_refused_before_any_launch_and_check_says_why(world):
+    fleet, why = Fleet(world, {"a": ""}), "git 2.34.1 is too old: a fleet needs 2.38 or later"
+    done, checked = fleet.run("-yes"), world.cli("check")
+    assert (done.code, why in done.text, fleet.launches()) == (1, True, []), done
+    assert (checked.code, why in checked.out) == (0, True), checked
