@@ -1,4 +1,4 @@
-"""What a fleet costs as it grows, in time, in CPU and in runs of the project's suite.
+"""What a fleet costs as it grows, in time, CPU, checkouts and runs of the project's suite.
 
 The agent only writes a file, and may sleep. Each ticket has real gates: py_compile, and pytest on
 a file of its own. The project's own suite holds them all.
@@ -15,9 +15,10 @@ from typing import NamedTuple
 
 from lab.git.command import Git
 
-MOST_SLOWER, MOST_CPU, MOST_RUNS = 2.0, 12.0, 3.0
+MOST_SLOWER, MOST_CPU, MOST_RUNS, JOBS = 2.0, 12.0, 3.0, 8
 AGENT = """\
 sleep "$1"
+ls -d ../../*/checkout | wc -l >> "$2"
 name=${LAB_REPO#*.}
 case $LAB_PHASE in
   specify) verdict=RED
@@ -35,6 +36,7 @@ class Spent(NamedTuple):
     seconds: float
     cpu: float
     runs: int
+    checkouts: int  # the most that any agent saw
 
 
 def spent_on(count: int, sleep: int) -> Spent:
@@ -42,8 +44,9 @@ def spent_on(count: int, sleep: int) -> Spent:
         lab, project, runs = Path(name, "lab"), Path(name, "project"), Path(name, "runs")
         (lab / "sprint").mkdir(parents=True)
         (lab / "agent.sh").write_text(AGENT)
-        agents = f"agent: mine\nagents: {{mine: {{command: [sh, ./agent.sh, '{sleep}']}}}}\n"
-        (lab / "lab.yaml").write_text(agents)
+        counts = Path(name, "counts")
+        command = ["sh", "./agent.sh", str(sleep), str(counts)]
+        (lab / "lab.yaml").write_text(f"agent: mine\nagents: {{mine: {{command: {command}}}}}\n")
         for n in range(count):
             gates = f"G1 [T0:py_compile]\nG2 [T1:pytest] `test_t{n}.py`\n"
             (lab / f"sprint/t{n}.md").write_text(f"---\nfiles: [t{n}.py]\n---\n{gates}")
@@ -52,14 +55,15 @@ def spent_on(count: int, sleep: int) -> Spent:
         (project / "conftest.py").write_text(f"open({str(runs)!r}, 'a').write('x')\n")
         for words in (("init", "-q"), ("add", "-A"), ("commit", "-qm", "start")):
             Git(project)(*words)
-        fleet = ("fleet", "sprint", "-repo", str(project), "-jobs", "8", "-yes")
+        fleet = ("fleet", "sprint", "-repo", str(project), "-jobs", str(JOBS), "-yes")
         started, cpu = time.perf_counter(), _cpu()
         done = subprocess.run(
             (sys.executable, "-P", "-m", "lab", *fleet), cwd=lab, capture_output=True, text=True
         )
         if done.returncode != 5:
             raise RuntimeError(f"the fleet did not finish:\n{done.stdout}{done.stderr}")
-        return Spent(time.perf_counter() - started, _cpu() - cpu, len(runs.read_text()))
+        seconds, checkouts = time.perf_counter() - started, map(int, counts.read_text().split())
+        return Spent(seconds, _cpu() - cpu, len(runs.read_text()), max(checkouts))
 
 
 def _cpu() -> float:
@@ -79,4 +83,5 @@ def measure() -> list[tuple[str, float, float]]:
         (f"fleet CPU: {cpu}", fifty.cpu / five, MOST_CPU),
         ("fleet: runs of the suite for a ticket alone", one.runs, MOST_RUNS),
         ("fleet: the same for each of fifty, after the base", (fifty.runs - 1) / 50, MOST_RUNS),
+        ("fleet: checkouts at once for fifty tickets, over -jobs", fifty.checkouts / JOBS, 2),
     ]
