@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from hashlib import sha256
 from typing import Any, Generic, TypeVar
 
 from lab.core.cost import Prices, price_of, quantity, usage_of
-from lab.formats import LabError, brief
+from lab.formats import LabError, brief, limits
+from lab.formats.excerpt import excerpt
 
 FORMAT = 1
 REFUSALS = UNUSABLE, MISSING, STALLED = "unusable", "missing", "stalled"
@@ -106,7 +108,7 @@ class Attempt(Record):
     for a `once` phase that was gone back to. Tokens that had no price then get one of `prices`.
     """
 
-    table = _Optional(_words)
+    whole_table = _Optional(_words, "table")
     anchor = _Optional(_text)
     by_command = _Optional(bool, "run")
     model_why = _Optional(_text)
@@ -148,6 +150,14 @@ class Attempt(Record):
             raise corrupt(file, '"cost_usd" must be a number, 0 or more')
         if prices and self.usage.unpriced:
             self.usage = self.usage.priced(price_of(prices, self.model))
+
+    @cached_property
+    def table(self) -> str:
+        """Cut here, so that no prompt, report or row of JSON can copy megabytes of it."""
+        if len(self.whole_table) <= limits.TABLE_CHARS:
+            return self.whole_table
+        mark = f"\n[the middle is cut: all of it is in {self.file}]\n"
+        return excerpt(self.whole_table, limits.TABLE_CHARS, mark)
 
 
 class Decision(Record):

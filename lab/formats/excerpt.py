@@ -37,8 +37,8 @@ def _as_left(line: str) -> str:
     return "".join(kept)
 
 
-def excerpt(text: str, most: int) -> str:
-    """`text` unstyled, in at most `most` characters: its start and end, with CUT_MARK between."""
+def excerpt(text: str, most: int, mark: str = CUT_MARK) -> str:
+    """`text` unstyled, in at most `most` characters: its start and end, with `mark` between."""
     reach = max(most * _SLACK, _LEAST_READ)
     if len(text) > 2 * reach:
         start, end = unstyled(text[:reach]), unstyled(text[-reach:])
@@ -46,5 +46,5 @@ def excerpt(text: str, most: int) -> str:
         start = end = unstyled(text)
         if len(start) <= most:
             return start
-    half = max(1, (most - len(CUT_MARK)) // 2)
-    return f"{start[:half]}{CUT_MARK}{end[-half:]}"
+    half = max(1, (most - len(mark)) // 2)
+    return f"{start[:half]}{mark}{end[-half:]}"

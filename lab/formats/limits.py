@@ -5,6 +5,7 @@ MIB = 1 << 20
 PLAN_BYTES = 16 * MIB
 VERDICT_BYTES = 8 * MIB
 RECORD_BYTES = 64 * MIB  # JSON escapes can make a verdict's table six times longer
+TABLE_CHARS = 24_000  # of a table, wherever it is quoted
 USAGE_BYTES = 16 * MIB
 JUNIT_BYTES = 32 * MIB  # all the files of one report together
 YAML_CHARS = MIB // 4

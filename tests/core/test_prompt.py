@@ -32,6 +32,13 @@ def test_the_newest_get_the_most_room_and_each_cut_names_a_file_with_the_rest():
     assert re.findall(r'"table": /tree/(.*)', prompt) == [a.file for a in told.attempts]
 
 
+def test_whoever_quotes_a_table_gets_it_cut_and_the_record_keeps_it_whole():
+    (said,) = rejected(whole := long("review")).attempts
+    assert len(said.table) <= 24_000 and f"all of it is in {said.file}" in said.table
+    assert said.table.startswith("review starts") and said.table.endswith("review ends")
+    assert said.whole_table == whole
+
+
 def test_a_short_rejection_leaves_its_room_to_the_one_before():
     review = long("review", 15_000)
     prompt = prompt_after(rejected(review, "The review failed."))
