@@ -19,12 +19,12 @@ _ACTIONS = 8
 
 
 class Progress(NamedTuple):
-    """A launch so far, for whoever watches it. `step` is a wait of the lab's own making."""
+    """A launch so far, for whoever watches it. `setup` is that command's title, while it runs."""
 
     seconds: float
     usage: Usage
     actions: tuple[str, ...]
-    step: str = ""
+    setup: str = ""
 
 
 Watch = Callable[[Progress], None]

@@ -25,9 +25,9 @@ def _starting(gate: Gate) -> None:
         note(f"Running {gate.id} [{gate.tier}:{gate.check}]")
 
 
-def _waiting(step: str) -> None:
-    if step.startswith("setup"):  # `_starting` tells of the gates
-        note(f"Running {step}")
+def _setting_up(title: str) -> None:
+    if title:
+        note(f"Running {title}")
 
 
 @verb(
@@ -68,7 +68,7 @@ def command(ticket: Path, lab: str | None, as_json: bool, **flags: Any) -> int:
     root = open_lab(lab or os.environ.get("LAB_DIR")).root
     options = Options(lab=root, **flags)
     settings_of(Lab(options.settings_folder))
-    report = verify(read_ticket(ticket), options, _starting, _waiting)
+    report = verify(read_ticket(ticket), options, _starting, _setting_up)
     if as_json:
         emit(report.as_data())
     else:

@@ -7,8 +7,6 @@ from collections.abc import Iterable
 MASK = "[redacted]"
 # Masking a value such as "1" or "true" would wreck every document that it passes through.
 SHORTEST = 6
-# In source code, a shorter value may well be there for another reason.
-UNMISTAKABLE = 16
 _URL_LOGIN = r"//([^/:@\s]*):([^/\s]+)@"
 
 

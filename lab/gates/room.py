@@ -27,8 +27,8 @@ from lab.process.environment import scratch
 from lab.process.folders import real_folder
 from lab.process.locks import Floor
 from lab.store.files import remove
+from lab.turn.progress import Tell
 from lab.turn.setup import WALL, Ground, Setup
-from lab.turn.steps import Tell
 
 _SOURCE = (".py", ".js", ".mjs", ".cjs", ".ts", ".go", ".rs", ".sh")
 
@@ -59,8 +59,9 @@ class OutOfTimeError(LabError):
 
 
 class Fittings(NamedTuple):
-    """What all rooms have alike. `name` is the checkout's, and `tell` hears of each long wait.
+    """What all rooms have alike. `name` is the checkout's.
 
+    `tell` hears the title of each `setup` that starts, and an empty one when it ends.
     Whatever runs at the monotonic time `until` is ended, and OutOfTimeError is raised.
     """
 
@@ -89,9 +90,7 @@ class Rooms:
 
     def run(self, task: Task) -> Outcome:
         if not (outcome := self.memory.recall(key := self._key(task))):
-            room = self._room(task.commit)
-            self.fittings.tell(f"the gate {task.rung.id}")
-            outcome = room.run(task)
+            outcome = self._room(task.commit).run(task)
             self.memory.note(key, outcome)
         return outcome
 
@@ -175,6 +174,7 @@ def _furnished(
             fittings.tell(setup.title)
             ground = Ground(top, commit.commit, private / "home", fittings.log, committed)
             failure = setup._replace(reach=reach).run(ground, fittings.left(WALL), is_cold=is_cold)
+            fittings.tell("")
             signals.check()
             fittings.left(0)
             if failure:

@@ -35,8 +35,8 @@ from lab.store.files import shown
 from lab.store.lab import Lab
 from lab.store.settings import Settings, load_settings
 from lab.turn import caches
+from lab.turn.progress import Tell
 from lab.turn.setup import Setup
-from lab.turn.steps import Tell
 
 
 def verify(

@@ -28,17 +28,10 @@ _PASSED = {
 _LOCALE = ("ALL", "COLLATE", "CTYPE", "MESSAGES", "MONETARY", "NUMERIC", "TIME")
 _PASSED |= {f"LC_{category}" for category in _LOCALE}
 # Where the user's compilers are, and which they chose. With HOME thrown away, neither is found.
-_PASSED |= {"JAVA_HOME", "GOROOT", "GOMODCACHE", "DOTNET_ROOT", "GEM_HOME"}
-_PASSED |= {"RUSTUP_TOOLCHAIN", "PYENV_VERSION", "RBENV_VERSION"}
-_MANAGERS = {
-    "RUSTUP_HOME": "~/.rustup",
-    "PYENV_ROOT": "~/.pyenv",
-    "RBENV_ROOT": "~/.rbenv",
-    "ASDF_DATA_DIR": "~/.asdf",
-    "VOLTA_HOME": "~/.volta",
-}
+_PASSED |= {"JAVA_HOME", "GOROOT", "GOMODCACHE", "DOTNET_ROOT", "GEM_HOME", "RUSTUP_TOOLCHAIN"}
+_MANAGERS = {"RUSTUP_HOME": "~/.rustup", "ASDF_DATA_DIR": "~/.asdf", "VOLTA_HOME": "~/.volta"}
 _HANDED_ON = "LAB_PASSED"
-_PROJECTS_PROGRAMS = (".venv/bin", "node_modules/.bin")
+_PROJECTS_PROGRAMS = ((".venv", "bin"), ("node_modules", ".bin"))
 
 
 class Variables(NamedTuple):
@@ -51,17 +44,18 @@ class Variables(NamedTuple):
     def secrets(self) -> tuple[str, ...]:
         return tuple(secret for value in self.values.values() for secret in url_secrets(value))
 
-    def programs(
-        self, top: Path, prefix: str = "", committed: Container[str] = (), to_come: bool = False
-    ) -> list[Path]:
+    def programs(self, top: Path, prefix: str = "", committed: Container[str] = ()) -> list[Path]:
         """What goes in front of PATH in a checkout: the project's own programs, then `path`.
 
-        A `committed` folder was installed by nobody. With `to_come`, a folder need not exist yet.
+        What is `committed`, or behind a link that is, was installed by nobody.
         """
-        places = (Path(prefix), *Path(prefix).parents)
-        names = (str(place / name) for name in _PROJECTS_PROGRAMS for place in places)
-        own = [top / name for name in names if name not in committed]
-        own = [folder for folder in own if to_come or os.path.isdir(folder)]
+        own = []
+        for folder, inner in _PROJECTS_PROGRAMS:
+            for place in (Path(prefix), *Path(prefix).parents):
+                name = place / folder
+                is_linked = str(name) in committed and os.path.islink(top / name)
+                if not is_linked and str(name / inner) not in committed:
+                    own.append(top / name / inner)
         return [*own, *(top / prefix / entry for entry in self.path)]
 
 

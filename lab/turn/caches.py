@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lab.formats import LabError
+from lab.git.checkout import is_real_folder
 from lab.process.folders import copy_contents, make_portable
 from lab.process.locks import locked
 from lab.store.files import names_in, remove
@@ -73,7 +74,7 @@ class Caches(NamedTuple):
                 make_portable(home)
                 (self.folder / state).mkdir()
                 for name in _LASTING:
-                    if (home / name).is_dir() and (home / name).resolve() == home.resolve() / name:
+                    if is_real_folder(home, name):
                         (self.folder / state / name).mkdir(parents=True)
                         copy_contents(home / name, self.folder / state / name)
                 link.symlink_to(state)

@@ -8,7 +8,7 @@ from multiprocessing import connection
 
 from lab.crank import Turn
 from lab.store.state import State
-from lab.turn.steps import Tell
+from lab.turn.progress import Tell
 from lab.turn.worker import heard, serve_turn
 
 

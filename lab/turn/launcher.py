@@ -14,7 +14,6 @@ from lab.agents.confinement import absent_sandbox, confinement
 from lab.agents.kind import Call
 from lab.agents.monitor import Progress, Watch, last_lines, monitor_of
 from lab.agents.settings import agent_named, read_agents
-from lab.agents.traces import mask_folder
 from lab.core.cost import FREE, Usage, price_of, total
 from lab.core.ending import Ending, Run, never_started
 from lab.core.plan import PROMPT, SETUP_LOG, STDERR, STDOUT, USAGE
@@ -40,7 +39,7 @@ from lab.process.folders import real_folder
 from lab.process.private import handed_down
 from lab.process.space import DiskFullError, require_space
 from lab.process.supervisor import supervise
-from lab.store.files import remove
+from lab.store.files import remove, scrub
 from lab.store.inflight import InFlight
 from lab.store.job import Job, agent_for
 from lab.store.plansets import set_folder
@@ -49,9 +48,9 @@ from lab.store.state import State
 from lab.turn import caches
 from lab.turn.held_out import out_of_sight, set_aside
 from lab.turn.leaks import purge
+from lab.turn.progress import NOTE, noted_setup
 from lab.turn.request import require_fit
 from lab.turn.setup import home_of, left_by_setup, prepare, release, setup_of
-from lab.turn.steps import noted_steps
 
 View = Callable[[Job], AbstractContextManager[Watch | None]]
 _REASON_WIDTH = 1000
@@ -127,7 +126,7 @@ class Launcher:
         agent = state.settings.section(read_agents).get(cut.agent or agent_for(state))
         secrets = access_of(agent, cut.model).secrets if agent else ()
         secrets += variables_of(state.settings).secrets
-        mask_folder(folder, secrets)
+        scrub(folder, secrets)
         if cut.by_command:
             usage = _spent(UsageLog(folder / USAGE, price_of(prices, cut.model)), bool(cut.agent))
         else:
@@ -224,25 +223,21 @@ def _run_command(job: Job, private: Path, watch: Watch | None) -> Run:
     read_log = partial(UsageLog, folder / USAGE, price_of(state.settings.prices, job.model))
     follow = cache(lambda logs: monitor_of(agent.name, folder / logs))
     variables = variables_of(state.settings)
-    secrets, shown = access.secrets + variables.secrets, 0
+    secrets, note = access.secrets + variables.secrets, private / "setup"
 
     def tick(seconds: float) -> None:
-        nonlocal shown
         if not watch:
             return
         log, actions = read_log(), []
         if log.logs:
             follow(log.logs).catch_up()
             actions = [f"{Path(log.logs).name}: {each}" for each in follow(log.logs).actions()]
-        steps = noted_steps(private)
-        for step in steps[shown:] or steps[-1:] or [""]:
-            watch(Progress(seconds, _spent(log, plan.credentials), tuple(actions), step))
-        shown = len(steps)
+        watch(Progress(seconds, _spent(log, plan.credentials), tuple(actions), noted_setup(note)))
 
     with scratch(private):
         granted = {} if agent.sandbox == "off" else handed_down()
         if _is_the_labs(plan.run):
-            granted = handed_on(state.settings)
+            granted = handed_on(state.settings) | {NOTE: str(note)}
             variables = Variables()
         else:
             furnish_home(private / "home", home_of(checkout_of(state)), agent)
@@ -262,7 +257,7 @@ def _run_command(job: Job, private: Path, watch: Watch | None) -> Run:
         )
         ending = supervise(command, tick)
         starved = starvation(folder)
-    mask_folder(folder, secrets)
+    scrub(folder, secrets)
     log = read_log()
     return Run(
         ending,

@@ -95,7 +95,7 @@ class Setup(NamedTuple):
         # uv's Pythons know their own path, so it is their archives that are kept.
         usual = _IN_THE_CHECKOUT | {"UV_PYTHON_CACHE_DIR": f"{home}/.cache/uv-pythons"}
         own = usual | {**variables.values, "HOME": str(home)}
-        programs = variables.programs(top, self.prefix, ground.committed, to_come=True)
+        programs = variables.programs(top, self.prefix, ground.committed)
         with scratch() as private:
             command = Command(
                 resolve_argv(self.argv, folder, self.lab.root),

@@ -20,7 +20,7 @@ from lab.store.lab import Lab
 from lab.store.state import State
 from lab.turn.driver import failed_turn
 from lab.turn.launcher import Launcher
-from lab.turn.steps import StepLines, Tell
+from lab.turn.progress import SetupLines, Tell
 
 _SAID = 20_000
 
@@ -51,8 +51,8 @@ def serve_turn(lab: Lab, repo: str, socket: int, tell: Tell = lambda _: None) ->
 def _take(lab: Lab, repo: str, tell: Tell) -> tuple[Standing, str | None, bool]:
     """The standing, why the turn could not be taken, and whether it left a record."""
 
-    def view(job: Job) -> "nullcontext[StepLines]":
-        return nullcontext(StepLines(f"{repo}: {job.plan.phase}", tell))
+    def view(job: Job) -> "nullcontext[SetupLines]":
+        return nullcontext(SetupLines(f"{repo}: {job.plan.phase}", tell))
 
     try:
         signals.check()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from lab.agents.monitor import Progress, Watch
 from lab.formats import brief, format_duration, plain
-from lab.turn.steps import Pacer
+from lab.turn.progress import Pacer, setting_up
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -30,10 +30,10 @@ def live(title: str, wall: float) -> Iterator[Watch]:
 
 
 def _figures(progress: Progress, wall: float) -> str:
+    if progress.setup:
+        return setting_up(progress)
     used = f"{format_duration(int(progress.seconds))} of {format_duration(wall)}"
     usage = progress.usage
-    if progress.step:
-        return f"running {progress.step}, {format_duration(int(progress.seconds))} so far"
     if usage.cost_usd is not None:
         return f"{used}, {usage.cost_text} so far"
     return f"{used}, {usage.tokens:,} tokens, cost unknown" if usage.tokens else used

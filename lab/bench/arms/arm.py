@@ -40,8 +40,8 @@ from lab.store.files import digest, read_tail, remove, shown
 from lab.store.lab import INTERNAL
 from lab.store.protocol import Assignment, assign
 from lab.turn.phase import Blocked, Phase
+from lab.turn.progress import note_setup
 from lab.turn.setup import Ground, setup_of, unprepared
-from lab.turn.steps import note_step
 
 
 class Order(NamedTuple):
@@ -163,9 +163,9 @@ def _prepare(order: Order, call: Call, kit: Kit | None) -> str | None:
     setup = setup_of(phase.state, reach, commit)
     variables = setup.variables
     if setup.argv and call.prepared:
-        note_step(setup.title)
+        note_setup(setup.title)
         failure = setup.run_surely(Ground(call.checkout, commit, call.prepared, log), renew)
-        note_step("")
+        note_setup("")
         if failure:
             return unprepared(failure, log)
     if not kit:

@@ -14,8 +14,8 @@ from lab.process.locks import Floor
 from lab.store.job import agent_for
 from lab.store.lab import INTERNAL
 from lab.turn.held_out import out_of_sight
+from lab.turn.progress import note_setup
 from lab.turn.setup import setup_of
-from lab.turn.steps import note_step
 
 
 def rooms_for(phase: TicketPhase) -> Rooms:
@@ -30,6 +30,6 @@ def rooms_for(phase: TicketPhase) -> Rooms:
     until = time.monotonic() + 0.9 * state.plans.plans[phase.assignment.phase].wall
     # Not the branch's tip: what is merged there is an agent's work, which nobody has accepted.
     setup = setup_of(state, reach, base=phase.branch.pin)
-    fittings = Fittings(setup, log, name, until=until, tell=note_step)
+    fittings = Fittings(setup, log, name, until=until, tell=note_setup)
     floor = Floor(lab.root / INTERNAL / ".judging.lock")
     return Rooms(fittings, Memory(clone.with_name("results")), floor)

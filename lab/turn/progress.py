@@ -1,4 +1,4 @@
-"""Saying what a launch waits for when no agent runs: `setup`, or a gate."""
+"""Showing that `setup` runs, which can take longer than an agent does."""
 
 import os
 from collections.abc import Callable
@@ -6,22 +6,29 @@ from contextlib import suppress
 from pathlib import Path
 
 from lab.agents.monitor import Progress
-from lab.formats import brief, format_duration
+from lab.formats import format_duration
 from lab.store.files import read_tail
 
 Tell = Callable[[str], None]
-# A phase is a process of its own, so it lists its steps in its TMPDIR for its launcher to read.
-_FILE = "steps"
+# A phase is a process of its own, so it tells its launcher through the file that this names.
+NOTE = "LAB_SETUP_NOTE"
 _FIRST_LINE, _LONGEST_SILENCE = 10.0, 300.0
 
 
-def note_step(step: str) -> None:
-    with suppress(OSError, KeyError), open(Path(os.environ["TMPDIR"], _FILE), "ab") as file:
-        file.write(brief(step).encode(errors="replace") + b"\n")
+def note_setup(title: str) -> None:
+    """An empty `title` says that it has ended."""
+    with suppress(OSError, KeyError):
+        Path(os.environ[NOTE]).write_bytes(title.encode(errors="replace"))
 
 
-def noted_steps(scratch: Path) -> list[str]:
-    return read_tail(scratch / "tmp" / _FILE, 1 << 20).decode(errors="replace").splitlines()
+def noted_setup(note: Path) -> str:
+    return read_tail(note, 4096).decode(errors="replace")
+
+
+def setting_up(progress: Progress) -> str:
+    if progress.seconds < 1:
+        return f"running {progress.setup}"
+    return f"running {progress.setup}, {format_duration(int(progress.seconds))} so far"
 
 
 class Pacer:
@@ -31,7 +38,7 @@ class Pacer:
         self.due, self.has_begun = _FIRST_LINE, False
 
     def is_due(self, progress: Progress) -> bool:
-        if progress.step.startswith("setup") and not self.has_begun:
+        if progress.setup and not self.has_begun:
             self.has_begun = True
             return True
         if progress.seconds < self.due:
@@ -40,13 +47,12 @@ class Pacer:
         return True
 
 
-class StepLines:
+class SetupLines:
     """The watch of a turn among many. It leaves out what agents do."""
 
     def __init__(self, title: str, tell: Tell) -> None:
         self.title, self.tell, self.pacer = title, tell, Pacer()
 
     def __call__(self, progress: Progress) -> None:
-        if progress.step and self.pacer.is_due(progress):
-            so_far = f", after {format_duration(int(progress.seconds))}" * (progress.seconds >= 1)
-            self.tell(f"{self.title}: running {progress.step}{so_far}")
+        if progress.setup and self.pacer.is_due(progress):
+            self.tell(f"{self.title}: {setting_up(progress)}")
