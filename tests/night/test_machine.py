@@ -106,3 +106,15 @@ def test_permissions_that_an_agent_takes_away_wedge_nothing(world, deed, code):
     assert world.run(*turn, env={"KEY": "made-up-key"}).code == 5
     assert toy.marked("seen").split() == ["one", "a"]
     assert not any(b"made-up-key" in (data or b"") for data in contents(toy.lab).values())
+
+
+def test_a_full_temporary_folder_blocks_and_is_not_charged(world):
+    ballast = world.tmp / "ballast"
+    fail = 'cat /dev/zero > "$TMPDIR/x"; rm "$TMPDIR/x"; exit 1'
+    toy = Toy(world, f"if once; then {fail}; fi; behave")
+    turn = f"sense-lab repo {toy.source} -plans toy; echo exit $?"
+    steps = turn, f"cat /dev/zero > {ballast}", turn, f"rm {ballast}", turn
+    jail = bubblewrap("--size", 4_000_000, "--tmpfs", world.tmp)
+    done = world.run(*jail, "sh", "-c", "; ".join(steps))
+    assert toy.results() == ["blocked", "blocked", "DONE"], done
+    assert (done.out.count("exit 11"), "Free some space in TMPDIR" in done.out) == (2, True)
