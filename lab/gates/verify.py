@@ -28,6 +28,7 @@ from lab.gates.settings import read_checks
 from lab.gates.site import Site
 from lab.gates.ticket.reader import Ticket
 from lab.gates.trial import Trial
+from lab.git.partial import complete
 from lab.git.revision import Revision, as_revision, borrow
 from lab.git.worktree import WorkingTree
 from lab.process.environment import variables_of
@@ -169,6 +170,7 @@ def _change(
     """The working tree becomes a commit of a scratch repository."""
     work = site.work
     git = borrow(work.git, site.fresh("git"))
+    complete(work.git, git, *filter(None, (frozen, base)))
     then, before = (Revision(git, commit) if commit else None for commit in (frozen, base))
     known = list(filter(None, (then, before)))
     freezer = Freezer(ticket, rungs, known[0], work.prefix)

@@ -17,7 +17,7 @@ def test_a_regression_is_red_and_an_old_failure_is_excused(project):
     assert (report["exit"], results(report)) == (12, {"pytest": "fail", "G1": "skipped"})
     assert (report["regressions"], report["flaky"]) == ([f"{FILE}::test_add"], [])
     assert report["excused"] == ["tests/test_old.py::test_old"]
-    assert report["command"].endswith(" -project")
+    assert report["command"].startswith("sense-lab verify -project ")
 
 
 def test_a_ticket_without_gates_is_held_to_the_projects_and_passes_beside_an_old_failure(project):

@@ -34,11 +34,13 @@ def test_repo_works_on_a_partial_clone_with_a_tag_and_a_submodule(world):
     assert (toy.turn("-until").code, toy.marked("seen")) == (5, "v1 one")
 
 
-def test_verify_judges_a_change_against_its_base(world):
+def test_verify_judges_a_partial_clone_against_a_base_whose_files_it_lacks(world):
     files = {"lab.yaml": "gates: {word: run grep one a.txt}", "a.txt": "one"}
     project = Project(world, files)
-    project.write({"a.txt": "two"})
-    report = project.verify(NO_GATES, "-project")
+    world.commit(project.folder, {"a.txt": "two"})
+    world.git(project.folder, "config", "uploadpack.allowFilter", "true")
+    world.git(world.root, "clone", "-q", "--filter=blob:none", f"file://{project.folder}", "demo")
+    report = project.verify(NO_GATES, "-project", "-base", "HEAD^", cwd=world.root / "demo")
     assert (report["exit"], report["regressions"]) == (12, ["word"])
 
 
