@@ -12,6 +12,8 @@ from lab.process import signals
 from lab.store.files import shown
 from lab.store.lock import inherited_locks
 
+Config = tuple[tuple[str, str], ...]
+
 _SETTINGS = (
     "core.hooksPath=/dev/null",
     "core.fsmonitor=",  # before 2.36, git would take `false` for a program
@@ -78,6 +80,12 @@ class Git(NamedTuple):
     def names(self, command: str, *args: str) -> list[str]:
         """The entries that a listing command prints."""
         return self(command, "-z", *args).split("\0")[:-1]
+
+    def config(self, *where: str) -> Config:
+        """Nothing, if git cannot read it there."""
+        rows = (self.ask("config", "-z", "--list", *where) or "").split("\0")[:-1]
+        pairs = (row.partition("\n") for row in rows)
+        return tuple((key, value if has_value else "true") for key, has_value, value in pairs)
 
     def commit_of(self, rev: str) -> str | None:
         return self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{rev}^{{commit}}")

@@ -12,14 +12,6 @@ from lab.store.files import digest
 LFS = "lfs"
 
 
-def read_config(git: Git) -> dict[str, str]:
-    config = {}
-    for entry in git.names("config", "--list"):
-        key, has_value, value = entry.partition("\n")
-        config[key] = value if has_value else "true"
-    return config
-
-
 def runs_on(config: Mapping[str, str], name: str, side: str) -> bool:
     """Whether the filter `name` has a command for that side, `clean` or `smudge`."""
     return any(config.get(f"filter.{name}.{key}") for key in ("process", side))
@@ -47,7 +39,7 @@ def sealed_among(
     clone: Path, commit: str, theirs: Git | None, blobs: Mapping[str, Blob]
 ) -> set[str]:
     """Of those files of `commit`, the ones that the user sees in another form than the lab."""
-    config, sealed = read_config(theirs) if theirs else {}, set()
+    config, sealed = dict(theirs.config()) if theirs else {}, set()
     with blank_checkout(clone, commit) as blank:
         filters = filters_in(blank, (path for path in blobs if blobs[path].is_file))
         for name in set(filters.values()):

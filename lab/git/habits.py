@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from lab.git.command import Git
-from lab.git.filters import read_config, sealed_among
+from lab.git.filters import sealed_among
 from lab.git.git_dir import ATTRIBUTES, CONVERSIONS, EXCLUDES, GLOBAL_ATTRIBUTES, read_habit
 from lab.git.objects import nul_ended, read_tree
 from lab.git.worktree import LITTER
@@ -32,7 +32,7 @@ def sealed(clone: Path) -> set[str]:
 
 def habits_of(theirs: Git, is_local: bool = True) -> dict[str, bytes]:
     """The files, by their names in a git folder, that make it act like the user's."""
-    config = read_config(theirs)
+    config = dict(theirs.config())
 
     def global_file(key: str, name: str) -> bytes:
         folder = os.environ.get("XDG_CONFIG_HOME") or "~/.config"

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lab.formats import LabError
-from lab.git.command import Git
+from lab.git.command import Config, Git
 from lab.git.git_dir import make_inert
 from lab.git.objects import object_format
 from lab.git.partial import complete
-from lab.git.remote import FETCH, Config, Unreachable, config_of, reach
+from lab.git.remote import FETCH, Unreachable, reach
 from lab.git.revision import borrow
 from lab.git.source import Source
 from lab.store.files import shown
@@ -35,7 +35,7 @@ class Origin(NamedTuple):
 
     @property
     def config(self) -> Config:
-        return config_of(self.theirs, "--local", "--includes") if self.theirs else ()
+        return self.theirs.config("--local", "--includes") if self.theirs else ()
 
     @property
     def tags(self) -> dict[str, str]:

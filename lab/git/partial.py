@@ -5,8 +5,8 @@ a scratch repository, and fetches what one commit lacks into that.
 """
 
 from lab.formats import LabError
-from lab.git.command import Git
-from lab.git.remote import FETCH, Config, Unreachable, config_of, logins, reach
+from lab.git.command import Config, Git
+from lab.git.remote import FETCH, Unreachable, logins, reach
 from lab.git.source import Source
 from lab.store.files import shown
 
@@ -29,7 +29,7 @@ def missing(git: Git, commit: str) -> list[str]:
 
 def complete(theirs: Git, scratch: Git, *commits: str) -> None:
     """Give `scratch`, which borrows from `theirs`, every file of those commits."""
-    config = config_of(theirs, "--local", "--includes")
+    config = theirs.config("--local", "--includes")
     if urls := promisors(config):
         for commit in commits:
             _fetch_missing(theirs, scratch, commit, urls, logins(config))

@@ -7,14 +7,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from lab.formats import LabError
-from lab.git.command import ARGV, Git, git_environment
+from lab.git.command import ARGV, Config, Git, git_environment
 from lab.git.source import Source
 from lab.process import signals
 from lab.process.command import Command
 from lab.process.supervisor import supervise
 from lab.store.evidence import last_words
-
-Config = tuple[tuple[str, str], ...]
 
 FETCH = ("fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules")
 _WALL = 2 * 3600
@@ -23,12 +21,6 @@ _HOW_TO_REACH = r"(credential|http|lfs|protocol|url)\..*|core\.sshcommand|remote
 
 class Unreachable(LabError):
     """A source did not answer, or would not give what was asked for."""
-
-
-def config_of(git: Git, *where: str) -> Config:
-    rows = (git.ask("config", "-z", "--list", *where) or "").split("\0")[:-1]
-    pairs = (row.partition("\n") for row in rows)
-    return tuple((key, value if has_value else "true") for key, has_value, value in pairs)
 
 
 def logins(config: Config) -> Config:

@@ -18,7 +18,6 @@ from lab.git.filters import (
     LFS,
     filters_at,
     filters_in,
-    read_config,
     runs_on,
     sealed_among,
     with_objects_of,
@@ -66,7 +65,7 @@ class Storer:
 
     @cached_property
     def _config(self) -> dict[str, str]:
-        return read_config(self.theirs)
+        return dict(self.theirs.config())
 
     def _require_agreement(self, ours: Mapping[str, str], theirs: Mapping[str, str]) -> None:
         """An agent's .gitattributes can neither lift a filter nor start one, apart from LFS."""

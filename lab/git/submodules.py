@@ -9,7 +9,6 @@ from typing import NamedTuple
 from lab.formats import LabError
 from lab.git.objects import SUBMODULE, Blob, object_format
 from lab.git.origin import Origin, fetch_commit, new_repository, open_repository, read_also
-from lab.git.remote import config_of
 from lab.git.source import Source
 from lab.store.files import remove
 
@@ -31,7 +30,7 @@ def submodules_of(origin: Origin, tree: Mapping[str, Blob]) -> list[Submodule]:
     commits = {path: entry.id for path, entry in tree.items() if entry.mode == SUBMODULE}
     if not commits:
         return []
-    declared = dict(config_of(origin.git, f"--blob={origin.commit}:.gitmodules"))
+    declared = dict(origin.git.config(f"--blob={origin.commit}:.gitmodules"))
     keys = (key for key in declared if re.fullmatch(r"submodule\..+\.path", key))
     sections = {declared[key].rstrip("/"): key.removesuffix(".path") for key in keys}
     settings, upstream = declared | dict(origin.config), origin.upstream
