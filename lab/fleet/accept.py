@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lab.fleet.branch import Branch, branch_for
-from lab.fleet.line import Line
+from lab.fleet.line import CommitLine
 from lab.fleet.member import ACCEPT, Member, fleet_names, holding_fleet, read_fleet
 from lab.fleet.report import fleet_row
 from lab.fleet.survey import surveyed
@@ -56,7 +56,7 @@ def _accept(lab: Lab, fleet: Mapping[str, Member], into: Path | None, name: str 
             code=Exit.BUSY if late.state.running else Exit.ERROR,
         )
     repository = _repository(first.repository, into)
-    line = Line(branch, repository)
+    line = CommitLine(branch, repository)
     commits = [branch.pin, *line.commits(merges)]
     accepted = Accepted(repository, name or branch.name, commits[-1], branch.pin, line.notes)
     owns = {merge.member.id: own for merge, own in zip(merges, commits[1:], strict=True)}

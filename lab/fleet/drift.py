@@ -19,7 +19,7 @@ from lab.store.files import shown
 _LOOKED_AT, _NAMED = 20, 5
 
 
-class Drift(NamedTuple):
+class SourceDrift(NamedTuple):
     """`head` is the source's commit now, and `news` counts those of its commits that the pin lacks.
 
     `outside` are the merged tickets that `head` lacks, in the order of the branch at `tip`.
@@ -52,7 +52,7 @@ class Drift(NamedTuple):
         return f"{self.told} The fleet {verb} it.{back if self.outside else ''}"
 
 
-def drift_of(fleet: Mapping[str, Member], source: Source) -> Drift | None:
+def drift_of(fleet: Mapping[str, Member], source: Source) -> SourceDrift | None:
     """None if `source` is where the fleet is. Writes nothing."""
     first = next(iter(fleet.values()))
     branch = branch_for(first)
@@ -70,7 +70,7 @@ def drift_of(fleet: Mapping[str, Member], source: Source) -> Drift | None:
         ]
         news = int(head.git("rev-list", "--count", head.commit, f"^{branch.pin}"))
     tip = merges[-1].commit if merges else branch.pin
-    return Drift(source, branch.pin, tip, head.commit, news, list(dict.fromkeys(outside)))
+    return SourceDrift(source, branch.pin, tip, head.commit, news, list(dict.fromkeys(outside)))
 
 
 def _accepted_as(member: Member) -> Iterator[tuple[str, str]]:

@@ -20,7 +20,7 @@ from lab.store.files import shown
 _KEPT = "refs/accepted"
 
 
-class Line:
+class CommitLine:
     """`notes` are what the user should know of the commits that were made."""
 
     def __init__(self, branch: Branch, repository: Path) -> None:

@@ -1,6 +1,7 @@
 """A fleet's night: from a person's consent until no ticket can go on."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 
 from lab.core.position import Standing
@@ -14,7 +15,7 @@ from lab.fleet.report import fleet_row
 from lab.fleet.survey import surveyed
 from lab.fleet.update import finish_update, update
 from lab.formats import LabError
-from lab.git.clone import lacking
+from lab.git.clone import bring, lacking
 from lab.process import signals
 from lab.turn.driver import ALL_NIGHT, BRIEFLY, Audience, Driver
 from lab.turn.many import Pace, executor_on
@@ -35,8 +36,7 @@ def run_fleet(
         for id in settle(intake._replace(members=members), intake.pending, how):
             audience.note(f"{id} has left the folder, so it is withdrawn. Its record stays.")
         members = read()
-        branch = branch_for(next(iter(members.values())))
-        lacks = lacking(branch.clone, branch.pin)
+        lacks = _lacks(intake, members)
         for said in (*lacks, *(member.error for member in members.values() if member.error)):
             audience.note(said)
         states = [member.state for member in members.values() if member.merged or not member.error]
@@ -71,3 +71,12 @@ def _follow(
     update(members, drift)
     audience.note(drift.following("follows"))
     return True
+
+
+def _lacks(intake: Intake, members: Mapping[str, Member]) -> list[str]:
+    """The submodules and LFS files that cannot be had. The user may have fetched them by now."""
+    branch = branch_for(next(iter(members.values())))
+    if intake.members and lacking(branch.clone, branch.pin):
+        with suppress(LabError):  # then they are still lacking
+            bring(intake.lab, intake.repository, branch.clone, branch.pin)
+    return lacking(branch.clone, branch.pin)

@@ -15,7 +15,7 @@ from typing import Any
 
 from lab.core.position import Standing
 from lab.fleet.branch import Branch, branch_for
-from lab.fleet.drift import Drift
+from lab.fleet.drift import SourceDrift
 from lab.fleet.intake import suites_at
 from lab.fleet.member import UPDATE, Member
 from lab.git.checkout import checkout_of
@@ -32,7 +32,7 @@ _PLAN = ("pin", "tip", "back", "suites")
 _MOVABLE = (None, "specify", "freeze", "implement", "verify")
 
 
-def update(fleet: Mapping[str, Member], drift: Drift) -> None:
+def update(fleet: Mapping[str, Member], drift: SourceDrift) -> None:
     """Hold the fleet's lock."""
     first = next(iter(fleet.values()))
     branch = branch_for(first)

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from lab.fleet.phases.briefing import guides
-from tests.fleet.rig import Fleet, rows
+from tests.fleet.rig import PARK, Fleet, rows
 from tests.world import write
 
 
@@ -95,3 +95,17 @@ def test_a_corrupt_record_stops_only_its_ticket_and_the_message_mends_it(world):
         next((world.lab / ".sense-lab/sprint.a/kept").rglob(record.name)).read_bytes()
     )
     assert fleet.run().code == 5
+
+
+def test_a_submodule_that_was_lacking_is_there_once_the_user_has_fetched_it(world):
+    fleet = Fleet(world, {"a": ""}, {"a.specify": f'ls dep >> "$OUT/seen"; {PARK}'})
+    local = ("-c", "protocol.file.allow=always", "submodule")
+    world.git(fleet.source, *local, "add", "-q", world.repository(name="dep"), "dep")
+    world.commit(fleet.source, {})
+    world.git(fleet.source, "submodule", "deinit", "-f", "dep")
+    shutil.rmtree(fleet.source / ".git/modules")
+    assert "The submodule dep is left empty" in fleet.run("-yes").json["notes"][0]
+
+    world.git(fleet.source, *local, "update", "--init")
+    assert world.cli("resume", "sprint.a", "-why", "It is fetched.").code == 0
+    assert (fleet.run().json["notes"], (fleet.out / "seen").read_text()) == ([], "a.txt\n")
