@@ -49,10 +49,10 @@ class Survey:
     def _is_as_noted(self) -> bool:
         root = os.open(self.tree, os.O_RDONLY | os.O_DIRECTORY)
         try:
-            now = [_fingerprint(os.lstat(path, dir_fd=root)) for path in self.entries]
+            noted = self.entries.items()
+            return all(_fingerprint(os.lstat(path, dir_fd=root)) == was for path, was in noted)
         finally:
             os.close(root)
-        return now == list(self.entries.values())
 
     def _young_folders(self) -> list[str]:
         """As prefixes of paths. The tree itself has no fingerprint, and so always counts."""
