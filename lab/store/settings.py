@@ -20,6 +20,7 @@ _KEYS = (
     *("env", "pass_env"),
 )
 _LABS_OWN = r"HOME|TMPDIR|(SENSE_)?LAB_.*|GIT_(DIR|WORK_TREE|INDEX_FILE)"
+_REFERENCE = r"(?<!\w)\$\{?([A-Z][A-Z0-9_]*)\b"
 _FORGES = "GH|GITHUB|GITEA|TEA|FORGEJO|CODEBERG|GITLAB|GLAB|GL|BITBUCKET|CI_JOB"
 _FORGE_TOKEN = rf"(?i)(.*_)?({_FORGES})_(.*_)?(TOKEN|PAT|PASSWORD)(_.*)?"
 T = TypeVar("T")
@@ -96,8 +97,19 @@ def is_variable(name: str, place: Node) -> bool:
 
 
 def _env(node: Node) -> dict[str, str]:
-    values = node.mapping()
-    return {name: value.verbatim() for name, value in values.items() if _is_free(name, value)}
+    values = {}
+    for name, place in node.mapping().items():
+        value = place.verbatim()
+        if not _is_free(name, place):
+            continue
+        expanded = {"PATH", "HOME"} if name == "PATH" else set()
+        if unexpanded := set(re.findall(_REFERENCE, value)) - expanded:
+            place.complain(
+                f"${min(unexpanded)} would not be expanded. Write the value in full, "
+                f"or export {name} and list it under pass_env."
+            )
+        values[name] = value
+    return values
 
 
 def _pass_env(node: Node) -> tuple[str, ...]:

@@ -38,6 +38,8 @@ def test_values_are_as_typed_and_a_passed_one_wins_if_it_is_set(monkeypatch):
         ("pass_env: [HOME]", "the lab's own"),
         ("env: {LAB_VERDICT: x}", "the lab's own"),
         ("env: {sk-hunter2: x}", "not a variable's name"),
+        ("env: {DB: '${DB}'}", "not be expanded"),
+        ("env: {PATH: '$PWD/bin:$PATH'}", "PWD would not be expanded"),
         ("env: {A: [1, 2]}", "one value"),
     ],
 )
