@@ -22,9 +22,9 @@ from lab.process.environment import (
     variables_of,
 )
 from lab.process.folders import copy_contents, real_folder
-from lab.process.space import SAID_BYTES, lack_of_space
+from lab.process.space import complaints, lack_of_space
 from lab.process.supervisor import supervise
-from lab.store.files import names_in, read_tail, remove
+from lab.store.files import names_in, remove
 from lab.store.lab import Lab
 from lab.store.settings import Settings
 
@@ -52,7 +52,7 @@ def call_agent(lab: Lab, settings: Settings, call: Call, watch: Watch | None = N
         access.stage(call.home)
         command = agent.kind.command(call, _plain_command(lab, settings, call, access))
         ending = supervise(command, tick)
-        starved = starvation(call.logs)
+        starved = lack_of_space(call.logs, said=complaints(ending, call.logs / STDERR))
     clear_traces(call, command.secrets)
     monitor.catch_up(last=True)
     run = Run(ending, spent(), call.model, sandboxed=bool(command.reach), secrets=command.secrets)
@@ -67,11 +67,6 @@ def furnish_home(home: Path, prepared: Path | None, agent: Agent) -> None:
     copy_contents(prepared, home)
     for place in map(Path, agent.kind.own_places):
         remove(real_folder(home, place.parent) / place.name)
-
-
-def starvation(logs: Path) -> str | None:
-    """Ask before the launch's scratch folder is removed."""
-    return lack_of_space(said=read_tail(logs / STDERR, SAID_BYTES))
 
 
 def obstacles(lab: Lab, agent: Agent, model: str | None) -> list[str]:

@@ -20,7 +20,7 @@ from lab.git.worktree import WorkingTree
 from lab.process import signals
 from lab.process.command import Command, Reach
 from lab.process.environment import Variables, child_environment
-from lab.process.space import SAID_BYTES, require_space
+from lab.process.space import complaints, require_space
 from lab.process.supervisor import supervise
 from lab.store.files import fault
 
@@ -108,9 +108,8 @@ class Site:
         plain = Command(tuple(argv), self.folder, whole, self.wall, log)
         ending = supervise(plain._replace(scratch=self.scratch, reach=self.reach))
         signals.check()
-        output = content_of(log)
-        require_space(self.folder, said=b"" if ending.ok else output[-SAID_BYTES:])
-        return Ran(ending, output, command, self.wall)
+        require_space(self.folder, said=complaints(ending, log))
+        return Ran(ending, content_of(log), command, self.wall)
 
     def child(self, job: str, command: str, **orders: Any) -> Ran:
         """Do one of the jobs of child/sense_lab_main.py in the project's interpreter."""

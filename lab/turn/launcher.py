@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from lab.agents.access import access_of
-from lab.agents.call import call_agent, furnish_home, starvation
+from lab.agents.call import call_agent, furnish_home
 from lab.agents.confinement import absent_sandbox, confinement
 from lab.agents.kind import Call
 from lab.agents.monitor import Progress, Watch, last_lines, monitor_of
@@ -37,7 +37,7 @@ from lab.process.environment import (
 )
 from lab.process.folders import real_folder
 from lab.process.private import handed_down
-from lab.process.space import DiskFullError, require_space
+from lab.process.space import DiskFullError, complaints, lack_of_space, require_space
 from lab.process.supervisor import supervise
 from lab.store.files import remove, scrub
 from lab.store.inflight import InFlight
@@ -256,7 +256,7 @@ def _run_command(job: Job, private: Path, watch: Watch | None) -> Run:
             scratch=private,
         )
         ending = supervise(command, tick)
-        starved = starvation(folder)
+        starved = lack_of_space(folder, said=complaints(ending, folder / STDERR))
     scrub(folder, secrets)
     log = read_log()
     return Run(

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lab.agents.monitor import Progress
-from lab.formats import format_duration
+from lab.formats import brief, format_duration
 from lab.store.files import read_tail
 
 Tell = Callable[[str], None]
@@ -26,9 +26,10 @@ def noted_setup(note: Path) -> str:
 
 
 def setting_up(progress: Progress) -> str:
+    text = f"running {brief(progress.setup, 80)}"
     if progress.seconds < 1:
-        return f"running {progress.setup}"
-    return f"running {progress.setup}, {format_duration(int(progress.seconds))} so far"
+        return text
+    return f"{text}, {format_duration(int(progress.seconds))} into the phase"
 
 
 class Pacer:

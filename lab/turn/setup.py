@@ -19,10 +19,10 @@ from lab.process.environment import (
     variables_of,
 )
 from lab.process.folders import make_portable, real_folder
-from lab.process.space import SAID_BYTES, require_space
+from lab.process.space import complaints, require_space
 from lab.process.supervisor import Tick, supervise
 from lab.store.evidence import with_last_words
-from lab.store.files import read_json, read_tail, remove, replace
+from lab.store.files import read_json, remove, replace
 from lab.store.lab import Lab
 from lab.store.state import State
 from lab.turn.caches import Caches, caches_of
@@ -109,7 +109,7 @@ class Setup(NamedTuple):
             )
             if (ending := supervise(command, tick)).ok:
                 return None
-            require_space(top, said=read_tail(log, SAID_BYTES))
+            require_space(top, said=complaints(ending, log))
         return f"{self.title} {with_last_words(ending.told(wall), log)}"
 
 

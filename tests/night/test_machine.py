@@ -118,3 +118,10 @@ def test_a_full_temporary_folder_blocks_and_is_not_charged(world):
     done = world.run(*jail, "sh", "-c", "; ".join(steps))
     assert toy.results() == ["blocked", "blocked", "DONE"], done
     assert (done.out.count("exit 11"), "Free some space in TMPDIR" in done.out) == (2, True)
+
+
+def test_a_gate_that_ran_out_of_temporary_space_is_not_red(world):
+    gate = "G1 [T2:run] `cat /dev/zero > $TMPDIR/x; sleep 0.2; rm $TMPDIR/x; false`\n"
+    jail = bubblewrap("--size", 4_000_000, "--tmpfs", world.tmp)
+    done = world.run(*jail, "sense-lab", "verify", "t.md", cwd=world.repository({"t.md": gate}))
+    assert (done.code, "Free some space in TMPDIR" in done.err) == (11, True), done
