@@ -72,6 +72,22 @@ def test_a_tool_call_delivers_the_phase_and_no_secret_stays_on_disk(world, cli, 
 
 
 @each_cli
+@pytest.mark.parametrize("sandbox", ["required", "off"])
+def test_its_shell_has_the_projects_environment_and_its_own_login_is_billed(world, cli, sandbox):
+    setup = "mkdir -p .venv/bin ~/.cache; cp fake .venv/bin/node; echo fetched > ~/.cache/x"
+    env = {"SECRET_KEY": "django", KEYS[cli]: "for-the-projects-tests"}
+    settings = {"agent": cli, "sandbox": sandbox, "setup": ["sh", "-c", setup], "env": env}
+    args = make_lab(world, settings, files={"fake": "#!/bin/sh\necho own\n", ".gitignore": ".venv"})
+    look = 'echo more >> ~/.cache/x; echo $SECRET_KEY $(node) $(cat ~/.cache/x) > "$LAB_ARTIFACT"'
+
+    done = served(world, cli, [{"shell": f"{DELIVER}; {look}"}, {"text": "All done."}], *args)
+
+    assert done.code == 3, done
+    assert (attempt(world) / "notes.md").read_text() == "django own fetched more\n"
+    assert {row["login"] for row in requests(world)} == {KEY}
+
+
+@each_cli
 @pytest.mark.parametrize(
     ("status", "cause"), [("401", "refused its login"), ("404", "model that is unknown")]
 )

@@ -205,7 +205,9 @@ class Codex(Kind):
         if plain.reach or (sys.platform == "linux" and not can_isolate()):
             arguments += ["--dangerously-bypass-approvals-and-sandbox"]
         else:
-            arguments += ["-s", "workspace-write", *call.granted("--add-dir")]
+            # uv, Cargo and Go fail where they cannot write their caches in HOME.
+            arguments += ["-s", "workspace-write", "--add-dir", str(call.home)]
+            arguments += call.granted("--add-dir")
         if call.model:
             arguments += ["-m", call.model]
         env = plain.env | {"CODEX_HOME": str(home), "RUST_LOG": _LOG}
