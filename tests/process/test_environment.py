@@ -6,7 +6,7 @@ import pytest
 
 from lab.core.redact import redact, url_secrets
 from lab.formats import LabError
-from lab.process.environment import Variables, bound_to, variables_of
+from lab.process.environment import Variables, bound_to, child_environment, variables_of
 from lab.store.settings import parse_settings
 from tests.world import write
 
@@ -79,3 +79,11 @@ def test_an_agents_script_keeps_the_interpreter_that_the_user_has(tmp_path):
     python, agent = (os.fspath(tmp_path / name) for name in ("python", "agent"))
     assert bound_to(str(tmp_path), ["agent", "-x"]) == (python, "-u", agent, "-x")
     assert bound_to(str(tmp_path), ["./in-the-checkout"]) == ("./in-the-checkout",)
+
+
+def test_rustup_is_found_from_a_phase_whose_home_is_thrown_away(tmp_path, monkeypatch):
+    (tmp_path / ".rustup").mkdir()
+    monkeypatch.setattr(os, "environ", {"HOME": str(tmp_path)})
+    monkeypatch.setattr(os, "environ", child_environment(tmp_path / "phase", Variables()))
+    gates = child_environment(tmp_path / "room", Variables())
+    assert gates["RUSTUP_HOME"] == str(tmp_path / ".rustup")
