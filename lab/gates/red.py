@@ -109,9 +109,12 @@ def _faults(rung: Rung, change: Change, outcome: Outcome, own: Sequence[str]) ->
     faults = _OWN_FAULT.findall(outcome.printed)
     yield from (why for test, why in faults if test.rpartition(".")[2] in names)
     spelled = (f"{file}::{name}" for file, name in change.touched if name.count("test"))
-    unloaded = (test for test in spelled if test not in results.tests and state_of(results, test))
+    unloaded = [test for test in spelled if test not in results.tests and state_of(results, test)]
+    # Tests that pass already, such as benchmarks, are not offered as proof of the work.
+    if all(state_of(results, test) == PASSED for test in (*own, *unloaded)):
+        return
     tests = {test.partition("[")[0] for test in (*own, *unloaded)}
-    if tests and len(testcode.toothless(change.work.content, tests)) == len(tests):
+    if len(testcode.toothless(change.work.content, tests)) == len(tests):
         yield f"no test asserts anything: {some_of(sorted(tests))}"
 
 

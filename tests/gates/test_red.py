@@ -53,6 +53,11 @@ def test_tests_that_pass_already_are_sound_but_not_red_though_an_old_one_fails(r
     assert found.outcomes[0].results.ids("failed") == ["tests/test_old.py::test"]
 
 
+def test_tests_that_pass_already_need_no_assertion(redness):
+    found = redness({FILE: "import calc\ndef test_speed(): calc.add(1, 2)"}, {"calc.py": RIGHT})
+    assert (found.red, found.problems) == ([], [])
+
+
 def test_the_failure_of_a_held_out_test_is_not_enough(redness):
     found = redness({FILE: TESTS}, {"calc.py": WRONG}, is_seen=lambda test: "twos" in test)
     assert (found.red, found.problems, found.outcomes[0].result) == ([], [], "fail")
