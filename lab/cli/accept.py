@@ -5,7 +5,6 @@ import click
 
 from lab.cli.output import emit, say
 from lab.cli.verb import flag, json_flag, lab_flag, settings_of, verb
-from lab.core.position import Standing
 from lab.fleet.accept import accept
 from lab.store.files import shown
 from lab.store.lab import Lab
@@ -36,7 +35,6 @@ def command(name: str, branch: str | None, into: Path | None, as_json: bool, lab
         facts = {"branch": done.branch, "commit": done.commit, "into": str(done.repository)}
         emit(fleet_data(row) | facts | {"exit": 0, "next": look})
         return
-    left = [ticket.id for ticket in row.tickets if ticket.standing != Standing.FINISHED]
-    without = f" It is without {', '.join(left)}." if left else ""
+    without = f" It is without {', '.join(done.without)}." if done.without else ""
     say(f"{ledger_text(row)}\n\n{place} now has {done.branch}, at {done.commit[:12]}.{without}")
     say(f"To review it: {look}")

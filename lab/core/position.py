@@ -11,7 +11,7 @@ from lab.core.cost import Usage, dollars, total
 from lab.core.history import History
 from lab.core.plan import AGAIN, AUTO, FINISH, PARK, REDO
 from lab.core.planset import PlanSet
-from lab.core.record import BLOCKED, INTERRUPTED, REFUSALS, UNCHARGED, Attempt, Decision
+from lab.core.record import BLOCKED, INTERRUPTED, REFUSALS, RESUME, UNCHARGED, Attempt, Decision
 from lab.formats import Exit, LabError, brief, counted
 
 # Whether a phase's artifact is in this cycle's folder though the lab never launched it.
@@ -137,7 +137,12 @@ class _Router:
         if isinstance(last, Decision):
             cycle, phase = last.goes_to or (1, self.graph.first)
             self.require_known(last, phase)
-            return self.owe(cycle, phase, f"A person resumed it: {brief(last.why)}")
+            said = (
+                "A person resumed it"
+                if last.kind == RESUME
+                else f"Its last record is the {last.kind}"
+            )
+            return self.owe(cycle, phase, f"{said}: {brief(last.why)}")
         self.require_known(last, last.phase)
         cycle, told = last.during, account(last)
         if last.outcome in UNCHARGED:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,7 +29,8 @@ class Accepted(NamedTuple):
     branch: str
     commit: str
     pin: str
-    notes: Sequence[str] = ()
+    notes: Sequence[str]
+    without: list[str]
 
 
 def accept(
@@ -58,15 +60,19 @@ def _accept(lab: Lab, fleet: Mapping[str, Member], into: Path | None, name: str 
     repository = _repository(first.repository, into)
     line = CommitLine(branch, repository)
     commits = [branch.pin, *line.commits(merges)]
-    accepted = Accepted(repository, name or branch.name, commits[-1], branch.pin, line.notes)
-    owns = {merge.member.id: own for merge, own in zip(merges, commits[1:], strict=True)}
+    without = [id for id, member in fleet.items() if not (member.merged or member.withdrawn)]
+    name = name or branch.name
+    accepted = Accepted(repository, name, commits[-1], branch.pin, line.notes, without)
+    pairs = zip(merges, pairwise(commits), strict=True)
+    owns = {merge.member.id: own for merge, (parent, own) in pairs if own != parent}
+    decisions = [decision for m in fleet.values() for decision in m.state.history.decisions]
     ours = {
         *(commit for _, commit, _ in line.earlier),
         *(attempt.commit for member in fleet.values() for attempt in member.merges),
-        *(d.data.get("commit") for m in fleet.values() for d in m.state.history.decisions),
+        *(decision.data.get(key) for decision in decisions for key in ("commit", "pin")),
     }
     with ExitStack() as held, signals.deferred():
-        merged = (member for member in fleet.values() if member.merged and not member.error)
+        merged = (merge.member for merge in merges if not merge.member.error)
         states = [held.enter_context(holding(lab, member.state.repo)) for member in merged]
         _deliver(branch, accepted, ours)
         for member in map(Member, states):
@@ -100,7 +106,7 @@ def _deliver(branch: Branch, accepted: Accepted, ours: set[str | None]) -> None:
             f"{shown(repository)}: {fact}. {remedy}, or choose another name with -as NAME."
         )
 
-    if name.startswith("-") or branch.git.ask("check-ref-format", ref) is None:
+    if branch.git.ask("check-ref-format", "--branch", name) != name:
         raise LabError(f"-as: {name!r} cannot name a branch. Choose another.", code=Exit.USAGE)
     heads = theirs("for-each-ref", "--format=%(refname) %(objectname)", "refs/heads").splitlines()
     tips = dict(line.split(" ") for line in heads)

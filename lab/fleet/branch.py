@@ -44,7 +44,7 @@ class Branch(NamedTuple):
         return self.git("rev-parse", "--verify", self.ref)
 
     def base_of(self, member: Member) -> str:
-        """The commit that a ticket's work stands on. The branch had it then."""
+        """The commit that a ticket's work stands on: a tip, or one that an update made for it."""
         for event in reversed(member.state.history.events):
             if base := event.facts.get("base"):
                 return str(base)

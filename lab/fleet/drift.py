@@ -1,6 +1,7 @@
 """How far the source has moved since a fleet was pinned, and which tickets it has taken in."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, partial
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from lab.core.record import Attempt
 from lab.fleet.branch import branch_for
 from lab.fleet.member import ACCEPT, Member
+from lab.fleet.message import TRAILER
 from lab.formats import counted, listed
 from lab.git.clone import present_head
 from lab.git.command import Git, GitError
@@ -47,6 +49,10 @@ class SourceDrift(NamedTuple):
             f"To move the fleet there and judge it again: {again} -update"
         )
 
+    def is_followed(self, fleet: Mapping[str, Member], has_work: bool) -> bool:
+        """Unasked, a fleet moves only for work that is left, and only if that undoes no merge."""
+        return has_work and not (self.outside or any(member.error for member in fleet.values()))
+
     def following(self, verb: str) -> str:
         back = f" It merges and judges these again: {listed(self.outside, _NAMED)}."
         return f"{self.told} The fleet {verb} it.{back if self.outside else ''}"
@@ -59,18 +65,34 @@ def drift_of(fleet: Mapping[str, Member], source: Source) -> SourceDrift | None:
     with present_head(first.state.lab, source, branch.clone) as head:
         if head.commit == branch.pin:
             return None
-        merges, holds = branch.merges(fleet), cache(partial(_holds, head.git, head.commit))
+        merges = branch.merges(fleet)
+        holds = cache(partial(_holds, head.git, head.commit))
+        named = cache(partial(_named, head.git, head.commit))
         landed = [member for member in fleet.values() if member.landed]
         if _is_ancestor(head.git, branch.pin, head.commit):
             landed = []
+        landed.sort(key=lambda member: member.merges[-1].time or "")
         outside = [
             member.id
             for member in (*landed, *(merge.member for merge in merges))
-            if not (member.merged and any(holds(*each) for each in _accepted_as(member)))
+            if not (member.merged and _is_taken(member, holds, named))
         ]
         news = int(head.git("rev-list", "--count", head.commit, f"^{branch.pin}"))
     tip = merges[-1].commit if merges else branch.pin
     return SourceDrift(source, branch.pin, tip, head.commit, news, list(dict.fromkeys(outside)))
+
+
+def _is_taken(
+    member: Member, holds: Callable[[str, str], bool], named: Callable[[str], set[str]]
+) -> bool:
+    ranges = _accepted_as(member)
+    return any(member.state.repo in named(start) or holds(start, end) for start, end in ranges)
+
+
+def _named(git: Git, head: str, start: str) -> set[str]:
+    """The tickets whose trailers came after `start`. A squash keeps them through any fix-up."""
+    messages = git.ask("log", "--format=%B", "-F", f"--grep={TRAILER}", head, f"^{start}", "--")
+    return set(re.findall(rf"(?m)^\s*{TRAILER}(.*\S)", messages or ""))
 
 
 def _accepted_as(member: Member) -> Iterator[tuple[str, str]]:

@@ -4,7 +4,9 @@ They are written in the lab's clone, with the settings of the user's repository.
 trees of the lab's merges, so no attempt and nothing that was rejected can be reached from them.
 """
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from lab.fleet.branch import Branch, Merge
@@ -43,13 +45,32 @@ class CommitLine:
                 made.append(merge.commit)
             line.append(next((c for c in made if c in present), "") or self._made(merge, line[-1]))
             before = merge.commit
+        self.notes += self._remarks(line, merges)
         return line[1:]
+
+    def _remarks(self, line: list[str], merges: Sequence[Merge]) -> Iterator[str]:
+        if not self._has_identity and len(set(line)) > 1:
+            yield (
+                "git has no identity of yours there, so the commits are by sense-lab@localhost. "
+                "For your own, set user.name and user.email, delete the branch, and accept again."
+            )
+        if merges and line[1] == merges[0].commit:
+            yield (
+                "The branch keeps the commits that an earlier release gave you, with every "
+                "attempt. For one commit a ticket, delete the branch and accept again."
+            )
+        if not self.theirs.commit_of(self.branch.pin):
+            yield (
+                f"{shown(self.repository)} lacked the fleet's base, {self.branch.pin[:12]}, so "
+                "the branch brings that commit and its history too."
+            )
 
     def _made(self, merge: Merge, parent: str) -> str:
         tree = self.storer.tree(merge.commit)
         if tree == Revision(self.branch.git, parent).tree:  # the base had its change already
             return parent
-        env = {"GIT_OBJECT_DIRECTORY": str(self.branch.clone / "objects"), **self._identity()}
+        identity = {} if self._has_identity else LAB_IDENTITY
+        env = {"GIT_OBJECT_DIRECTORY": str(self.branch.clone / "objects"), **identity}
         signs = self.theirs.ask("config", "--type=bool", "commit.gpgsign") == "true"
         try:
             writer = self.theirs._replace(env=env)
@@ -64,16 +85,12 @@ class CommitLine:
         self.branch.git("update-ref", f"{_KEPT}/{merge.commit}/{commit}", commit)
         return commit
 
-    def _identity(self) -> dict[str, str]:
-        """Without `useConfigOnly`, git would make an address up from the machine's name."""
-        asked = ("-c", "user.useConfigOnly=true", "var")
-        if all(self.theirs.ask(*asked, f"GIT_{role}_IDENT") for role in ("AUTHOR", "COMMITTER")):
-            return {}
-        self.notes = [
-            "git has no identity of yours there, so the commits are by sense-lab@localhost. For "
-            "your own, set user.name and user.email, delete the branch, and accept again."
-        ]
-        return LAB_IDENTITY
+    @cached_property
+    def _has_identity(self) -> bool:
+        """With no EMAIL and no `useConfigOnly`, git makes an address up from the machine's name."""
+        strictly = () if os.environ.get("EMAIL") else ("-c", "user.useConfigOnly=true")
+        names = ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT")
+        return all(self.theirs.ask(*strictly, "var", name) for name in names)
 
 
 def _message(member: Member) -> str:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from lab.core.planset import PlanSet
@@ -144,12 +145,13 @@ class Member:
     @property
     def benign(self) -> list[str]:
         """Why each suspect change was let through."""
-        attempts = self.state.history.attempts
-        return [a.table or "no reason was given" for a in attempts if a.verdict == "BENIGN"]
+        return _acquitting(self.state.history.attempts)
 
     @property
     def acquittals(self) -> list[str]:
-        return [f"A suspect change was adjudicated BENIGN: {why}" for why in self.benign]
+        """Those of its work as it now is."""
+        since = takewhile(lambda a: a.phase != "implement", reversed(self.state.history.attempts))
+        return [f"A suspect change was adjudicated BENIGN: {why}" for why in _acquitting(since)]
 
     def decided(self, *kinds: str) -> Decision | None:
         return next((d for d in reversed(self.state.history.decisions) if d.kind in kinds), None)
@@ -158,6 +160,10 @@ class Member:
         """The latest verdict of any of `phases`."""
         attempts = reversed(self.state.history.attempts)
         return next((a for a in attempts if a.phase in phases and a.verdict), None)
+
+
+def _acquitting(attempts: Iterable[Attempt]) -> list[str]:
+    return [a.table or "no reason was given" for a in attempts if a.verdict == "BENIGN"]
 
 
 def _terms(stored: Mapping[str, Any]) -> Terms:
@@ -196,10 +202,10 @@ def read_fleet(lab: Lab, name: str, settings: Settings) -> dict[str, Member]:
 
 def _from_spares(lab: Lab, repo: str, settings: Settings, error: LabError) -> State:
     """The others need to know whether a damaged ticket was merged."""
-    try:
-        return spare_state(lab, repo, settings)
-    except LabError:
-        raise error from None
+    with suppress(LabError):
+        if (state := spare_state(lab, repo, settings)).admission.source:  # else there are none
+            return state
+    raise error
 
 
 def fleet_names(lab: Lab) -> list[str]:

@@ -7,12 +7,13 @@ from textwrap import fill
 from lab.formats import brief
 from lab.formats.excerpt import unstyled
 
-PROPOSED = "Proposed in a review of"
+PROPOSED, TRAILER = "Proposed in a review of", "Ticket: "
 _WIDTH, _PARAGRAPH_CHARS, _PARAGRAPHS = 72, 1500, 4
 # What git or a forge would act on, and what is written in its place.
 _ACTIVE = (
     (r"(?:https?://\S*?)/(?:issues|pulls?|merge_requests|work_items)/(\d+)\S*", r"issue \1"),
-    (r"(?:\b(?:issues?|GH-?) ?)?[#!](\d+)|\bGH-(\d+)", r" issue \1\2"),
+    (r"[#!](?=\d)|(?<![\w`])@(?=\w)", r"\g<0> "),
+    (r"\b(GH|(?:clos|complet|fix|implement|resolv)\w*:? (?-i:[A-Z][A-Z\d]+))-(?=\d)", r"\1 "),
     (r"\[([\w-]*(?:skip|no)[ _-]\w+|\w+[ _-]skip)\]", r"(\1)"),
     (r"\b(\w+(?:-\w+)+|BREAKING CHANGE) ?:(?![/:\d])", r"\1,"),
 )
@@ -22,11 +23,11 @@ def commit_message(
     title: str, purpose: str, accounts: Sequence[str], repo: str, is_an_agents: bool = False
 ) -> str:
     """`title` and `purpose` are the ticket's, and `accounts` what agents said of the work."""
-    ticket = [_line(text) for text in (title, purpose)]
-    subject, why = map(defused, ticket) if is_an_agents else ticket
+    subject, why = _line(title), _line(purpose)
     said = (part for text in accounts for part in re.split(r"\n\s*\n", text)[:_PARAGRAPHS])
-    paragraphs = dict.fromkeys(filter(None, (why, *(defused(_line(part)) for part in said))))
-    return "\n\n".join((subject, *map(_wrapped, paragraphs), f"Ticket: {repo}"))
+    opening = _agents(why) if is_an_agents else _wrapped(why)
+    paragraphs = dict.fromkeys(filter(None, (opening, *(_agents(_line(part)) for part in said))))
+    return "\n\n".join((defused(subject) if is_an_agents else subject, *paragraphs, TRAILER + repo))
 
 
 def defused(line: str) -> str:
@@ -39,8 +40,12 @@ def _line(text: str) -> str:
     return brief(unstyled(text).replace("\ufffd", " "), _PARAGRAPH_CHARS)
 
 
+def _agents(line: str) -> str:
+    """No line may start like a trailer, or like a subject that release tools read."""
+    return re.sub(r"(?m)^([\w-]+(?:\(.*?\))?!?) ?:(?!//)", r"\1,", _wrapped(defused(line)))
+
+
 def _wrapped(line: str) -> str:
-    """No line may start like a trailer, a comment or a patch."""
+    """No line may start like a comment or a patch."""
     text = fill(line, _WIDTH, break_long_words=False, break_on_hyphens=False)
-    text = re.sub(r"(?m)^([\w-]+) ?:(?!//)", r"\1,", text)
     return re.sub(r"(?m)^(?=#|---|diff -)", " ", text)

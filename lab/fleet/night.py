@@ -65,7 +65,7 @@ def _follow(
         return False
     if not drift:
         return False
-    if not updates and (drift.outside or any(member.error for member in members.values())):
+    if not (updates or drift.is_followed(members, bool(intake.unmerged))):
         audience.note(drift.warning(again))
         return False
     update(members, drift)

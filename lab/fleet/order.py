@@ -56,7 +56,12 @@ def _rank(member: Member) -> tuple[bool, float, bool, str]:
 
 
 def _unmerged_needs(member: Member, fleet: Mapping[str, Member]) -> list[str]:
-    return [id for id in member.terms.needs if id not in fleet or not fleet[id].merged]
+    return [id for id in member.terms.needs if id not in fleet or not _is_settled(fleet[id])]
+
+
+def _is_settled(need: Member) -> bool:
+    """A person who withdraws a ticket that an update sent back has done its work in their way."""
+    return need.merged or bool(need.withdrawn and need.merges)
 
 
 def _may_conflict(one: Member, other: Member) -> bool:

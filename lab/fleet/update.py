@@ -85,20 +85,31 @@ def _own_part(
     has_nothing = state.commit == base and not branch.frozen_of(member)
     if has_nothing and position.standing == Standing.READY:  # so the new base is judged first
         return {"cycle": position.cycle, "opens": state.plans.graph.first}
-    if any(other.id in back for other in branch.merged_in(fleet, base)):
-        return {}  # it may build on work that the pin lacks
-    return _carried(member, branch, base, pin)
+    under = {other.id for other in branch.merged_in(fleet, base)}
+    moved = _with_merges(branch, pin, [fleet[id] for id in back if id in under])
+    return _carried(member, branch, base, moved) if moved else {}
 
 
-def _carried(member: Member, branch: Branch, base: str, pin: str) -> dict[str, Any]:
-    """Its tests and its work so far, on the new pin. Nothing if they conflict with it."""
+def _with_merges(branch: Branch, base: str, members: list[Member]) -> str | None:
+    """`base` with their work, which a ticket may build on. None if some of it conflicts."""
+    for member in members:
+        merge = str(member.merges[-1].commit)
+        tree, conflicts = carry(branch.git, f"{merge}^", merge, base)
+        if conflicts:
+            return None
+        base = branch.commit(tree, f"{member.state.repo}: carry to a new base", base, f"{merge}^2")
+    return base
+
+
+def _carried(member: Member, branch: Branch, base: str, onto: str) -> dict[str, Any]:
+    """Its tests and its work so far, on a new base. Nothing if they conflict with it."""
     repo, frozen = member.state.repo, branch.frozen_of(member)
-    moved = [pin]
+    moved = [onto]
     for commit in filter(None, (frozen, member.state.commit)):
-        tree, conflicts = carry(branch.git, base, commit, pin)
+        tree, conflicts = carry(branch.git, base, commit, onto)
         if conflicts:
             return {}
         moved.append(branch.commit(tree, f"{repo}: carry to a new base", moved[-1]))
     keep_reachable(branch.clone, repo, f"update-{moved[-1]}", moved[-1])
-    facts = member.moved_facts(base, pin) | ({"frozen": moved[1]} if frozen else {})
+    facts = member.moved_facts(base, onto) | ({"frozen": moved[1]} if frozen else {})
     return {"next_commit": moved[-1], "facts": facts}

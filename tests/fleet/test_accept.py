@@ -53,6 +53,10 @@ def test_one_ticket_with_existing_tests_and_setup_goes_from_a_plain_folder_into_
     assert done.json["follow_ups"] == ["follow-ups/a/a-more.md"]
 
     assert "-into DIR" in world.cli("accept", "a").err
-    assert world.cli("accept", "a", "-into", fleet.source, "-as", "try/a").code == 0
+    assert world.cli("accept", "a", "-into", fleet.source, "-as", "HEAD").code == 2
+    me = {"EMAIL": "pat@example.invalid", "GIT_AUTHOR_NAME": "Pat", "GIT_COMMITTER_NAME": "Pat"}
+    done = world.cli("accept", "a", "-into", fleet.source, "-as", "try/a", env=me)
+    assert (done.code, "lacked the fleet's base" in done.out) == (0, True), done
     assert world.git(fleet.source, "show", "try/a:a.txt") == "1"
+    assert world.git(fleet.source, "log", "-1", "--format=%ae", "try/a") == me["EMAIL"]
     assert 'no fleet "b"' in world.cli("accept", "b").err

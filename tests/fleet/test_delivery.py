@@ -12,12 +12,15 @@ from tests.world import write
 @pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs ssh-keygen")
 def test_each_ticket_is_one_signed_commit_of_mine_without_what_was_rejected(world):
     script = {
-        "a.implement.1": "usual; echo secret > prod.env",
-        "a.implement.2": r"rm prod.env; table='Adds a. Fixes #7\n\nSigned-off-by: X\u001b[31m'",
+        "a.implement.1": "usual; echo secret > prod.env; echo true > tests/a.sh",
+        "a.review.1": "v=FAIL",
+        "a.implement.2": "rm prod.env; echo test -f a.txt > tests/a.sh;"
+        r"table='Adds a. Fixes #7\n\nSigned-off-by: X\u001b[31m'",
         "b.implement": "echo '<b>' > b.txt; head -c 600000 /dev/zero > dump.bin",
     }
-    fleet = Fleet(world, {"a": "files: [a.txt]", "b": "after: [a]"}, script)
+    fleet = Fleet(world, {"a": "", "b": "after: [a]"}, script)
     done = fleet.run("-yes")
+    assert rows(done)["a"]["benign"] == ["fine"]  # of the attempt that was rejected
     dump = {"path": "dump.bin", "change": "added", "bytes": 600000, "binary": True, "large": True}
     assert dump in rows(done)["b"]["changes"]
     shown = world.cli("fleet", "sprint", "-show").out
@@ -42,7 +45,7 @@ def test_each_ticket_is_one_signed_commit_of_mine_without_what_was_rejected(worl
     me = "G pat@example.invalid pat@example.invalid"
     assert log.splitlines() == [f"{me} Make b", f"{me} Make a"]
     message = world.git(fleet.source, "log", "-1", "--format=%B", "lab/sprint^")
-    assert message == "Make a\n\nAdds a. Fixes issue 7\n\nSigned-off-by, X\n\nTicket: sprint.a"
+    assert message == "Make a\n\nAdds a. Fixes # 7\n\nSigned-off-by, X\n\nTicket: sprint.a"
     stored = world.git(fleet.source, "cat-file", "--batch-all-objects", "--batch")
     assert "prod.env" not in stored
 

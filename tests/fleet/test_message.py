@@ -14,8 +14,11 @@ def body(account):
 @pytest.mark.parametrize(
     ("account", "written"),
     [
-        ("Fixes #12, closes pat/kv#3.", "Fixes issue 12, closes pat/kv issue 3."),
-        ("Resolves: GH-7 and issue #8", "Resolves, issue 7 and issue 8"),
+        ("Fixes #12, closes pat/kv#3.", "Fixes # 12, closes pat/kv# 3."),
+        ("Fixes ENG-12 in UTF-8", "Fixes ENG 12 in UTF-8"),
+        ("Ask @pat, at x@x.invalid, of `@cache`", "Ask @ pat, at x@x.invalid, of `@cache`"),
+        ("feat(api)!: drop it", "feat(api)!, drop it"),
+        ("Resolves: GH-7 and issue #8", "Resolves, GH 7 and issue # 8"),
         ("closes https://forge.invalid/a/b/issues/9", "closes issue 9"),
         ("Done.\n\nCo-authored-by: X <x@x.invalid>", "Done.\n\nCo-authored-by, X <x@x.invalid>"),
         ("a\nSigned-off-by:Y\nTicket: f.b", "a Signed-off-by,Y Ticket: f.b"),
@@ -37,8 +40,9 @@ def test_no_wrapped_line_becomes_a_trailer_and_a_long_account_is_cut():
 
 
 def test_a_persons_ticket_is_quoted_as_it_is_and_a_reviewers_follow_up_is_not():
-    assert commit_message("Fix #1", "See #2.", [""], "f.a") == "Fix #1\n\nSee #2.\n\nTicket: f.a"
-    assert "#" not in commit_message("Fix #1", "See #2.", [], "f.a", is_an_agents=True)
+    ticket = "Fix #1", "Fixes: #2", [""], "f.a"
+    assert commit_message(*ticket) == "Fix #1\n\nFixes: #2\n\nTicket: f.a"
+    assert commit_message(*ticket, is_an_agents=True) == "Fix # 1\n\nFixes, # 2\n\nTicket: f.a"
 
 
 def test_a_tickets_purpose_is_its_first_paragraph_of_prose(tmp_path):

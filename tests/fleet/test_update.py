@@ -76,3 +76,30 @@ def test_work_under_way_is_carried_to_the_new_head_though_the_update_was_cut_sho
     assert [[d["pin"] for d in fleet.decisions(id)[1:]] for id in "ab"] == [[head], [head]]
     assert fleet.merged_files() == ["a.txt", "half.txt", "keep.txt", "new.txt", "tests/a.sh"]
     assert fleet.launches("a").count("specify") == 1
+
+
+def test_a_parked_ticket_gets_the_mended_head_with_the_work_that_it_builds_on(world):
+    script = {"b.implement": f"test -f mended -a -f a.txt && usual || {PARK}"}
+    fleet = Fleet(world, {"a": "", "b": "after: [a]"}, script)
+    assert fleet.run("-yes").code == 4
+    world.commit(fleet.source, {"mended": ""})
+    assert fleet.run("-update").code == 4
+    assert world.cli("resume", "sprint.b", "-why", "main is mended").code == 0
+    assert (fleet.run().code, world.cli("accept", "sprint").code) == (5, 0)
+    assert subjects(world, fleet) == ["Make a", "Make b"]
+
+
+def test_a_squash_with_a_fix_up_is_known_by_its_trailer_and_comes_back_if_it_is_undone(world):
+    script = {"b.specify": PARK, "a.implement.2": "true"}
+    fleet = Fleet(world, {"a": "", "b": ""}, script)
+    assert (fleet.run("-yes").code, world.cli("accept", "sprint").code) == (4, 0)
+    world.git(fleet.source, "merge", "--squash", "lab/sprint")
+    world.commit(fleet.source, {"a.txt": "reviewed\n"}, "Sprint\n\n    Ticket: sprint.a")
+    assert "follows it" in fleet.run().err
+    assert "It is without b." in world.cli("accept", "sprint").out
+
+    # With neither the trailer nor the same change, an agent may find that nothing is left to do.
+    world.git(fleet.source, "commit", "--amend", "-m", "Sprint")
+    assert "The gates have not seen a" in fleet.run().err
+    assert rows(fleet.run("-update"))["a"]["happened"] == "PASS; merge conflict; PASS"
+    assert fleet.git("show", "lab/sprint:a.txt") == "reviewed"

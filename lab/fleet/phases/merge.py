@@ -106,7 +106,9 @@ def _conflict(phase: TicketPhase, tip: str, blessed: str, conflicts: list[str]) 
     parts = (
         f"The work passed, but conflicts with what was merged since, in {phase.named(conflicts)}. "
         f"The checkout is now {phase.branch.name} at {tip[:12]} with the frozen tests, and without "
-        "that work. Do it again, and keep what the others did.",
+        "that work. Do it again, and keep what the others did."
+        + " If the checkout has it in another form, change nothing."
+        * bool(phase.member.merges),
         _earlier(phase, "The earlier work", phase.frozen(), blessed),
     )
     return _onto(phase, tip, phase.say("CONFLICT", "\n\n".join(parts), carried))

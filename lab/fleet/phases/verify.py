@@ -46,8 +46,9 @@ def _verdict(phase: TicketPhase) -> Verdict | Blocked:
         head = phase.put_back(strays, frozen, "put back what is outside the ticket's files")
         notes.append(f"The lab put back what an earlier attempt left in {phase.named(strays)}.")
     needs_no_test = phase.member.needs_no_test
-    # Where the ticket is only about tests, `specify` has done all of it.
-    if len(strays) == len(changed) and not (needs_no_test and branch.changed(base, frozen)):
+    # `specify` does all of a ticket about tests, and a new pin may hold one that was merged before.
+    may_be_done = (needs_no_test and branch.changed(base, frozen)) or phase.member.merges
+    if len(strays) == len(changed) and not may_be_done:
         table = f"implement changed nothing: the work is as it was frozen, at {frozen[:12]}."
         return phase.say("NO-OP", table, head)
     if judge := _unanswered(phase, head):
