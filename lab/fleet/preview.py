@@ -1,5 +1,6 @@
 """What a run would do: for `-show`, and for the person who is asked to consent."""
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import combinations
@@ -20,6 +21,7 @@ from lab.formats import LabError, brief, counted
 from lab.gates.project import read_gates
 from lab.gates.ticket.reader import Ticket
 from lab.store.files import shown
+from lab.store.settings import Settings
 from lab.turn.invocation import as_flags
 from lab.views.fleet import FleetRow, TicketRow
 
@@ -60,9 +62,9 @@ def preview_row(intake: Intake, standing: Standing, again: str, updates: bool) -
         drift = drift_of(members, intake.repository) if members else None
     if drift and updates and not intake.pending:
         row = row._replace(standing=Standing.READY, next=f"{again} -update")
-    if drift and (updates or (intake.unmerged and not drift.outside)):
+    if drift and (updates or drift.is_followed(members, bool(intake.unmerged))):
         row = row._replace(notes=[*row.notes, drift.following("will follow")])
-    elif drift and drift.outside:
+    elif drift and (drift.outside or intake.unmerged):
         row = row._replace(notes=[*row.notes, drift.warning(again)])
     return with_files(row, members)
 
@@ -131,6 +133,13 @@ def _understood(ticket: Ticket) -> Understood:
     )
 
 
+def _variables(settings: Settings) -> list[str]:
+    """Names alone, since a value may hold a password."""
+    names = dict.fromkeys((*settings.env, *settings.pass_env))
+    valued = {*settings.env, *os.environ}
+    return [name if name in valued else f"{name} (not set in this shell)" for name in names]
+
+
 def _project_lines(ahead: Outlook) -> Iterator[str]:
     origin = ahead.project_gates_from
     if ahead.project_gates:
@@ -181,6 +190,8 @@ def preview_text(intake: Intake, ahead: Outlook) -> str:
             lines.append(f"  These take turns where their files overlap: {ids}")
     if intake.settings.setup:
         lines.append(f"Setup: {join(intake.settings.setup)}")
+    if variables := _variables(intake.settings):
+        lines.append(f"Variables: {', '.join(variables)}")
     lines += _project_lines(ahead)
     for id, understood in ahead.understood.items():
         lines += _ticket_lines(id, understood)

@@ -8,8 +8,8 @@ from tests.world import write
 
 
 def test_show_and_a_run_without_consent_write_nothing(world):
-    ladder = "models: {implement: [small, large]}"
-    fleet = Fleet(world, {"a": "", "b": "after: [a]", "c": ""}, settings=ladder)
+    settings = "models: {implement: [small, large]}\nenv: {MODE: test}\npass_env: [DB, LANG]"
+    fleet = Fleet(world, {"a": "", "b": "after: [a]", "c": ""}, settings=settings)
     before = snapshot(world.root)
     shown, asked = fleet.run("-show", "-yes"), fleet.run(input="y\n")
     text = world.cli("fleet", "sprint", "-repo", fleet.source, "-show")
@@ -19,6 +19,7 @@ def test_show_and_a_run_without_consent_write_nothing(world):
     assert asked.json["next"] == f"sense-lab fleet sprint -repo {fleet.source} -yes"
     for words in ("Wave 2: b", "Agent: mine", "implement: small, large", "At most 540 launches"):
         assert words in text.out
+    assert "Variables: MODE, DB (not set in this shell), LANG\n" in text.out
     assert snapshot(world.root) == before
 
 
