@@ -137,7 +137,7 @@ def _table(rows: list[BoardRow], width: int) -> list[str]:
 def _to_type(needy: list[Entry], width: int) -> Iterator[str]:
     for repo, state in needy:
         if isinstance(state, LabError):
-            yield plain(f"{repo}: {state}")  # unwrapped, since its remedy may be a command
+            yield from _wrapped(f"{repo}: {state}", width)
         else:
             yield from _continued(next_command(state), width)
 
