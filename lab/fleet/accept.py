@@ -79,8 +79,9 @@ def _accept(lab: Lab, fleet: Mapping[str, Member], into: Path | None, name: str 
             last = member.decided(ACCEPT)
             facts = {"commit": accepted.commit, "branch": accepted.branch}
             if not (member.accepted and last and facts.items() <= last.data.items()):
-                why = f"as {accepted.branch} at {accepted.commit[:12]}."
-                decide(member.state, ACCEPT, why, **facts, pin=branch.pin, own=owns.get(member.id))
+                own = owns.get(member.id)
+                why = f"into {accepted.branch}, {f'as {own[:12]}' if own else 'with no change'}."
+                decide(member.state, ACCEPT, why, **facts, pin=branch.pin, own=own)
             release(checkout_of(member.state))
     return accepted
 

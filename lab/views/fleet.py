@@ -83,7 +83,9 @@ class FleetRow(NamedTuple):
         if flaky:
             lines.append(f"Flaky, and not charged: {_some(flaky)}")
         if excused:
-            lines.append(f"Excused, as they did not pass before the work: {_some(excused)}")
+            lines.append(
+                f"Excused, as they failed or were skipped before the work: {_some(excused)}"
+            )
         return lines
 
 
