@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from lab.core.redact import redact
 from lab.fleet.branch import branch_for
 from lab.fleet.drift import drift_of
 from lab.fleet.member import Member, fleets_of
@@ -14,6 +15,7 @@ from lab.git.command import Git
 from lab.git.objects import SUBMODULE, Blob, read_blobs
 from lab.git.source import Source
 from lab.store.state import State
+from lab.turn.leaks import secrets_of
 from lab.views.fleet import LARGE_BYTES, FileRow, FleetRow
 
 _CHANGES = {"A": "added", "D": "removed"}
@@ -54,7 +56,9 @@ def diffs(states: Iterable[State]) -> dict[str, str]:
         with suppress(LabError):  # only runs/ was copied
             flags = ("-c", f"core.bigFileThreshold={LARGE_BYTES}", "diff-tree", "-r", "-p", "-M")
             done = branch_for(member).git.run(*flags, *_ends(member))
-            found[member.state.repo] = done.stdout.decode(errors="replace")
+            used = {(a.agent, a.model) for a in member.state.history.attempts if a.agent}
+            secrets = [secret for each in used for secret in secrets_of(member.state, *each)]
+            found[member.state.repo] = redact(done.stdout.decode(errors="replace"), secrets)
     return found
 
 

@@ -1,6 +1,5 @@
 """Launching a job for real: a clean checkout, then the agent or the plan's command."""
 
-import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
@@ -13,7 +12,7 @@ from lab.agents.call import call_agent, furnish_home
 from lab.agents.confinement import absent_sandbox, confinement
 from lab.agents.kind import Call
 from lab.agents.monitor import Progress, Watch, last_lines, monitor_of
-from lab.agents.settings import agent_named, read_agents
+from lab.agents.settings import agent_named
 from lab.core.cost import FREE, Usage, price_of, total
 from lab.core.ending import Ending, Run, never_started
 from lab.core.plan import PROMPT, SETUP_LOG, STDERR, STDOUT, USAGE
@@ -41,20 +40,19 @@ from lab.process.space import DiskFullError, complaints, lack_of_space, require_
 from lab.process.supervisor import supervise
 from lab.store.files import remove, scrub
 from lab.store.inflight import InFlight
-from lab.store.job import Job, agent_for
+from lab.store.job import Job
 from lab.store.plansets import set_folder
 from lab.store.protocol import UsageLog
 from lab.store.state import State
 from lab.turn import caches
 from lab.turn.held_out import out_of_sight, set_aside
-from lab.turn.leaks import purge
+from lab.turn.leaks import purge, secrets_of
 from lab.turn.progress import NOTE, noted_setup
 from lab.turn.request import require_fit
-from lab.turn.setup import home_of, left_by_setup, prepare, release, setup_of
+from lab.turn.setup import end_of_setup, home_of, left_by_setup, prepare, release, setup_of
 
 View = Callable[[Job], AbstractContextManager[Watch | None]]
 _REASON_WIDTH = 1000
-_COARSE = 1.0  # by so much, a file system's clock may be behind
 
 
 class Launcher:
@@ -83,7 +81,6 @@ class Launcher:
             if failure:
                 return never_started(failure)
             start = _run_command if job.plan.run else _run_agent
-            began = time.time()
             try:
                 run = start(job, Path(scratch), watch)
             except signals.Interrupted:
@@ -91,7 +88,7 @@ class Launcher:
             except LabError as error:  # its HOME could not be made
                 return never_started(str(error))
         if not _is_the_labs(job.plan.run):
-            run = _purged(job.state, run, began)
+            run = _purged(job.state, run)
         return run._replace(usage=FREE) if run.ending.how == "unstartable" else run
 
     def hold_out(self, job: Job, paths: Sequence[str]) -> list[str]:
@@ -123,9 +120,7 @@ class Launcher:
             remove(inflight.scratch)
         cut, prices = inflight.attempt, state.settings.prices
         folder = state.tree / cut.folder
-        agent = state.settings.section(read_agents).get(cut.agent or agent_for(state))
-        secrets = access_of(agent, cut.model).secrets if agent else ()
-        secrets += variables_of(state.settings).secrets
+        secrets = secrets_of(state, cut.agent, cut.model)
         scrub(folder, secrets)
         if cut.by_command:
             usage = _spent(UsageLog(folder / USAGE, price_of(prices, cut.model)), bool(cut.agent))
@@ -133,13 +128,13 @@ class Launcher:
             monitor = monitor_of(cut.agent or "", folder)
             monitor.catch_up(last=True)
             usage = monitor.spent(folder / USAGE, prices, cut.model)
-        return _purged(state, Run(Ending("interrupted"), usage, secrets=secrets), 0)
+        return _purged(state, Run(Ending("interrupted"), usage, secrets=secrets))
 
 
-def _purged(state: State, run: Run, began: float) -> Run:
+def _purged(state: State, run: Run) -> Run:
     checkout = checkout_of(state)
     try:
-        leaked = purge(checkout, state.commit or "HEAD", run.secrets, began - _COARSE)
+        leaked = purge(checkout, state.commit or "HEAD", run.secrets, end_of_setup(checkout))
     except (LabError, OSError) as error:  # what cannot be searched must not be committed
         release(checkout)
         why = f"its checkout could not be searched for credentials: {error}"

@@ -7,20 +7,32 @@ import os
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
+from lab.agents.access import access_of
+from lab.agents.settings import read_agents
 from lab.core.redact import is_rare, is_url_login, redact, spellings
 from lab.git.checkout import Checkout, blank_checkout, is_real_folder
 from lab.git.edits import edited
 from lab.git.revision import Revision
+from lab.process.environment import variables_of
 from lab.store.files import CHUNK, fault, open_up, remove
+from lab.store.job import agent_for
+from lab.store.state import State
 
 # A shorter value that the project already holds, such as a region's name, is its own to use.
 _UNMISTAKABLE = 16
+_WIDE = ("utf-16-le", "utf-16-be")
 
 
-def purge(checkout: Checkout, parent: str, secrets: Sequence[str], since: float) -> list[str]:
+def secrets_of(state: State, agent: str | None, model: str | None) -> tuple[str, ...]:
+    """What a launch from this shell would have masked."""
+    found = state.settings.section(read_agents).get(agent or agent_for(state))
+    return (access_of(found, model).secrets if found else ()) + variables_of(state.settings).secrets
+
+
+def purge(checkout: Checkout, parent: str, secrets: Sequence[str], since: int) -> list[str]:
     """Undo each change to `parent` that adds one of `secrets`, and name its path.
 
-    A file that no commit would take is just removed, if it was written after `since`.
+    A file that no commit would take is just removed, unless `setup` wrote it, before `since`.
     """
     values = list(filter(_is_telling, spellings(secrets)))
     top, before = checkout.folder, Revision(checkout.git, parent)
@@ -36,7 +48,7 @@ def purge(checkout: Checkout, parent: str, secrets: Sequence[str], since: float)
         remove(top / ".git")  # the agent's own commits may hold it
     taken = {top / name for name in (*before.blobs, *changed)}
     for path in set(files) - taken:
-        if not fault(path) and path.stat().st_ctime >= since and _within(path, values):
+        if not fault(path) and path.stat().st_mtime_ns > since and _within(path, values):
             remove(path)
     return sorted(redact(name, secrets) for name in leaked)
 
@@ -101,10 +113,13 @@ def _held(top: Path, name: str, values: Collection[str]) -> set[str]:
 def _within(path: Path, values: Collection[str]) -> set[str]:
     if fault(path):
         return set()
-    found, tail, overlap = set(), b"", max(len(os.fsencode(value)) for value in values)
+    # git turns a file with a `working-tree-encoding` into UTF-8.
+    forms = {v.encode(code, "surrogatepass"): v for v in values for code in _WIDE}
+    forms |= {os.fsencode(value): value for value in values}
+    found, tail, overlap = set(), b"", max(map(len, forms))
     with path.open("rb") as file:
         while chunk := file.read(CHUNK):
             data = tail + chunk
-            found |= {value for value in values if os.fsencode(value) in data}
+            found |= {value for form, value in forms.items() if form in data}
             tail = data[-overlap:]
     return found

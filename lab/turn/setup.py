@@ -142,6 +142,11 @@ def left_by_setup(checkout: Checkout) -> list[str]:
     return list(read_json(_note(checkout)).get("left", []))
 
 
+def end_of_setup(checkout: Checkout) -> int:
+    """In nanoseconds by the file system's own clock. 0 if it has not run there."""
+    return note.stat().st_mtime_ns if (note := _note(checkout)).exists() else 0
+
+
 def prepare(
     state: State, setup: Setup, log: Path, is_wanted: bool, tick: Tick | None = None
 ) -> str | None:

@@ -17,6 +17,7 @@ FILES = {".gitignore": "build\n", "deploy.ini": f"{KEY}\n{REGION}\n", "a.txt": "
         ("mv deploy.ini moved.ini", [], ["moved.ini"]),
         (f"echo {REGION} > a.txt", [], ["deploy.ini"]),
         (f"echo {KEY} >> a.txt; cp a.txt 'b c'", ["a.txt", "b c"], ["deploy.ini"]),
+        (f"echo {KEY} | iconv -t UTF-16 > wide", ["wide"], ["deploy.ini"]),
         (f"git init -q sub; echo {KEY} > sub/x", ["sub/x"], ["deploy.ini"]),
         (f"ln -s {KEY} link; touch {KEY}.txt", ["[redacted].txt", "link"], ["deploy.ini"]),
         (f"mkdir build; echo {KEY} > build/x", [], ["deploy.ini"]),
@@ -54,3 +55,14 @@ def test_the_change_is_rejected_by_its_path_and_the_next_keeps_the_source_as_it_
     commit = world.records()[-1]["commit"]
     assert world.git(clone, "ls-tree", "--name-only", commit).split() == sorted(FILES)
     assert world.git(clone, "show", f"{commit}:deploy.ini") == f"{FILES['deploy.ini']}more"
+
+
+def test_an_ignored_file_to_which_setup_wrote_a_value_is_there_for_the_next_agent(world):
+    toy = Toy(world, 'cat build/url >> "$MARKS/seen"; behave')
+    world.commit(toy.source, {".gitignore": "build\n"})
+    setup = "setup: [sh, -c, 'mkdir build; echo $DB > build/url']\npass_env: [DB]\n"
+    with open(world.lab / "lab.yaml", "a") as settings:
+        settings.write(f"\n{setup}")
+    url = f"pg://me:{KEY}@host/db"
+    assert toy.turn("-until", env={"DB": url}).code == 5
+    assert toy.marked("seen").split()[:2] == [url, url]
