@@ -8,6 +8,7 @@ RECORD_BYTES = 64 * MIB  # JSON escapes can make a verdict's table six times lon
 TABLE_CHARS = 24_000  # of a table, wherever it is quoted
 USAGE_BYTES = 16 * MIB
 JUNIT_BYTES = 32 * MIB  # all the files of one report together
+JUNIT_ELEMENTS = 500_000  # in one file
 YAML_CHARS = MIB // 4
 YAML_VALUES = 50_000  # with every alias expanded
 NESTING = 64

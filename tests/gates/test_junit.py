@@ -39,10 +39,12 @@ def test_the_path_is_given_as_a_placeholder_a_variable_or_the_last_argument(proj
         ("<testsuites/>", WRITE, "no test was collected"),
         ("<testsuite>", WRITE, "is not XML"),
         ("<testsuite>" * 2000 + "</testsuite>" * 2000, WRITE, "past the limit of 64 levels"),
+        (f"<a>{'<b/>' * 500_000}</a>", WRITE, "over 500,000 elements"),
+        ('<!DOCTYPE a [<!ENTITY e "x">]><a>&e;</a>', WRITE, "has a DOCTYPE"),
         (GOOD, "G1 [T1:junit] `truncate -s 33M {junit}`", "over the limit of 33,554,432"),
         (GOOD, "G1 [T1:junit] `cp report.xml {junit}; false`", "exited with status 1"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_junit_is_red_unless_the_report_and_the_status_are_green(project, xml, ticket, said):
     report = project({"report.xml": xml}).verify(ticket)

@@ -62,13 +62,21 @@ def junit(site: Site, arguments: Sequence[str]) -> Outcome:
     return finished(ran, Results(worst(tests), worst(files)))
 
 
-class _Shallow(TreeBuilder):
-    """Builds a report's tree, and stops at one that is nested too deep."""
+class _Bounded(TreeBuilder):
+    """Builds a report's tree, and stops at one that would take too much memory or stack."""
 
-    depth = 0
+    depth = elements = 0
+
+    def doctype(self, *_: object) -> None:
+        raise LabError("its report has a DOCTYPE, which could expand without limit. Leave it out")
 
     def start(self, tag: str, attributes: dict[str, str], /) -> Element:
         self.depth += 1
+        self.elements += 1
+        if self.elements > limits.JUNIT_ELEMENTS:
+            raise LabError(
+                f"its report has over {limits.JUNIT_ELEMENTS:,} elements. Split the gate"
+            )
         if self.depth > limits.NESTING:
             raise LabError(
                 f"its report is nested past the limit of {limits.NESTING} levels. "
@@ -89,7 +97,7 @@ def _read(paths: Sequence[Path]) -> list[Element]:
             "Keep the tests' output out of it, or split the gate"
         )
     try:
-        return [fromstring(_text(path), XMLParser(target=_Shallow())) for path in paths]
+        return [fromstring(_text(path), XMLParser(target=_Bounded())) for path in paths]
     except ParseError as error:
         raise LabError(f"its report is not XML: {error}") from None
 
