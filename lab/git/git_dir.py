@@ -9,6 +9,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from lab.git.command import Git
 from lab.git.objects import object_format
 from lab.store.files import copy
 
@@ -31,6 +32,13 @@ def read_habit(path: Path) -> bytes:
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return b""
     return path.read_bytes()
+
+
+def global_file(theirs: Git, key: str, name: str) -> Path:
+    """The user's file of excludes or attributes: where `key` says, else in git's usual place."""
+    folder = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
+    named = theirs.ask("config", key)
+    return theirs.cwd / os.path.expanduser(f"{folder}/git/{name}" if named is None else named)
 
 
 def conversions_of(git_dir: Path) -> bytes:
@@ -85,8 +93,9 @@ def lend(clone: Path, git_dir: Path, commit: str, index: Path) -> None:
     write_git_dir(git_dir, commit, "work")
     _write(git_dir, "refs/heads/work", f"{commit}\n")
     objects = os.path.relpath(clone / "objects", git_dir / "objects")
-    if os.path.exists(f"{clone}/lfs"):  # git-lfs cannot follow a relative path
-        objects = f"{clone}/objects"
+    lenders = os.fsdecode(read_habit(clone / "objects/info/alternates")).splitlines()
+    if lenders or os.path.exists(f"{clone}/lfs"):  # git-lfs follows no chain, and no relative path
+        objects = "\n".join((f"{clone}/objects", *lenders))
     _write(git_dir, "objects/info/alternates", objects)
     copy_habits(clone, git_dir)
     # With its time, by which git tells whether a file may have changed since it was indexed.

@@ -7,7 +7,14 @@ from pathlib import Path
 
 from lab.git.command import Git
 from lab.git.filters import sealed_among
-from lab.git.git_dir import ATTRIBUTES, CONVERSIONS, EXCLUDES, GLOBAL_ATTRIBUTES, read_habit
+from lab.git.git_dir import (
+    ATTRIBUTES,
+    CONVERSIONS,
+    EXCLUDES,
+    GLOBAL_ATTRIBUTES,
+    global_file,
+    read_habit,
+)
 from lab.git.objects import nul_ended, read_tree
 from lab.git.worktree import LITTER
 from lab.store.files import replace
@@ -32,23 +39,18 @@ def sealed(clone: Path) -> set[str]:
 
 def habits_of(theirs: Git, is_local: bool = True) -> dict[str, bytes]:
     """The files, by their names in a git folder, that make it act like the user's."""
-    config = dict(theirs.config())
-
-    def global_file(key: str, name: str) -> bytes:
-        folder = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
-        return read_habit(theirs.cwd / os.path.expanduser(config.get(key, f"{folder}/git/{name}")))
-
     excludes = attributes = b""
     if is_local:
         places = theirs("rev-parse", "--git-path", EXCLUDES, "--git-path", ATTRIBUTES)
         excludes, attributes = (read_habit(theirs.cwd / place) for place in places.split("\n"))
-    ignored = global_file("core.excludesfile", "ignore"), excludes, LITTER.encode()
-    is_autocrlf = config.get("core.autocrlf", "").lower() not in _OFF
+    general = read_habit(global_file(theirs, "core.excludesFile", "ignore"))
+    ignored = general, excludes, LITTER.encode()
+    is_autocrlf = dict(theirs.config()).get("core.autocrlf", "").lower() not in _OFF
     return {
         # Of two patterns that match, the later wins.
         EXCLUDES: b"\n".join(part.removeprefix(BOM_UTF8) for part in ignored),
         ATTRIBUTES: attributes,
-        GLOBAL_ATTRIBUTES: global_file("core.attributesfile", "attributes"),
+        GLOBAL_ATTRIBUTES: read_habit(global_file(theirs, "core.attributesFile", "attributes")),
         CONVERSIONS: b"[core]\n\tautocrlf = input\n" if is_autocrlf else b"",
     }
 

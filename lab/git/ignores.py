@@ -9,6 +9,7 @@ from glob import escape
 from pathlib import Path
 
 from lab.git.command import Git
+from lab.git.git_dir import global_file, read_habit
 
 _EVERYTHING = ("*", "**", "/*", "/**", "/**/*", "*/", "/*/")
 
@@ -18,7 +19,7 @@ def rules_above(folder: Path, scratch: Git, has_tracked_files: bool) -> bytes:
     theirs = Git(folder, user_config=True)
     found = theirs.ask("rev-parse", "--show-toplevel")
     top = Path(found or "/")
-    general = _lines(_global_excludes(theirs, top))
+    general = _lines(global_file(theirs._replace(cwd=top), "core.excludesFile", "ignore"))
     if found:
         general += _lines(folder / theirs("rev-parse", "--git-path", "info/exclude"))
     sources = [(top if found else folder, general)]
@@ -73,17 +74,8 @@ def _is_ignored(folder: Path, top: Path, general: list[str], scratch: Git) -> bo
     return git.ask("check-ignore", "--no-index", f"./{folder.relative_to(top)}") is not None
 
 
-def _global_excludes(theirs: Git, top: Path) -> Path:
-    named = theirs.ask("config", "--path", "core.excludesFile")
-    if named is not None:
-        return top / named
-    return Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git/ignore")
-
-
 def _lines(file: Path) -> list[str]:
-    if not (os.path.isfile(file) and os.access(file, os.R_OK)):
-        return []
-    text = os.fsdecode(file.read_bytes().removeprefix(BOM_UTF8))
+    text = os.fsdecode(read_habit(file).removeprefix(BOM_UTF8))
     return text.replace("\r\n", "\n").split("\n")
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lab.git.checkout import reset, sweep
+from lab.git.checkout import Checkout, reset, sweep
 from lab.git.dropped import ignored_work
 from lab.git.edits import edited
 from lab.git.export import export
@@ -145,3 +145,12 @@ def test_a_scratch_copy_of_the_base_has_tags_and_lfs_content(world):
     write(world.root, {"ticket.md": "# Change it\n"})
     world.cli("verify", "-project", world.root / "ticket.md", cwd=source)
     assert "v1\nlarge\n" in (world.root / "seen").read_text()
+
+
+@needs("git-lfs")
+def test_git_lfs_works_in_a_checkout_of_a_borrowed_repository(world):
+    world.git(world.home, "lfs", "install", "--skip-repo")
+    work = Work(world, world.repository(LARGE))
+    borrow(work.checkout.git, world.root / "borrowed")
+    reset(Checkout(world.root / "borrowed", world.root / "room", world.tmp / "index"), work.pin)
+    assert world.git(world.root / "room", "lfs", "ls-files").endswith("* a.bin")

@@ -10,12 +10,12 @@ from lab.git.lfs import pointer
 from lab.git.source import Source
 from lab.git.submodules import resolved
 from lab.store.lab import Lab
+from tests.git.rig import needs
 from tests.toy import Toy, contents
 from tests.world import write
 
 FILE_URLS = ("-c", "protocol.file.allow=always")
 HUB = "https://hub.invalid/"
-needs_lfs = pytest.mark.skipif(not shutil.which("git-lfs"), reason="needs git-lfs")
 
 
 class Cloning:
@@ -196,7 +196,7 @@ def large(world, files, name="demo"):
     return folder
 
 
-@needs_lfs
+@needs("git-lfs")
 def test_lfs_files_come_from_the_users_store_and_a_newer_commit_adds_its_own(world, clone):
     source = large(world, {"a.bin": "one"})
     add_submodule(world, source, large(world, {"b.bin": "two"}, "dep"), "dep")
@@ -210,7 +210,7 @@ def test_lfs_files_come_from_the_users_store_and_a_newer_commit_adds_its_own(wor
     assert contents(source) == before
 
 
-@needs_lfs
+@needs("git-lfs")
 def test_lfs_files_that_the_user_lacks_come_from_their_server_or_are_told(world, clone):
     upstream = large(world, {"a.bin": "one", "far/b, c.bin": "two"})
     world.git(world.root, "clone", "-q", "--no-checkout", f"file://{upstream}", "mine")
