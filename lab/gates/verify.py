@@ -51,7 +51,9 @@ def verify(
     check_ticket(
         ticket, named := settings.section(read_checks), bool(options.steps), options.project
     )
-    with opened(ticket, options, variables_of(settings)) as site:
+    # Without clean rooms and their caches, Go needs the user's own.
+    variables = variables_of(settings, *["GOMODCACHE"] * (not options.project))
+    with opened(ticket, options, variables) as site:
         work, steps = site.work, steps_file(ticket, options)
         path = os.path.relpath(steps, work.folder) if steps else None
         rungs = ticket_rungs(ticket, checks_with(named, options.settings_folder), path)

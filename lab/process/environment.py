@@ -28,7 +28,7 @@ _PASSED = {
 _LOCALE = ("ALL", "COLLATE", "CTYPE", "MESSAGES", "MONETARY", "NUMERIC", "TIME")
 _PASSED |= {f"LC_{category}" for category in _LOCALE}
 # Where the user's compilers are, and which they chose. With HOME thrown away, neither is found.
-_PASSED |= {"JAVA_HOME", "GOROOT", "GOMODCACHE", "DOTNET_ROOT", "GEM_HOME", "RUSTUP_TOOLCHAIN"}
+_PASSED |= {"JAVA_HOME", "GOROOT", "DOTNET_ROOT", "GEM_HOME", "RUSTUP_TOOLCHAIN"}
 _MANAGERS = {"RUSTUP_HOME": "~/.rustup", "ASDF_DATA_DIR": "~/.asdf", "VOLTA_HOME": "~/.volta"}
 _HANDED_ON = "LAB_PASSED"
 _PROJECTS_PROGRAMS = ((".venv", "bin"), ("node_modules", ".bin"))
@@ -59,9 +59,9 @@ class Variables(NamedTuple):
         return [*own, *(top / prefix / entry for entry in self.path)]
 
 
-def variables_of(settings: Settings) -> Variables:
+def variables_of(settings: Settings, *also_passed: str) -> Variables:
     """A variable that both name has the user's value, if it is set."""
-    values = settings.env | _passed(settings)
+    values = _from_user(also_passed) | settings.env | _passed(settings)
     entries = values.pop("PATH", "").split(os.pathsep)
     path = (expand_home(entry) for entry in entries if entry not in ("", "$PATH", "${PATH}"))
     return Variables(values, tuple(path))

@@ -108,6 +108,8 @@ def _env(node: Node) -> dict[str, str]:
                 f"${min(unexpanded)} would not be expanded. Write the value in full, "
                 f"or export {name} and list it under pass_env."
             )
+        if name == "PATH" and re.search(r"\$\{?PATH\}?:.", value):
+            place.complain("folders can only go in front of your PATH. Put $PATH last.")
         values[name] = value
     return values
 

@@ -40,6 +40,7 @@ def test_values_are_as_typed_and_a_passed_one_wins_if_it_is_set(monkeypatch):
         ("env: {sk-hunter2: x}", "not a variable's name"),
         ("env: {DB: '${DB}'}", "not be expanded"),
         ("env: {PATH: '$PWD/bin:$PATH'}", "PWD would not be expanded"),
+        ("env: {PATH: '$PATH:/opt/last'}", "only go in front"),
         ("env: {A: [1, 2]}", "one value"),
     ],
 )
