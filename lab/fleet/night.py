@@ -74,9 +74,9 @@ def _follow(
 
 
 def _lacks(intake: Intake, members: Mapping[str, Member]) -> list[str]:
-    """The submodules and LFS files that cannot be had. The user may have fetched them by now."""
+    """The submodules and LFS files that cannot be had. The user may have added them, or a tag."""
     branch = branch_for(next(iter(members.values())))
-    if intake.members and lacking(branch.clone, branch.pin):
-        with suppress(LabError):  # then they are still lacking
+    if intake.members and (intake.repository.local or lacking(branch.clone, branch.pin)):
+        with suppress(LabError):  # the clone stays as it was
             bring(intake.lab, intake.repository, branch.clone, branch.pin)
     return lacking(branch.clone, branch.pin)

@@ -6,27 +6,40 @@ import pytest
 
 from lab.fleet.phases.briefing import guides
 from tests.fleet.rig import PARK, Fleet, rows
+from tests.git.rig import needs
 from tests.world import write
 
+KEY = "made-up-key-0123456789"
 
-@pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs ssh-keygen")
+
+@needs("ssh-keygen")
 def test_each_ticket_is_one_signed_commit_of_mine_without_what_was_rejected(world):
     script = {
         "a.implement.1": "usual; echo secret > prod.env; echo true > tests/a.sh",
         "a.review.1": "v=FAIL",
         "a.implement.2": "rm prod.env; echo test -f a.txt > tests/a.sh;"
         r"table='Adds a. Fixes #7\n\nSigned-off-by: X\u001b[31m'",
-        "b.implement": "echo '<b>' > b.txt; head -c 600000 /dev/zero > dump.bin",
+        "b.implement": "echo '<b>' > b.txt; head -c 600000 /dev/zero > dump.bin;"
+        "echo 'b.txt -diff' > .gitattributes; echo more >> keep.txt",
     }
-    fleet = Fleet(world, {"a": "", "b": "after: [a]"}, script)
+    fleet = Fleet(
+        world,
+        {"a": "", "b": "after: [a]"},
+        script,
+        {"keep.txt": KEY},
+        agent="credentials: [MY_KEY]",
+    )
+    world.env["MY_KEY"] = KEY
     done = fleet.run("-yes")
+    assert "Anchor: git diff --text " in fleet.prompt("b", "review")
     assert rows(done)["a"]["benign"] == ["fine"]  # of the attempt that was rejected
     dump = {"path": "dump.bin", "change": "added", "bytes": 600000, "binary": True, "large": True}
     assert dump in rows(done)["b"]["changes"]
     shown = world.cli("fleet", "sprint", "-show").out
     assert "Look at these: dump.bin (large and binary, 600.0 kB)" in shown
     assert world.cli("page", "-out", "page.html").code == 0
-    assert "+&lt;b&gt;" in (world.lab / "page.html").read_text()
+    page = (world.lab / "page.html").read_text()
+    assert ("+&lt;b&gt;" in page, "[redacted]more" in page, KEY in page) == (True, True, False)
 
     assert "by sense-lab@localhost" in world.cli("accept", "sprint").out
     world.git(fleet.source, "branch", "-D", "lab/sprint")
@@ -100,7 +113,7 @@ def test_a_corrupt_record_stops_only_its_ticket_and_the_message_mends_it(world):
     assert fleet.run().code == 5
 
 
-def test_a_submodule_that_was_lacking_is_there_once_the_user_has_fetched_it(world):
+def test_a_submodule_and_a_tag_that_the_user_gets_later_are_there_on_the_next_run(world):
     fleet = Fleet(world, {"a": ""}, {"a.specify": f'ls dep >> "$OUT/seen"; {PARK}'})
     local = ("-c", "protocol.file.allow=always", "submodule")
     world.git(fleet.source, *local, "add", "-q", world.repository(name="dep"), "dep")
@@ -112,3 +125,5 @@ def test_a_submodule_that_was_lacking_is_there_once_the_user_has_fetched_it(worl
     world.git(fleet.source, *local, "update", "--init")
     assert world.cli("resume", "sprint.a", "-why", "It is fetched.").code == 0
     assert (fleet.run().json["notes"], (fleet.out / "seen").read_text()) == ([], "a.txt\n")
+    world.git(fleet.source, "tag", "v1")
+    assert (fleet.run().code, fleet.git("tag")) == (4, "v1")
