@@ -15,7 +15,7 @@ run: $(VENV)/.run
 
 # Without bytecode, every pytest that a test starts would rewrite and compile its plugins anew.
 test: lint
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n 3
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n 4 --dist worksteal
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
