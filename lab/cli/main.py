@@ -16,7 +16,11 @@ def main() -> NoReturn:
             signals.install()
             from lab.cli.dispatch import run
         signals.check()
-        code = run(sys.argv[1:])
+        try:
+            code = run(sys.argv[1:])
+        except Exception:
+            signals.check()  # a signal that cuts an import short can come out as another error
+            raise
         signals.ignore()
     except signals.Interrupted as stop:
         from lab.cli.output import note

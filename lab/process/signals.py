@@ -2,6 +2,7 @@
 
 import select
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,6 +10,7 @@ STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 _received: int | None = None
 _deferring = 0
+_was_dropped = False
 
 
 class Interrupted(BaseException):
@@ -22,14 +24,24 @@ def install() -> None:
         under_nohup = number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN
         if not under_nohup:
             signal.signal(number, _note)
+    sys.unraisablehook = _note_dropped
 
 
 def _note(number: int, _frame: object) -> None:
-    global _received
-    if _received is None:  # a second signal must not cut the clean-up short
-        _received = number
+    global _received, _was_dropped
+    if _received is None or _was_dropped:  # a second signal must not cut the clean-up short
+        _received, _was_dropped = number, False
         if not _deferring:
             raise Interrupted(number)
+
+
+def _note_dropped(dropped: "sys.UnraisableHookArgs") -> None:
+    """Python drops what a finaliser raises. The next `check`, or the next signal, raises it."""
+    global _was_dropped
+    if isinstance(dropped.exc_value, Interrupted):
+        _was_dropped = True
+    else:
+        sys.__unraisablehook__(dropped)
 
 
 def received() -> int | None:
@@ -38,7 +50,9 @@ def received() -> int | None:
 
 def check() -> None:
     """Raise the signal that was deferred, if there is one."""
+    global _was_dropped
     if _received is not None:
+        _was_dropped = False
         raise Interrupted(_received)
 
 

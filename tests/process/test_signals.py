@@ -1,0 +1,56 @@
+"""A signal can arrive where Python will not pass its exception on as it is."""
+
+import subprocess
+import sys
+
+import pytest
+
+PROGRAM = """\
+import signal
+from lab.cli import dispatch
+from lab.cli.main import main
+from lab.process import signals
+
+def stop(*_):
+    signal.raise_signal(signal.SIGTERM)
+
+class Field:
+    __set_name__ = stop
+
+class Garbage:
+    __del__ = stop
+
+def run(_):
+    {verb}
+    return 0
+
+dispatch.run = run
+main()
+"""
+
+
+def ending_of(verb):
+    program = [sys.executable, "-c", PROGRAM.format(verb=verb)]
+    return subprocess.run(program, capture_output=True, text=True, check=False)
+
+
+@pytest.mark.parametrize(
+    "verb",
+    [
+        pytest.param("type('Late', (), {'field': Field()})", id="while a class is defined"),
+        pytest.param("Garbage(); signals.check()", id="in a finaliser"),
+        pytest.param("Garbage(); stop()", id="in a finaliser, and then again"),
+    ],
+)
+def test_a_signal_stops_the_lab_with_its_code_and_one_line(verb):
+    ended = ending_of(verb)
+    assert ended.returncode == 143
+    assert ended.stderr.startswith("Interrupted by SIGTERM.")
+    assert len(ended.stderr.splitlines()) == 1
+
+
+def test_a_fault_without_a_signal_is_not_hidden():
+    ended = ending_of("Garbage.__del__ = lambda _: [][0]; Garbage(); 1 / 0")
+    assert ended.returncode == 1
+    assert "IndexError" in ended.stderr
+    assert "ZeroDivisionError" in ended.stderr
