@@ -29,11 +29,6 @@ main()
 """
 
 
-def ending_of(verb):
-    program = [sys.executable, "-c", PROGRAM.format(verb=verb)]
-    return subprocess.run(program, capture_output=True, text=True, check=False)
-
-
 @pytest.mark.parametrize(
     "verb",
     [
@@ -42,15 +37,18 @@ def ending_of(verb):
         pytest.param("Garbage(); stop()", id="in a finaliser, and then again"),
     ],
 )
-def test_a_signal_stops_the_lab_with_its_code_and_one_line(verb):
-    ended = ending_of(verb)
-    assert ended.returncode == 143
-    assert ended.stderr.startswith("Interrupted by SIGTERM.")
-    assert len(ended.stderr.splitlines()) == 1
+def test_a_signal_stops_the_lab_with_its_code_and_one_line(world, verb):
+    ended = world.run(sys.executable, "-c", PROGRAM.format(verb=verb))
+    assert ended.code == 143
+    assert ended.err.startswith("Interrupted by SIGTERM.")
+    assert len(ended.err.splitlines()) == 1
 
 
-def test_a_fault_without_a_signal_is_not_hidden():
-    ended = ending_of("Garbage.__del__ = lambda _: [][0]; Garbage(); 1 / 0")
+def test_a_fault_without_a_signal_is_not_hidden(world):
+    verb = "Garbage.__del__ = lambda _: [][0]; Garbage(); 1 / 0"
+    program = [sys.executable, "-c", PROGRAM.format(verb=verb)]
+    # Not `world.run`, which refuses a traceback.
+    ended = subprocess.run(program, env=world.env, capture_output=True, text=True, check=False)
     assert ended.returncode == 1
     assert "IndexError" in ended.stderr
     assert "ZeroDivisionError" in ended.stderr
