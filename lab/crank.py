@@ -213,6 +213,7 @@ class Crank(NamedTuple):
         fields |= run.usage.as_data() | {"sandboxed": run.sandboxed}
         anchor = said.anchor and redact(said.anchor, run.secrets)
         optional = evidence | {"anchor": anchor, "model": run.model, "retry_at": run.retry_at}
+        optional |= {"lasting": run.lasting or None, "denied": list(run.denied) or None}
         if said.facts:
             optional["facts"] = json.loads(redact(json.dumps(said.facts), run.secrets))
         fields |= {key: value for key, value in optional.items() if value is not None}

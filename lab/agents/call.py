@@ -36,7 +36,7 @@ def call_agent(lab: Lab, settings: Settings, call: Call, watch: Watch | None = N
     absent = None if may_be_inside else _absent_program(lab, agent)
     if obstacle := absent or absent_sandbox(agent) or access.blocked:
         return never_started(obstacle)
-    monitor = monitor_of(agent.name, call.logs)
+    monitor = monitor_of(agent.name, agent.kind, call.logs)
 
     def spent() -> Usage:
         return monitor.spent(call.assignment.usage, settings.prices, call.model)

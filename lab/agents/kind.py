@@ -32,6 +32,14 @@ class Kind(Protocol):
     # The reader of its events, if it prints any.
     stream: type[Stream] | None = None
 
+    @property
+    def remedy(self) -> str:
+        """For a program that would not start."""
+        return (
+            f"Install the tested version (npm install -g {self.package}), "
+            "and check its entry in lab.yaml."
+        )
+
     def logins(self, env: Env, model: str | None) -> Iterator[Login]:
         """Every login that it could use for `model`."""
         return iter(())

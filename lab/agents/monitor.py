@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from lab.agents.kinds import kind_of
+from lab.agents.kind import Kind
 from lab.agents.stream import Stream, Tail
 from lab.core.cost import Prices, Usage, price_of, total
 from lab.core.ending import Run
@@ -66,16 +66,15 @@ def last_lines(log: Path) -> tuple[str, ...]:
     return tuple(line for line in lines if line.strip())[-_ACTIONS:]
 
 
-def monitor_of(agent: str, logs: Path) -> Monitor:
-    stream = kind_of(agent).stream
-    return StreamMonitor(agent, stream(), logs) if stream else Monitor(logs)
+def monitor_of(agent: str, kind: Kind, logs: Path) -> Monitor:
+    return StreamMonitor(agent, kind, kind.stream(), logs) if kind.stream else Monitor(logs)
 
 
 class StreamMonitor(Monitor):
     """Follows a CLI by its events."""
 
-    def __init__(self, cli: str, stream: Stream, logs: Path) -> None:
-        self.cli, self.stream = cli, stream
+    def __init__(self, cli: str, kind: Kind, stream: Stream, logs: Path) -> None:
+        self.cli, self.kind, self.stream = cli, kind, stream
         self.out, self.err = Tail(logs / STDOUT), Tail(logs / STDERR)
         self.latest: deque[str] = deque(maxlen=_ACTIONS)
         self.refusal: str | None = None
@@ -126,11 +125,7 @@ class StreamMonitor(Monitor):
             trouble = trouble or stream.retrying
         blocked = trouble.explained(self.cli, login) if trouble else None
         if self.refusal and not stream.started and not ending.ok:
-            blocked = (
-                f"{self.cli} would not start: {self.refusal.rstrip('.')}. "
-                f"Install the tested version (npm install -g {kind_of(self.cli).package}), "
-                "and check its entry in lab.yaml."
-            )
+            blocked = f"{self.cli} would not start: {self.refusal.rstrip('.')}. {self.kind.remedy}"
         if ending.how == "interrupted":
             trouble = blocked = None
         failed = stream.failed if by_itself and not blocked else None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from lab.agents.kind import Agent
+from lab.agents.kind import Agent, Kind
 from lab.agents.kinds import BUILT_IN_AGENTS, kind_of
 from lab.formats import LabError, brief, suggest
 from lab.formats.document import Node
@@ -31,6 +31,11 @@ def agent_named(settings: Settings, name: str | None) -> Agent:
     if name not in agents:
         raise LabError(no_such_agent(name, agents))
     return agents[name]
+
+
+def kind_named(settings: Settings, name: str | None) -> Kind:
+    """Of a record's agent, which lab.yaml may no longer have."""
+    return kind_of(name)
 
 
 def no_such_agent(name: str, agents: Iterable[str]) -> str:

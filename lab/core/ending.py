@@ -44,9 +44,10 @@ class Run(NamedTuple):
     """What came of one launch, of an agent or of a command.
 
     `blocked` is why the work could not be tried, with the remedy, and `retry_at` a Unix time.
-    `failed` is an agent's own word that it broke off, whatever its exit status. `answer` is its
-    final message, or None for an agent that prints plain text. `starved` says that a disk was
-    full when it ended, and `leaked` names the files to which it added a credential.
+    A `lasting` block is one that waiting will not mend. `failed` is an agent's own word that it
+    broke off, whatever its exit status. `answer` is its final message, or None for an agent that
+    prints plain text. `starved` says that a disk was full when it ended, `leaked` names the files
+    to which it added a credential, and `denied` those that its own CLI would not let it write.
     """
 
     ending: Ending
@@ -61,6 +62,8 @@ class Run(NamedTuple):
     mcp_failed: tuple[str, ...] = ()
     starved: str | None = None
     leaked: tuple[str, ...] = ()
+    lasting: bool = False
+    denied: tuple[str, ...] = ()
 
 
 def never_started(why: str) -> Run:

@@ -127,6 +127,8 @@ class Attempt(Record):
     seconds = _Optional(quantity)
     budget_usd = _Optional(quantity)
     retry_at = _Optional(quantity)
+    lasting = _Optional(bool)
+    denied = _Optional(_texts)
 
     def __init__(self, file: str, raw: bytes, prices: Prices | None = None) -> None:
         super().__init__(file, raw)

@@ -100,4 +100,5 @@ class UsageLog:
         resets = (quantity(row.get("retry_at")) for row in rows)
         self.retry_at = max(filter(None, resets), default=None)
         latest = ChainMap(*reversed(rows))
+        self.lasting = latest.get("lasting") is True
         self.blocked, self.logs = str(latest.get("blocked", "")), str(latest.get("logs", ""))

@@ -6,18 +6,19 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
-from lab.core.cost import Price, Prices
+from lab.core.cost import Prices
 from lab.formats import decode, limits
 from lab.formats.document import Node
 from lab.formats.yaml import read_yaml
 from lab.store.files import read_bytes, shown
 from lab.store.lab import Lab
+from lab.store.prices import read_prices
 
 DEFAULT_AGENT = "offline"
 _KEYS = (
     *("agent", "model", "models", "budget_usd", "prices", "setup"),
     *("sandbox", "login", "agents", "subject", "checks", "gates", "let_through"),
-    *("env", "pass_env"),
+    *("env", "pass_env", "agent_for", "notify"),
 )
 _LABS_OWN = r"HOME|TMPDIR|(SENSE_)?LAB_.*|GIT_(DIR|WORK_TREE|INDEX_FILE)"
 _REFERENCE = r"(?<!\w)\$\{?([A-Z][A-Z0-9_]*)\b"
@@ -80,7 +81,7 @@ def parse_settings(data: bytes, file: str) -> Settings:
         model=keys["model"].text() or None,
         models={phase: _ladder(node) for phase, node in keys["models"].mapping().items()},
         budget_usd=keys["budget_usd"].amount(),
-        prices={model: _price(node) for model, node in keys["prices"].mapping().items()},
+        prices=read_prices(keys["prices"]),
         setup=keys["setup"].argv(),
         env=_env(keys["env"]),
         pass_env=_pass_env(keys["pass_env"]),
@@ -143,9 +144,3 @@ def _ladder(node: Node) -> tuple[str, ...]:
     if not node.items():
         node.complain(f"{node.name} names no model. Write one, or a list such as [small, large].")
     return node.texts()
-
-
-def _price(node: Node) -> Price:
-    keys = node.fields(("input", "output", "cached_input"), ("input", "output"))
-    read, cached = keys["input"].amount() or 0, keys["cached_input"].amount()
-    return Price(read, keys["output"].amount() or 0, read if cached is None else cached)

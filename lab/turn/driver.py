@@ -147,6 +147,10 @@ class Driver:
 
     def _rest(self, repo: str, turn: Turn) -> None:
         patience = self.patience if turn.standing == Standing.BLOCKED else BRIEFLY
+        if turn.attempt and turn.attempt.lasting:
+            if patience.heeds_reset:
+                self.audience.note(f"Not trying {repo} again: waiting would not mend that.")
+            patience = NEVER
         earlier = self.pauses.setdefault(repo, {}).setdefault(turn.standing, [])
         retry_at = turn.attempt.retry_at if turn.attempt else None
         seconds = patience.pause(earlier, (retry_at or 0) - time.time())

@@ -12,7 +12,7 @@ from lab.agents.call import call_agent, furnish_home
 from lab.agents.confinement import absent_sandbox, confinement
 from lab.agents.kind import Call
 from lab.agents.monitor import Progress, Watch, last_lines, monitor_of
-from lab.agents.settings import agent_named
+from lab.agents.settings import agent_named, kind_named
 from lab.core.cost import FREE, Usage, price_of, total
 from lab.core.ending import Ending, Run, never_started
 from lab.core.plan import PROMPT, SETUP_LOG, STDERR, STDOUT, USAGE
@@ -125,7 +125,7 @@ class Launcher:
         if cut.by_command:
             usage = _spent(UsageLog(folder / USAGE, price_of(prices, cut.model)), bool(cut.agent))
         else:
-            monitor = monitor_of(cut.agent or "", folder)
+            monitor = monitor_of(cut.agent or "", kind_named(state.settings, cut.agent), folder)
             monitor.catch_up(last=True)
             usage = monitor.spent(folder / USAGE, prices, cut.model)
         return _purged(state, Run(Ending("interrupted"), usage, secrets=secrets))
@@ -216,7 +216,7 @@ def _run_command(job: Job, private: Path, watch: Watch | None) -> Run:
     if plan.credentials and access.blocked:
         return never_started(access.blocked)
     read_log = partial(UsageLog, folder / USAGE, price_of(state.settings.prices, job.model))
-    follow = cache(lambda logs: monitor_of(agent.name, folder / logs))
+    follow = cache(lambda logs: monitor_of(agent.name, agent.kind, folder / logs))
     variables = variables_of(state.settings)
     secrets, note = access.secrets + variables.secrets, private / "setup"
 
@@ -259,6 +259,7 @@ def _run_command(job: Job, private: Path, watch: Watch | None) -> Run:
         _spent(log, plan.credentials),
         blocked=brief(log.blocked, _REASON_WIDTH) if ending.status == TRY_LATER else None,
         retry_at=log.retry_at,
+        lasting=log.lasting,
         sandboxed=log.sandboxed,
         secrets=secrets,
         starved=starved,

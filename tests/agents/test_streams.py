@@ -33,7 +33,7 @@ def events(*rows):
 def read(tmp_path):
     def reading(cli, logs, ending=EXITED, prices=UNPRICED):
         write(tmp_path, logs)
-        monitor = monitor_of(cli, tmp_path)
+        monitor = monitor_of(cli, kind_of(cli), tmp_path)
         monitor.catch_up(last=True)
         usage = monitor.spent(tmp_path / "usage.jsonl", prices, None)
         return monitor.judged(Run(ending, usage), "THE_KEY")
@@ -168,13 +168,13 @@ def test_a_cli_is_ended_after_its_result_or_in_a_long_wait(tmp_path, cli, name, 
     if (cli, name) == ("claude", "silent"):
         logs["stdout"] = "".join(logs["stdout"].splitlines(keepends=True)[:3])
     write(tmp_path, logs)
-    monitor = monitor_of(cli, tmp_path)
+    monitor = monitor_of(cli, kind_of(cli), tmp_path)
     assert [monitor.tick(seconds) for seconds in (1, 1.2, 600)] == [False, False, ended]
 
 
 def test_a_result_just_before_the_wall_counts(tmp_path):
     write(tmp_path, recorded("codex", "done"))
-    monitor = monitor_of("codex", tmp_path)
+    monitor = monitor_of("codex", kind_of("codex"), tmp_path)
     assert not monitor.tick(60 - GRACE / 2)
     stalled = Run(Ending("stalled", -15, 60))
     assert monitor.judged(stalled, "").ending.how == "dismissed"
@@ -186,7 +186,7 @@ def test_opencode_is_not_ended_while_it_asks_the_model_again(tmp_path):
     logs = recorded("opencode", "done")
     request = next(line for line in logs["stderr"].splitlines() if "message=stream " in line)
     write(tmp_path, logs | {"stderr": f"{logs['stderr']}{request}\n"})
-    monitor = monitor_of("opencode", tmp_path)
+    monitor = monitor_of("opencode", kind_of("opencode"), tmp_path)
     assert not monitor.tick(1) and not monitor.tick(600)
 
 
@@ -248,7 +248,7 @@ TOOL = {"type": "tool_use", "part": {"tool": "bash"}}
 )
 def test_an_end_is_told_from_a_silence_in_a_sparse_stream(tmp_path, cli, rows, ended):
     write(tmp_path, events(*rows))
-    monitor = monitor_of(cli, tmp_path)
+    monitor = monitor_of(cli, kind_of(cli), tmp_path)
     assert [monitor.tick(seconds) for seconds in (1, 600)] == [False, ended]
 
 
