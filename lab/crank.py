@@ -30,7 +30,7 @@ from lab.core.position import Standing
 from lab.core.record import INTERRUPTED, UNCHARGED, UNUSABLE, Attempt
 from lab.core.redact import redact
 from lab.formats import LabError, listed
-from lab.store import ledger, lock
+from lab.store import inbox, ledger, lock
 from lab.store.evidence import left_in
 from lab.store.files import digest
 from lab.store.inflight import InFlight, clear_inflight, write_inflight
@@ -38,7 +38,7 @@ from lab.store.job import Job, next_job
 from lab.store.lab import Lab
 from lab.store.plansets import load_plans, set_folder
 from lab.store.settings import load_settings
-from lab.store.state import State, position_of, state_of
+from lab.store.state import State, state_of
 from lab.store.trespass.survey import Survey
 from lab.store.trespass.tree import Sight, keep_spare, look, undo_trespass
 
@@ -121,17 +121,19 @@ class Crank(NamedTuple):
 
     @contextmanager
     def holding(self, repo: str, seen: State | None = None) -> Iterator[State]:
-        """Hold the lock, with a record for any launch that a killed crank left open."""
+        """Hold the lock, with a record for every letter and for a launch that was left open."""
         with lock.hold(self.lab, repo) as held_already:
             state = seen if seen and held_already else self.read(repo)
             if state.inflight:
                 self._recover(state, state.inflight)
                 state = self.read(repo)
-            yield state
+            yield _delivered(state)
 
     def _goes_on(self, state: State) -> bool:
         """Whether `state` owes a launch, and still has its lock, its settings and its plans."""
         if not (self.may_run(state) and lock.is_ours(self.lab, state.repo)):
+            return False
+        if inbox.letters(self.lab, state.repo):
             return False
         plans = load_plans(set_folder(self.lab, state.admission.plans))
         return plans == state.plans and load_settings(self.lab) == state.settings
@@ -170,12 +172,10 @@ class Crank(NamedTuple):
             evidence |= {"artifact": artifact, "artifact_sha256": digest(state.tree / artifact)}
             keep_spare(self.lab, state.repo, artifact)
         attempt = self._record(state, inflight, judgment, run, evidence)
-        history = state.history.then(attempt)
-        position = position_of(state.tree, state.plans, state.settings, history)
-        state = state._replace(history=history, position=position)
+        state = _delivered(state.having(state.history.then(attempt)))
         # Without a verdict there may be a long pause, in which a person is free to edit the tree.
-        survey = before.survey if attempt.verdict else None
-        return Turn(position.standing.after(attempt), state, attempt, survey=survey)
+        survey = before.survey if attempt.verdict and state.history.events[-1] is attempt else None
+        return Turn(state.position.after(attempt), state, attempt, survey=survey)
 
     def _hold_out(self, job: Job, paths: Sequence[str]) -> dict[str, str | None]:
         digests = {}
@@ -221,6 +221,11 @@ class Crank(NamedTuple):
         attempt = ledger.append_attempt(self.lab, state.repo, state.history, fields, prices)
         clear_inflight(self.lab, state.repo)
         return attempt
+
+
+def _delivered(state: State) -> State:
+    history = inbox.deliver(state.lab, state.repo, state.history)
+    return state if history is state.history else state.having(history)
 
 
 def _trespassed(phase: str, folder: str, found: list[str]) -> Judgment:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from lab.core import by_hand
 from lab.core.planset import PlanSet
-from lab.core.record import FORMAT, Attempt, Decision, Record, sealed
+from lab.core.record import FORMAT, GO_ON, RESUME, STOP, Attempt, Decision, Record, sealed
 from lab.formats import LabError
 
 
@@ -33,6 +33,17 @@ class History(NamedTuple):
     @property
     def last(self) -> Attempt | None:
         return self.attempts[-1] if self.attempts else None
+
+    @property
+    def stop(self) -> Decision | None:
+        """A person's `stop`, unless it has been lifted."""
+        last = next((d for d in reversed(self.decisions) if d.kind in (STOP, RESUME, GO_ON)), None)
+        return last if last and last.kind == STOP else None
+
+    @property
+    def ceiling(self) -> int | None:
+        """The one that a person has put in the place of the graph's."""
+        return next((d.ceiling for d in reversed(self.decisions) if d.ceiling), None)
 
     @property
     def anchor(self) -> str | None:

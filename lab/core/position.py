@@ -16,7 +16,7 @@ from lab.formats import Exit, LabError, brief, counted
 
 # Whether a phase's artifact is in this cycle's folder though the lab never launched it.
 KeptByHand = Callable[[int, str], bool]
-ParkCause = Literal["tries", "budget", "ceiling", "route"]
+ParkCause = Literal["tries", "budget", "ceiling", "route", "stop"]
 _TABLE_WIDTH = 700
 
 
@@ -47,14 +47,6 @@ class Standing(StrEnum):
     def of(error: LabError) -> "Standing":
         return Standing[error.code.name]
 
-    def after(self, attempt: Attempt) -> "Standing":
-        """Of the turn that has just recorded `attempt`, and so reached this position."""
-        if attempt.outcome == INTERRUPTED:
-            return Standing.INTERRUPTED
-        if attempt.outcome == BLOCKED and self is not Standing.PARKED:
-            return Standing.BLOCKED
-        return Standing.ADVANCED if self is Standing.READY else self
-
 
 class Position(NamedTuple):
     """Where a repository stands. `awaiting` is the phase that is owed, or that `resume` would try.
@@ -82,6 +74,18 @@ class Position(NamedTuple):
         """Whether it stands until a person's `resume`."""
         return not self.owes and self.standing != Standing.FINISHED
 
+    def after(self, attempt: Attempt) -> Standing:
+        """Of the turn that has just recorded `attempt`, and so reached this position."""
+        if attempt.outcome == INTERRUPTED and self.cause != "stop":
+            return Standing.INTERRUPTED
+        if attempt.outcome == BLOCKED and self.standing != Standing.PARKED:
+            return Standing.BLOCKED
+        return Standing.ADVANCED if self.standing == Standing.READY else self.standing
+
+    def parked(self, cause: ParkCause, because: str) -> "Position":
+        """With its phase still awaited."""
+        return self._replace(standing=Standing.PARKED, because=because, gist=because, cause=cause)
+
 
 def locate(
     plans: PlanSet,
@@ -100,9 +104,11 @@ def locate(
             f"the budget of {dollars(limit)} is spent ({dollars(spent.cost_usd or 0)}). "
             "Raise budget_usd in lab.yaml, then resume."
         )
-        position = position._replace(
-            standing=Standing.PARKED, because=because, gist=because, cause="budget"
-        )
+        position = position.parked("budget", because)
+    if position.owes and (stop := history.stop):
+        what = "its fleet" if stop.whole_fleet else "it"
+        said = f": {brief(stop.why).rstrip('.')}" if stop.why else ""
+        position = position.parked("stop", f"a person stopped {what}{said}.")
     rejections = tuple(filter(plans.is_rejection, history.attempts))
     return position._replace(rejections=rejections, spent=spent)
 
@@ -128,7 +134,8 @@ class _Router:
         self.graph = plans.graph
         self.history = history
         self.kept_by_hand = kept_by_hand
-        self.ceiling = self.graph.ceiling + sum(d.cycles for d in history.decisions)
+        added = sum(decision.cycles for decision in history.decisions)
+        self.ceiling = (history.ceiling or self.graph.ceiling) + added
         self.passed: set[tuple[int, str]] = set()
 
     def leave(self, last: Attempt | Decision | None) -> Position:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lab.core.history import History
 from lab.core.plan import Plan
 from lab.core.planset import PlanSet
-from lab.core.record import RESUME, Attempt
+from lab.core.record import RESUME, TELL, Attempt
 from lab.formats import counted, format_duration
 from lab.formats.excerpt import excerpt, unstyled
 
@@ -152,7 +152,7 @@ def _counted(rejections: list[Attempt], tree: str) -> str:
 
 
 def _guidance(history: History) -> Iterator[str]:
-    notes = [d.why for d in history.decisions if d.kind == RESUME and d.why.strip(". ")]
+    notes = [d.why for d in history.decisions if d.kind in (RESUME, TELL) and d.why.strip(". ")]
     if notes:
-        yield "## What a person said on resuming this work, oldest first"
+        yield "## What a person said about this work, oldest first"
         yield "\n".join(f"- {unstyled(note)}" for note in notes)

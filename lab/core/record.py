@@ -14,7 +14,7 @@ FORMAT = 1
 REFUSALS = UNUSABLE, MISSING, STALLED = "unusable", "missing", "stalled"
 UNCHARGED = BLOCKED, INTERRUPTED = "blocked", "interrupted"
 _OUTCOMES = {outcome: outcome for outcome in (*REFUSALS, *UNCHARGED)} | {"refused": UNUSABLE}
-RESUME, CONSENT = "resume", "consent"
+RESUME, CONSENT, STOP, GO_ON, TELL = "resume", "consent", "stop", "go_on", "tell"
 T = TypeVar("T")
 
 
@@ -166,8 +166,9 @@ class Decision(Record):
     """The record of something that a person decided. `after` is the attempt that it followed.
 
     `goes_to` is the cycle and phase that it opened, with fresh tries, and `cycles` what it added
-    to the ceiling. `brief` is the file whose text is in every prompt from then on. The next phase
-    starts from its `commit`, if it has one. That is stored as `next_commit`.
+    to the ceiling. Its own `ceiling` stands in for the graph's. `brief` is the file whose text is
+    in every prompt from then on. The next phase starts from its `commit`, if it has one. That is
+    stored as `next_commit`. `letter` is its name in the inbox, if it came that way.
     """
 
     why = _Optional(_words)
@@ -175,12 +176,15 @@ class Decision(Record):
     brief = _Optional(_text)
     brief_sha256 = _Optional(_text)
     commit = _Optional(_text, "next_commit")
+    letter = _Optional(_text)
+    whole_fleet = _Optional(bool)
 
     def __init__(self, file: str, raw: bytes) -> None:
         super().__init__(file, raw)
         self.number = self._count("number")
         self.kind = _text(self.data.get("kind")) or RESUME
         self.cycles = self._count("cycles", 0) if "cycles" in self.data else 0
+        self.ceiling = None if self.data.get("ceiling") is None else self._count("ceiling")
         phase = _text(self.data.get("opens"))
         self.goes_to = (self._count("cycle"), phase) if phase else None
 

@@ -3,7 +3,7 @@
 import select
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -11,6 +11,7 @@ STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _received: int | None = None
 _deferring = 0
 _was_dropped = False
+_orders: list[Callable[[], bool]] = []
 
 
 class Interrupted(BaseException):
@@ -45,15 +46,27 @@ def _note_dropped(dropped: "sys.UnraisableHookArgs") -> None:
 
 
 def received() -> int | None:
+    if _received is None and any(is_given() for is_given in _orders):
+        return signal.SIGTERM
     return _received
 
 
 def check() -> None:
     """Raise the signal that was deferred, if there is one."""
     global _was_dropped
-    if _received is not None:
+    if number := received():
         _was_dropped = False
-        raise Interrupted(_received)
+        raise Interrupted(number)
+
+
+@contextmanager
+def heeding(is_ordered: Callable[[], bool]) -> Iterator[None]:
+    """Within it, an order to stop counts as a deferred TERM. The process itself goes on."""
+    _orders.append(is_ordered)
+    try:
+        yield
+    finally:
+        _orders.pop()
 
 
 @contextmanager

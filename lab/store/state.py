@@ -77,6 +77,11 @@ class State(NamedTuple):
     def again(self) -> "State":
         return read_state(self.lab, self.repo, self.settings)
 
+    def having(self, history: History) -> "State":
+        """After the lock's holder has appended to the ledger."""
+        position = position_of(self.tree, self.plans, self.settings, history)
+        return self._replace(history=history, position=position)
+
     def notes(self) -> list[str]:
         """What is in the tree and does not count."""
         tree = f"{self.lab.root}/runs/{self.repo}"

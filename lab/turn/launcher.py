@@ -38,6 +38,7 @@ from lab.process.folders import real_folder
 from lab.process.private import handed_down
 from lab.process.space import DiskFullError, complaints, lack_of_space, require_space
 from lab.process.supervisor import supervise
+from lab.store import inbox
 from lab.store.files import remove, scrub
 from lab.store.inflight import InFlight
 from lab.store.job import Job
@@ -74,7 +75,8 @@ class Launcher:
         require_fit(job)
 
     def launch(self, job: Job, scratch: str) -> Run:
-        with self.view(job) as watch:
+        is_stopped = partial(inbox.holds_stop, job.state.lab, job.state.repo)
+        with self.view(job) as watch, signals.heeding(is_stopped):
             failure = _prepare(job, watch)
             if signals.received():
                 return Run(Ending("interrupted"), FREE)
