@@ -7,6 +7,8 @@ from lab.process.sandbox import unavailable
 from lab.store.lab import Lab
 from lab.store.settings import Settings
 
+_INSTALL = "On Linux, install bubblewrap and allow it user namespaces"
+
 
 def confinement(lab: Lab, settings: Settings, agent: Agent) -> Reach | None:
     """What every sandboxed command of this lab may touch, or None where there is no sandbox."""
@@ -25,5 +27,15 @@ def absent_sandbox(agent: Agent) -> str | None:
         return None
     return (
         f"lab.yaml says `sandbox: required`, but {unavailable()}. "
-        "Install bubblewrap and allow it user namespaces, or write `sandbox: auto`."
+        f"{_INSTALL}, or write `sandbox: auto`."
+    )
+
+
+def missed_sandbox(agent: Agent) -> str | None:
+    """What to tell a person whose `sandbox: auto` falls back to none on this machine."""
+    if agent.sandbox != "auto" or not unavailable():
+        return None
+    return (
+        f"Agent {agent.name} is NOT sandboxed, since {unavailable()}, so it can do all that you "
+        f"can. {_INSTALL}, or accept this with `sandbox: off` in lab.yaml."
     )

@@ -4,8 +4,10 @@ import math
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from typing import TYPE_CHECKING
 
+from lab.agents.settings import agent_named
 from lab.cli.output import emit, note, say
 from lab.crank import Turn
 from lab.formats import Exit, LabError, format_duration
@@ -31,6 +33,8 @@ EXITS = {
     11: "blocked: the work could not be tried; nothing is charged",
     130: "interrupted (143 for TERM, 129 for HUP); nothing is charged",
 }
+# What holds for every launch is said once in a command.
+note_once = cache(note)
 
 
 class Printer:
@@ -84,12 +88,14 @@ class Printer:
         for stray in state.notes():
             note(stray)
         if self.as_json:
-            row = position_row(state, standing) | (position.launch_row(job) if job else {})
+            row = position_row(state, standing)
+            if job:
+                row |= position.launch_row(job) | {"unsandboxed": _unsandboxed(job)}
             emit(row | ({"admits": admits, "next": step} if admits else {}))
             return standing.exit
         if admits:
             say(f"Would admit {admits} as {state.repo}, with the plan set {state.admission.plans}.")
-        for line in position.launch_lines(job) if job else ():
+        for line in filter(None, (*position.launch_lines(job), _unsandboxed(job))) if job else ():
             say(line)
         say(turn_text(Turn(standing, state), step))
         return standing.exit
@@ -100,6 +106,17 @@ def progress(job: Job) -> "Iterator[Watch]":
     from lab.views.live import live  # only now: `-show` launches nothing
 
     title = f"{job.state.repo}: cycle {job.state.position.cycle}, {job.plan.phase}"
+    if missed := _unsandboxed(job):
+        note_once(missed)
     note(f"{title} ({launch_text(job)})")
     with live(title, job.plan.wall) as watch:
         yield watch
+
+
+def _unsandboxed(job: Job) -> str | None:
+    agent = agent_named(job.state.settings, job.agent)
+    if agent.sandbox == "off":
+        return None
+    from lab.agents.confinement import missed_sandbox  # only now: `-show` must start quickly
+
+    return missed_sandbox(agent)

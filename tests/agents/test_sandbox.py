@@ -6,6 +6,7 @@ import socket
 import pytest
 
 from tests.agents.rig import DELIVER, attempt, fake, make_lab, needs_sandbox, replay
+from tests.toy import Toy
 from tests.world import write
 
 
@@ -96,6 +97,19 @@ def test_where_bubblewrap_does_not_work_required_is_blocked_and_auto_goes_withou
     write(world.lab, {"lab.yaml": settings})
     assert world.cli(*args, env=env).code == 3
     assert world.records()[-1]["sandboxed"] is False
+
+
+def test_show_and_the_first_launch_say_that_the_sandbox_could_not_be_had(world):
+    write(world.root, {"broken/bwrap": "#!/bin/sh\necho 'no namespaces' >&2; exit 1\n"})
+    env = {"PATH": f"{world.root}/broken:{world.env['PATH']}"}
+    toy = Toy(world, agent="sandbox: auto")
+    said = toy.turn("-show", env=env).json["unsandboxed"]
+    assert "no namespaces" in said and "install bubblewrap" in said
+    done = toy.turn("-until", env=env)
+    assert (toy.results(), done.err.count(said)) == (["DONE", "PASS"], 1)
+    assert said in world.cli("pay", "-show", "demo", env=env).out
+    toy.configure(agent="sandbox: off")
+    assert toy.turn("-show", env=env).json["unsandboxed"] is None
 
 
 def test_a_custom_agent_is_not_sandboxed_unless_it_asks(world):
