@@ -1,5 +1,9 @@
-"""`status`: one row per repository in 80 columns, those that need a person first."""
+"""`status`: one row per repository in 80 columns, those that need a person first.
 
+What a person may have to type is never cut, so a word that is wider than the page sticks out.
+"""
+
+import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from textwrap import wrap
@@ -12,7 +16,7 @@ from lab.formats import LabError, brief, counted, plain
 from lab.formats.table import aligned, width_of
 from lab.store.lab import Lab
 from lab.store.state import State
-from lab.turn.invocation import invoke
+from lab.turn.invocation import invoke, program
 from lab.views.fleet import FleetRow
 from lab.views.position import because, error_row, next_command, position_row
 
@@ -20,7 +24,9 @@ Entry = tuple[str, State | LabError]
 
 NEEDS_A_PERSON = ("error", "unusable", "missing", "stalled", "waiting", "parked", "blocked")
 _ORDER = {word: at for at, word in enumerate((*NEEDS_A_PERSON, "running", "ready", "finished"))}
-_WIDEST_ID, _WIDEST_PHASE, _LEAST_REASON = 22, 10, 14
+_LEAST_REASON = 14
+_WHOLE_WORDS: dict[str, Any] = {"break_long_words": False, "break_on_hyphens": False}
+_GLUE = "\0"  # a space at which no line ends; `plain` leaves none in a text
 
 
 class BoardRow(NamedTuple):
@@ -124,14 +130,21 @@ def board(
     return "\n".join((*lines, "", summary, *_to_type(needy, width), *_fleets(fleets, width)))
 
 
-def _table(rows: list[BoardRow], width: int) -> list[str]:
-    """The id and the reason share what the other columns leave."""
-    cells = [[brief(plain(cell), 2 * width) for cell in row] for row in rows]
-    repo, standing, cycle, phase, cost, age, _ = map(width_of, zip(*cells, strict=True))
-    others = [standing, cycle, min(phase, _WIDEST_PHASE), cost, age]
-    room = width - sum(others) - 6
-    repo = min(repo, max(_WIDEST_ID, room - 2 * _LEAST_REASON), max(room - _LEAST_REASON, 8))
-    return aligned(cells, [repo, *others, max(room - repo, 4)], gap=1)
+def _table(rows: list[BoardRow], width: int) -> Iterator[str]:
+    """The reason gets what the other columns leave. An id that leaves too little stands apart."""
+    cells = [[*map(plain, row[:-1]), brief(plain(row.reason), 2 * width)] for row in rows]
+    ids, *others, _ = zip(*cells, strict=True)
+    widths = list(map(width_of, others))
+    room = width - sum(widths) - len(others) - 1
+    widest = max(room - _LEAST_REASON, width_of(ids[:1]))
+    column = width_of(repo for repo in ids if width_of([repo]) <= widest)
+    lines = aligned(cells, [column, *widths, max(room - column, 4)], gap=1)
+    for row, line in zip(cells, lines, strict=True):
+        if width_of(row[:1]) <= column:
+            yield line
+        else:
+            yield f"{row[0]} {row[1]}"
+            yield f"  {brief(' '.join(row[2:]), width - 2)}"
 
 
 def _to_type(needy: list[Entry], width: int) -> Iterator[str]:
@@ -153,17 +166,22 @@ def _fleets(fleets: Iterable[FleetRow], width: int) -> Iterator[str]:
 
 
 def _wrapped(text: str, width: int) -> list[str]:
-    return wrap(plain(text), width, subsequent_indent="  ", break_on_hyphens=False)
+    """A command that ends a line, after a colon, is set apart. One in backquotes stays whole."""
+    lines: list[str] = []
+    for line in plain(text).splitlines():
+        said, *command = re.split(rf"(?<=:) (?=(?:cp -|{re.escape(program())} ))", line, maxsplit=1)
+        glued = re.sub("`[^`]*`", lambda quoted: quoted[0].replace(" ", _GLUE), said)
+        indent = "  " if lines else ""
+        lines += wrap(glued, width, initial_indent=indent, subsequent_indent="  ", **_WHOLE_WORDS)
+        lines += _continued(command[0], width) if command else ()
+    return [line.replace(_GLUE, " ") for line in lines]
 
 
 def _continued(command: str, width: int) -> list[str]:
     """A long command over several lines, as a shell reads it."""
-    if len(command) <= width - 2 or "'" in command:
+    if len(command) <= width - 2:
         return [f"  {command}"]
-    lines, rest = [], f"  {command}"
-    while len(rest) > width:
-        space = rest.rfind(" ", 3, width - 1)
-        cut = space + 1 if space > 0 else width - 1
-        lines.append(rest[:cut] + "\\")
-        rest = rest[cut:]
-    return [*lines, rest]
+    words = re.findall(r"""(?:'[^']*'|"[^"]*"|\S)+""", command)
+    glued = " ".join(word.replace(" ", _GLUE) for word in words)
+    lines = wrap(glued, width - 2, initial_indent="  ", subsequent_indent="    ", **_WHOLE_WORDS)
+    return " \\\n".join(lines).replace(_GLUE, " ").splitlines()

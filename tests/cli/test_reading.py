@@ -47,13 +47,23 @@ def test_a_tree_stored_in_format_1_opens_whole(world, fixtures):
 
 
 def test_status_fits_80_columns_with_those_that_need_a_person_first(world, fixtures):
-    shutil.copytree(world.lab / "runs/stalled", world.lab / "runs" / ("a-very-long-name-" * 6))
     lines = world.cli("status").out.splitlines()
     assert max(map(len, lines)) <= 80
     words = [line.split()[1] for line in lines[1 : lines.index("")]]
     assert words[0] == "error"
     assert words[-3:] == ["ready", "ready", "finished"]
     assert "  sense-lab pay -until waiting" in lines
+
+
+def test_status_cuts_no_id_and_its_commands_can_be_pasted(world):
+    toy, ids = Toy(world), ["sprint.keep-the-umlauts-in-names", "it's a long name, " * 3 + "too"]
+    for repo in ids:
+        toy.turn("-id", repo)
+    write(world.lab, {f"runs/{ids[1]}/repo.json": "{"})
+    out = world.cli("status").out
+    assert f"\n{ids[0]} ready " in out and f"\n{ids[1]} error\n" in out
+    assert world.shell(out.rpartition("spare:\n")[2]).code == 0
+    assert "error" not in world.cli("status").out
 
 
 def test_status_tells_a_running_phase_from_a_ready_one(world):
