@@ -3,8 +3,10 @@ from shlex import join
 
 import click
 
+from lab.cli.notices import send_notice
 from lab.cli.output import emit, say
 from lab.cli.verb import flag, json_flag, lab_flag, settings_of, verb
+from lab.core.position import Standing
 from lab.fleet.accept import accept
 from lab.store.files import shown
 from lab.store.lab import Lab
@@ -28,7 +30,10 @@ def command(name: str, branch: str | None, into: Path | None, as_json: bool, lab
     It has one commit for each ticket, made as your own git would make it.
     Your working tree and current branch are left alone, and nothing is pushed.
     """
-    done, row = accept(lab, settings_of(lab), name, into, branch)
+    settings = settings_of(lab)
+    done, row = accept(lab, settings, name, into, branch)
+    if row.standing == Standing.FINISHED:
+        send_notice(lab, settings, fleet_data(row))
     place, row = shown(done.repository), row._replace(notes=[*row.notes, *done.notes])
     look = join(("git", "-C", place, "diff", f"{done.pin[:12]}..{done.branch}"))
     if as_json:

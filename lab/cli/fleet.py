@@ -1,15 +1,21 @@
+import math
 import sys
+import time
 
 import click
 
+from lab.agents.confinement import missed_sandbox
+from lab.cli.notices import Herald
 from lab.cli.output import emit, note, say
-from lab.cli.turns import Printer
-from lab.cli.verb import AGENT_HELP, flag, json_flag, lab_flag, settings_of, verb
+from lab.cli.verb import AGENT_HELP, allowance_flags, flag, json_flag, lab_flag, settings_of, verb
 from lab.core.position import Standing
+from lab.fleet.budget import budget_of, require_prices
 from lab.fleet.intake import take_in
 from lab.fleet.night import run_fleet
 from lab.fleet.preview import outlook, preview_row, preview_text
+from lab.formats import format_duration
 from lab.store.lab import Lab
+from lab.turn.allowance import Allowance
 from lab.turn.invocation import as_flags, invoke
 from lab.turn.many import Pace
 from lab.views.fleet import FleetRow, files_text, fleet_data, ledger_text, standing_text
@@ -17,10 +23,10 @@ from lab.views.position import exit_status
 
 EXAMPLE = """\
 sense-lab fleet sprint -repo ~/src/demo -agent claude -show
-sense-lab fleet sprint -repo ~/src/demo -agent claude -jobs 4 -yes"""
+sense-lab fleet sprint -repo ~/src/demo -agent claude -jobs 4 -budget 40 -for 8h -yes"""
 EXITS = {
     3: "finished: every ticket is merged, and the branch was accepted",
-    4: "parked: a ticket is parked; all that does not need it has run",
+    4: "parked: a ticket is parked or stopped, or -budget or -for is spent",
     5: "waiting: for consent, or for `accept`",
     6: "unusable: an agent wrote where it may not (7, 8: a phase died or stalled)",
     9: "ready: -show only",
@@ -33,12 +39,19 @@ EXITS = {
 @verb(EXAMPLE, EXITS)
 @click.argument("tickets", metavar="DIR", type=click.Path())
 @flag("repo", metavar="NAME", help="The repository: a path, a URL or owner/name. Remembered.")
-@flag("show", "preview", help="Print the waves, gates, models and most launches. Write nothing.")
+@flag("show", "preview", help="Print the waves, gates, models and launches. Write nothing.")
 @flag("yes", help="Consent to the tickets as they now read.")
 @flag("update", help="Move the fleet onto the repository's present HEAD, and judge it again.")
 @flag("jobs", metavar="N", type=click.IntRange(1), help="How many phases at once. Default: 1.")
 @flag("on", metavar="ADDRESS", help="Run on this Dask scheduler, tcp://HOST:PORT.")
 @flag("wait", help="When blocked, sleep and try again for 8 hours, not for 7 seconds.")
+@allowance_flags("the fleet")
+@flag(
+    "repairs",
+    metavar="N",
+    type=click.IntRange(0, 1000),
+    help="Repairs after a ticket's first attempt. Remembered.",
+)
 @flag("agent", metavar="NAME", help=f"{AGENT_HELP} Remembered.")
 @flag("model", metavar="NAME", help="The model for every phase. Remembered.")
 @flag("id", "name", metavar="NAME", help="The fleet's name. Default: that of DIR.")
@@ -53,6 +66,9 @@ def command(
     jobs: int | None,
     on: str | None,
     wait: bool,
+    budget: float | None,
+    seconds: float,
+    repairs: int | None,
     agent: str | None,
     model: str | None,
     name: str | None,
@@ -63,26 +79,54 @@ def command(
 
     The same command goes on after any stop, and repeats nothing that is finished.
     """
-    intake = take_in(lab, settings_of(lab), tickets, repo, name, agent, model)
+    intake = take_in(lab, settings_of(lab), tickets, repo, name, agent, model, repairs)
+    allowance = Allowance(budget_of(intake.members.values(), budget), seconds)
+    if allowance.budget is not None and intake.unmerged:
+        require_prices(intake)
     if repo and not intake.source.path:
         repo = intake.source.public  # without a token that the URL may hold
     given = as_flags(repo=repo, id=name, agent=agent, model=model, jobs=jobs, on=on, wait=wait)
+    given += _bounds(budget, seconds, repairs)
     again = invoke(lab, "fleet", tickets, *given)
     for oddity in intake.oddities():
         note(oddity)
     if preview or (intake.pending and not yes):
         row = preview_row(intake, Standing.READY if preview else Standing.WAITING, again, update)
         ahead = outlook(intake)
-        parts = preview_text(intake, ahead), files_text(row), "\n".join(row.notes)
+        parts = preview_text(intake, ahead, allowance), files_text(row), "\n".join(row.notes)
         plan = "\n\n".join(filter(None, parts))
         if preview or not (sys.stdin and sys.stdin.isatty()):
             return _end(row, plan, as_json, **ahead._asdict())
         if not _agrees(plan):
             return _end(row, "", as_json, **ahead._asdict())
     how = "with -yes" if yes else "on a terminal"
-    printer = Printer(lab, as_json, in_passing=True)
-    row = run_fleet(intake, how, Pace(jobs, on, wait), printer, again, update)
+    herald = Herald(lab, intake.settings, as_json, in_passing=True)
+    if intake.unmerged and not on:  # a worker speaks for its own machine
+        for missed in filter(None, map(missed_sandbox, intake.agents)):
+            note(missed)
+    with herald.through_the_night(fleet=intake.name):
+        row = run_fleet(
+            intake,
+            how,
+            Pace(jobs, on, wait),
+            allowance._replace(since=time.time()),
+            herald,
+            again,
+            update,
+        )
+    if herald.has_turned and row.standing != Standing.INTERRUPTED:
+        herald.send(fleet_data(row))
     return _end(row, ledger_text(row), as_json)
+
+
+def _bounds(budget: float | None, seconds: float, repairs: int | None) -> list[str]:
+    """Those flags, as they would be typed."""
+    typed = {
+        "budget": None if budget is None else "none" if budget == math.inf else f"{budget:.12g}",
+        "for": seconds and format_duration(seconds),
+        "repairs": None if repairs is None else str(repairs),
+    }
+    return as_flags(**typed)
 
 
 def _agrees(plan: str) -> bool:

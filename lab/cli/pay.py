@@ -1,5 +1,6 @@
 import click
 
+from lab.cli.notices import Herald
 from lab.cli.turns import EXITS, Printer, progress
 from lab.cli.verb import flag, json_flag, lab_flag, repo_argument, settings_of, verb
 from lab.crank import Crank
@@ -28,7 +29,9 @@ def command(repo: str, until: bool, show: bool, wait: bool, as_json: bool, lab: 
     crank, printer = Crank(lab, Launcher(progress), consent=True), Printer(lab, as_json)
     with printer.errors_of(repo):
         settings = settings_of(lab)
-        if not show and (standing := pay(crank, repo, printer, until, wait)):
-            return exit_status(standing)
+        herald = Herald(lab, settings, as_json)
+        with herald.through_the_night(repo=repo):
+            if not show and (standing := pay(crank, repo, herald, until, wait)):
+                return exit_status(standing)
         state = state_of(lab, repo, settings)
         return printer.show(state, preview(state))

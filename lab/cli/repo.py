@@ -1,8 +1,21 @@
+import math
+import time
+
 import click
 
 from lab.agents.settings import agent_named
+from lab.cli.notices import Herald
 from lab.cli.turns import EXITS, Printer, progress
-from lab.cli.verb import AGENT_HELP, flag, json_flag, lab_flag, repo_argument, settings_of, verb
+from lab.cli.verb import (
+    AGENT_HELP,
+    allowance_flags,
+    flag,
+    json_flag,
+    lab_flag,
+    repo_argument,
+    settings_of,
+    verb,
+)
 from lab.crank import Crank
 from lab.store.files import shown
 from lab.store.lab import Lab
@@ -28,6 +41,7 @@ sense-lab repo -all -until -jobs 4"""
 @flag("all", "everything", help="With -until: every ready repository in the lab.")
 @flag("jobs", metavar="N", type=click.IntRange(1), help="With -all: how many at once.")
 @flag("on", metavar="ADDRESS", help="With -all: run on this Dask scheduler, tcp://HOST:PORT.")
+@allowance_flags("the lab")
 @json_flag
 @lab_flag
 def command(
@@ -42,6 +56,8 @@ def command(
     everything: bool,
     jobs: int | None,
     on: str | None,
+    budget: float | None,
+    seconds: float,
     as_json: bool,
     lab: Lab,
 ) -> int:
@@ -52,20 +68,24 @@ def command(
     """
     if wait and not until:
         raise click.UsageError("-wait goes with -until.")
-    printer = Printer(lab, as_json)
     if everything:
         if repo or chosen_id or plans or agent or model or show or not until:
             raise click.UsageError("write it as `repo -all -until`, with no NAME and no -show.")
         # What launches is imported only when it is needed, because `-show` must start quickly.
         from lab.fleet.order import startable
+        from lab.turn.allowance import Allowance
         from lab.turn.many import Pace, turn_all
 
-        return turn_all(lab, settings_of(lab), printer, startable, Pace(jobs, on, wait))
-    if jobs or on:
-        raise click.UsageError("-jobs and -on go with -all.")
+        herald = Herald(lab, settings := settings_of(lab), as_json)
+        allowance = Allowance(None if budget == math.inf else budget, seconds, time.time())
+        with herald.through_the_night():
+            return turn_all(lab, settings, herald, startable, Pace(jobs, on, wait), allowance)
+    if jobs or on or seconds or budget is not None:
+        raise click.UsageError("-jobs and -on go with -all, as do -budget and -for.")
     if not repo:
         raise click.UsageError("name a repository: a path, a URL, owner/name or an id.")
 
+    printer = Printer(lab, as_json)
     asked = request(lab, repo, chosen_id, plans, agent, model)
     with printer.errors_of(asked.repo):
         state, source = asked.state(lab, settings_of(lab)), asked.source
@@ -76,7 +96,9 @@ def command(
             from lab.turn.one import turn_requested
 
             crank = Crank(lab, Launcher(progress), agent=agent, model=model)
-            return exit_status(turn_requested(crank, asked, state, printer, until, wait))
+            herald = Herald(lab, state.settings, as_json)
+            with herald.through_the_night(repo=asked.repo):
+                return exit_status(turn_requested(crank, asked, state, herald, until, wait))
         if not source:
             return printer.show(state, job)
         flags = as_flags(id=chosen_id, plans=plans, agent=agent, model=model)

@@ -1,14 +1,16 @@
 """What every verb shares: flags with one dash or two, and help with an example and exit codes."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 import click
 
 from lab.agents.kinds import BUILT_IN_AGENTS
-from lab.agents.settings import read_agents, read_let_through
+from lab.agents.settings import no_such_agent, read_agents, read_let_through
 from lab.bench.settings import read_subject
 from lab.cli.output import say
+from lab.core.cost import quantity
 from lab.formats import LabError, nearest
 from lab.formats.duration import parse_duration
 from lab.gates.settings import read_checks
@@ -25,8 +27,15 @@ def _read_gates(keys: Keys) -> None:
         read_gates(keys)
 
 
+def _read_agent_for(keys: Keys) -> None:
+    agents = read_agents(keys)
+    for node in keys["agent_for"].mapping().values():
+        if isinstance(node.value, str) and node.text() and node.text() not in agents:
+            node.complain(no_such_agent(node.text(), agents))
+
+
 # Who reads the keys of lab.yaml that are not the store's own.
-READERS = (read_agents, read_let_through, read_subject, read_checks, _read_gates)
+READERS = (read_agents, _read_agent_for, read_let_through, read_subject, read_checks, _read_gates)
 AGENT_HELP = f"{', '.join(BUILT_IN_AGENTS)}, or one from lab.yaml."
 HELP = {"help_option_names": ["-h", "-help", "--help"]}
 
@@ -141,6 +150,35 @@ def as_seconds(_ctx: click.Context, _param: click.Parameter, text: str | None) -
         return 0 if text is None else parse_duration(text)
     except ValueError as error:
         raise click.BadParameter(f'"{text}" {error}') from None
+
+
+def _as_budget(_ctx: click.Context, _param: click.Parameter, text: str | None) -> float | None:
+    if text is None or text.lower() == "none":
+        return None if text is None else math.inf
+    if (amount := quantity(text.strip().removeprefix("$"))) is None:
+        # A shell turns $5 into nothing.
+        raise click.BadParameter(
+            f'"{text}" is no sum of dollars. Write it like 25 or 2.50, with no $.'
+        )
+    return amount
+
+
+def allowance_flags(scope: str) -> Callable[[F], F]:
+    """Passes `budget`, which is infinite for `none`, and `seconds`."""
+    budget = flag(
+        "budget",
+        metavar="USD",
+        callback=_as_budget,
+        help=f"Launch nothing more once {scope} has spent this in all.",
+    )
+    seconds = flag(
+        "for",
+        "seconds",
+        metavar="TIME",
+        callback=as_seconds,
+        help="Launch nothing more after this long, such as 8h.",
+    )
+    return lambda function: budget(seconds(function))
 
 
 def settings_of(lab: Lab) -> Settings:

@@ -74,10 +74,10 @@ def price_of(prices: Prices, model: str | None, reported: str | None = None) -> 
     return next((prices[name] for name in (*names, model or _DEFAULT) if name in prices), None)
 
 
-def unenforceable(why: str, model: str | None) -> str:
+def unenforceable(why: str, model: str | None, budget: str = "lab.yaml: budget_usd") -> str:
     """The problem with a budget, where `why` says that there are tokens and no cost."""
     return (
-        f"lab.yaml: budget_usd cannot be enforced: {why}, and there is no price for "
+        f"{budget} cannot be enforced: {why}, and there is no price for "
         f"{model or 'its default model'}. Add `prices: {{{model or _DEFAULT}: {{input: 3, output: "
         "15}}` with your provider's dollars per million tokens, or remove the budget."
     )

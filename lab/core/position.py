@@ -108,7 +108,8 @@ def locate(
     if position.owes and (stop := history.stop):
         what = "its fleet" if stop.whole_fleet else "it"
         said = f": {brief(stop.why).rstrip('.')}" if stop.why else ""
-        position = position.parked("stop", f"a person stopped {what}{said}.")
+        because = stop.why if stop.limit else f"a person stopped {what}{said}."
+        position = position.parked("stop", because)
     rejections = tuple(filter(plans.is_rejection, history.attempts))
     return position._replace(rejections=rejections, spent=spent)
 

@@ -15,6 +15,7 @@ REFUSALS = UNUSABLE, MISSING, STALLED = "unusable", "missing", "stalled"
 UNCHARGED = BLOCKED, INTERRUPTED = "blocked", "interrupted"
 _OUTCOMES = {outcome: outcome for outcome in (*REFUSALS, *UNCHARGED)} | {"refused": UNUSABLE}
 RESUME, CONSENT, STOP, GO_ON, TELL = "resume", "consent", "stop", "go_on", "tell"
+BUDGET = "budget"
 T = TypeVar("T")
 
 
@@ -168,7 +169,8 @@ class Decision(Record):
     `goes_to` is the cycle and phase that it opened, with fresh tries, and `cycles` what it added
     to the ceiling. Its own `ceiling` stands in for the graph's. `brief` is the file whose text is
     in every prompt from then on. The next phase starts from its `commit`, if it has one. That is
-    stored as `next_commit`. `letter` is its name in the inbox, if it came that way.
+    stored as `next_commit`. `letter` is its name in the inbox, if it came that way. A stop may be
+    of the `whole_fleet`, and may be for a `limit` that was reached: "budget" or "time".
     """
 
     why = _Optional(_words)
@@ -178,6 +180,8 @@ class Decision(Record):
     commit = _Optional(_text, "next_commit")
     letter = _Optional(_text)
     whole_fleet = _Optional(bool)
+    limit = _Optional(_text)
+    budget_usd = _Optional(quantity)
 
     def __init__(self, file: str, raw: bytes) -> None:
         super().__init__(file, raw)
@@ -187,6 +191,11 @@ class Decision(Record):
         self.ceiling = None if self.data.get("ceiling") is None else self._count("ceiling")
         phase = _text(self.data.get("opens"))
         self.goes_to = (self._count("cycle"), phase) if phase else None
+
+    @property
+    def needs_resume(self) -> bool:
+        """Of a stop. Any other is lifted by running the fleet, or the whole lab, again."""
+        return not (self.whole_fleet or self.limit)
 
 
 def read_object(raw: bytes, file: str) -> dict[str, Any]:

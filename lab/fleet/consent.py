@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from lab.core.position import Standing
-from lab.core.record import CONSENT
+from lab.core.record import CONSENT, GO_ON
 from lab.core.resume import reopen
 from lab.fleet.branch import branch_for
 from lab.fleet.intake import Intake, suites_at
-from lab.fleet.member import PLANS, WITHDRAW, Terms, branch_of, home_of
+from lab.fleet.member import PLANS, WITHDRAW, Member, Terms, branch_of, home_of
 from lab.git.clone import make_clone
 from lab.git.command import Git
 from lab.git.habits import adopt_habits
@@ -53,14 +53,21 @@ def settle(intake: Intake, agreed: Collection[str], how: str) -> list[str]:
             if id not in members:
                 _admit(intake, id, pin)
             with holding(lab, repo) as state:
+                if state.history.stop and intake.is_edited(id):
+                    decide(state, GO_ON, "Its ticket was edited.")
+                    state = state.again()
                 decide(state, CONSENT, f"{how} ({pending[id]}).", **_terms(intake, id, state))
         signals.check()
     live = (id for id, member in members.items() if not (member.is_done or member.withdrawn))
     gone = [id for id in live if not (id in intake.tickets or id in merging or members[id].error)]
     for id in gone:
-        with holding(lab, members[id].state.repo) as state:
-            decide(state, WITHDRAW, "Its file has left the folder.")
+        withdraw(members[id])
     return gone
+
+
+def withdraw(member: Member) -> None:
+    with holding(member.state.lab, member.state.repo) as state:
+        decide(state, WITHDRAW, "Its file has left the folder.")
 
 
 def _make_clone(intake: Intake, clone: Path) -> str:
@@ -94,8 +101,10 @@ def _terms(intake: Intake, id: str, state: State) -> dict[str, Any]:
     ticket = intake.tickets[id]
     text = ticket.text.encode()
     folders = intake.lab.stored(intake.path), intake.lab.stored(_follow_ups(intake))
+    is_afresh = intake.is_edited(id) and state.history.attempts
     return {
-        **(_afresh(state) if intake.is_edited(id) and state.history.attempts else {}),
+        **(_afresh(state) if is_afresh else _repaired(state, intake.ceiling)),
+        **({"ceiling": intake.ceiling} if intake.ceiling else {}),
         **chosen(intake.agent, intake.model),
         "brief": _keep_text(state, text),
         "brief_sha256": sha256(text).hexdigest(),
@@ -108,8 +117,19 @@ def _afresh(state: State) -> dict[str, Any]:
     graph, position = state.plans.graph, state.position
     opened = reopen(state.plans, state.history, position, None, None)
     cycle = opened["cycle"] if position.standing == Standing.PARKED else position.cycle
-    more = max(0, cycle + graph.ceiling - 1 - position.ceiling)
-    return {"cycle": cycle, "opens": graph.first, "cycles": more}
+    return {"cycle": cycle, "opens": graph.first, "cycles": max(0, cycle - 1 - _added(state))}
+
+
+def _repaired(state: State, ceiling: int | None) -> dict[str, Any]:
+    """More repairs open the next cycle of a ticket that had used them all."""
+    position = state.position
+    if ceiling and position.cause == "ceiling" and position.cycle < ceiling + _added(state):
+        return {"cycle": position.cycle + 1, "opens": state.plans.graph.start}
+    return {}
+
+
+def _added(state: State) -> int:
+    return sum(decision.cycles for decision in state.history.decisions)
 
 
 def _keep_text(state: State, text: bytes) -> str:

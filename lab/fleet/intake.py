@@ -24,7 +24,7 @@ from lab.git.command import Git, require_fleet_git
 from lab.git.revision import Revision
 from lab.git.source import Source, enclosing
 from lab.store.files import names_in, read_bytes, shown
-from lab.store.job import agent_for
+from lab.store.job import refuse_wrong_phases
 from lab.store.lab import Lab, id_fault
 from lab.store.plansets import load_plans, set_folder
 from lab.store.settings import Settings
@@ -36,7 +36,8 @@ class Intake(NamedTuple):
     """A fleet as it is asked for. `tickets` are those in `path`, `members` those that it has.
 
     `source` is as it was given: the folder `prefix` of a repository, or all of one. `suites` are
-    the project's own test suites. They are None while only a clone could tell.
+    the project's own test suites. They are None while only a clone could tell. `agent`,
+    `model` and `repairs` are the flags.
     """
 
     lab: Lab
@@ -51,6 +52,7 @@ class Intake(NamedTuple):
     members: dict[str, Member]
     suites: dict[str, str] | None
     prefix: str
+    repairs: int | None = None
 
     @property
     def repository(self) -> Source:
@@ -93,8 +95,32 @@ class Intake(NamedTuple):
                 return str(chosen)
         return None
 
-    def agent_of(self, id: str) -> Agent:
-        return agent_named(self.settings, self.choice(id, "agent"))
+    def cast(self, id: str, phase: str) -> tuple[Agent, tuple[str | None, ...]]:
+        """Who does that phase of a ticket, and with which models."""
+        name, ladder = self.settings.cast(phase, self.choice(id, "agent"), self.choice(id, "model"))
+        return agent_named(self.settings, name), ladder
+
+    def casts(self) -> dict[str, list[tuple[Agent, tuple[str | None, ...]]]]:
+        """For each phase that has an agent, who does it for the tickets that are left."""
+        ids = {
+            (self.choice(id, "agent"), self.choice(id, "model")): id
+            for id in self.unmerged or self.tickets
+        }
+        phases = (phase for phase in self.plans.rank if self.plans.plans[phase].uses_agent)
+        return {phase: [self.cast(id, phase) for id in ids.values()] for phase in phases}
+
+    @property
+    def agents(self) -> list[Agent]:
+        found = {agent.name: agent for cast in self.casts().values() for agent, _ in cast}
+        return list(found.values())
+
+    @property
+    def ceiling(self) -> int | None:
+        """What -repairs puts in the place of the graph's. A new ticket takes its fleet's."""
+        if self.repairs is not None:
+            return self.repairs + 1
+        live = sorted(self.members.values(), key=lambda m: (m.consent and m.consent.time) or "")
+        return next(filter(None, (m.state.history.ceiling for m in reversed(live))), None)
 
     def oddities(self) -> Iterator[str]:
         """What a person should hear of before consenting."""
@@ -128,9 +154,13 @@ class Intake(NamedTuple):
             return None
         if self.is_edited(id):
             return "edited"
-        used = member.state.chosen("model"), agent_for(member.state)
-        if (self.choice(id, "model"), self.agent_of(id).name) != used:
+        default, state = self.settings.default_agent, member.state
+        used = state.chosen("model"), state.chosen("agent") or default
+        if (self.choice(id, "model"), self.choice(id, "agent") or default) != used:
             return "another agent or model"
+        had = state.history.ceiling or state.plans.graph.ceiling
+        if self.repairs is not None and self.ceiling != had:
+            return "another number of repairs"
         return None
 
 
@@ -142,6 +172,7 @@ def take_in(
     name: str | None,
     agent: str | None,
     model: str | None,
+    repairs: int | None = None,
 ) -> Intake:
     path = Path(os.path.abspath(os.path.expanduser(typed)))
     tickets = _read_tickets(path, settings)
@@ -160,12 +191,25 @@ def take_in(
         repository, prefix = enclosing(source)
         suites = _suites_of(lab, repository, prefix)
     intake = Intake(
-        lab, settings, plans, name, path, source, agent, model, tickets, members, suites, prefix
+        lab,
+        settings,
+        plans,
+        name,
+        path,
+        source,
+        agent,
+        model,
+        tickets,
+        members,
+        suites,
+        prefix,
+        repairs,
     )
     intake.require_gates()
     if problems := list(unmet(plans, {"ticket-phase": TICKET_PHASES}, in_full=False)):
         raise LabError(*problems)
-    for agent_used in map(intake.agent_of, intake.unmerged):
+    refuse_wrong_phases(lab, settings, plans)
+    for agent_used in intake.agents if intake.unmerged else ():
         if not agent_used.kind.has_model:
             others = ", ".join(name for name in BUILT_IN_AGENTS if kind_of(name).has_model)
             raise LabError(

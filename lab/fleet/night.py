@@ -6,24 +6,32 @@ from functools import partial
 
 from lab.core.position import Standing
 from lab.fleet.branch import branch_for
-from lab.fleet.consent import settle
+from lab.fleet.budget import record_budget
+from lab.fleet.consent import settle, withdraw
 from lab.fleet.drift import drift_of
+from lab.fleet.folder import Folder
 from lab.fleet.intake import Intake
 from lab.fleet.member import Member, holding_fleet, read_fleet
-from lab.fleet.order import startable
 from lab.fleet.report import fleet_row
 from lab.fleet.survey import surveyed
 from lab.fleet.update import finish_update, update
 from lab.formats import LabError
 from lab.git.clone import bring, lacking
 from lab.process import signals
+from lab.turn.allowance import Allowance, cost_of
 from lab.turn.driver import ALL_NIGHT, BRIEFLY, Audience, Driver
 from lab.turn.many import Pace, executor_on
 from lab.views.fleet import FleetRow
 
 
 def run_fleet(
-    intake: Intake, how: str, pace: Pace, audience: Audience, again: str, updates: bool = False
+    intake: Intake,
+    how: str,
+    pace: Pace,
+    allowance: Allowance,
+    audience: Audience,
+    again: str,
+    updates: bool = False,
 ) -> FleetRow:
     """`how` says how the consent was given, and `again` is the command that goes on."""
     lab, name = intake.lab, intake.name
@@ -36,18 +44,26 @@ def run_fleet(
         for id in settle(intake._replace(members=members), intake.pending, how):
             audience.note(f"{id} has left the folder, so it is withdrawn. Its record stays.")
         members = read()
+        members = read() if record_budget(members, allowance.budget) else members
         lacks = _lacks(intake, members)
         for said in (*lacks, *(member.error for member in members.values() if member.error)):
             audience.note(said)
         states = [member.state for member in members.values() if member.merged or not member.error]
-        driver = Driver(states, audience, ALL_NIGHT if pace.wait else BRIEFLY, startable)
+        damaged = (m.state for m in members.values() if m.error and not m.merged)
+        allowance = allowance._replace(besides=cost_of(damaged), whole_fleet=True)
+        folder, patience = Folder(intake, again, audience.note), ALL_NIGHT if pace.wait else BRIEFLY
+        driver = Driver(
+            allowance.renewed(states), audience, patience, folder.schedule, allowance=allowance
+        )
         driver.run(executor, pace.jobs)
+        for member in folder.dropped(read()) if folder.notes else ():
+            withdraw(member)
     members = read()
     row = fleet_row(lab, name, members, driver.given_up, again)
     if signals.received():
         said = "nothing is charged, and the same command goes on."
         return row._replace(standing=Standing.INTERRUPTED, because=said, next=again)
-    return surveyed(row._replace(notes=[*lacks, *row.notes]), members)
+    return surveyed(row._replace(notes=[*lacks, *row.notes, *folder.remarks(members)]), members)
 
 
 def _follow(

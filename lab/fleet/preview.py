@@ -3,25 +3,27 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, starmap
 from shlex import join
 from typing import Literal, NamedTuple, TypedDict
 
 from lab.agents.access import billing
+from lab.agents.confinement import missed_sandbox
 from lab.core.cost import dollars
 from lab.core.position import Standing
 from lab.fleet.drift import drift_of
 from lab.fleet.intake import Intake
+from lab.fleet.launches import launches_ahead
 from lab.fleet.member import branch_of
 from lab.fleet.report import fleet_row, ticket_row
-from lab.fleet.review import reviewers
 from lab.fleet.scope import overlap
 from lab.fleet.survey import with_files
-from lab.formats import LabError, brief, counted
+from lab.formats import LabError, brief, counted, format_duration
 from lab.gates.project import read_gates
 from lab.gates.ticket.reader import Ticket
 from lab.store.files import shown
 from lab.store.settings import Settings
+from lab.turn.allowance import Allowance, cost_of
 from lab.turn.invocation import as_flags
 from lab.views.fleet import FleetRow, TicketRow
 
@@ -43,7 +45,7 @@ class Understood(TypedDict):
 
 
 class Outlook(NamedTuple):
-    """Who is launched, how often at most, and to what gates: the further keys of `-json`."""
+    """Who is launched, how often, and to what gates: the further keys of `-json`."""
 
     agent: str
     models: dict[str, list[str | None]]
@@ -52,6 +54,10 @@ class Outlook(NamedTuple):
     project_gates: list[str]
     project_gates_from: Origin
     understood: dict[str, Understood]
+    usual_launches: int
+    repairs: int
+    agent_for: dict[str, str]
+    unsandboxed: str | None
 
 
 def preview_row(intake: Intake, standing: Standing, again: str, updates: bool) -> FleetRow:
@@ -88,32 +94,24 @@ def _as_recorded(intake: Intake, standing: Standing, again: str, updates: bool) 
 
 
 def outlook(intake: Intake) -> Outlook:
-    settings, graph = intake.settings, intake.plans.graph
-    phases = [phase for phase in intake.plans.rank if intake.plans.plans[phase].uses_agent]
-    ids = intake.unmerged or list(intake.tickets)
-    agents = {intake.agent_of(id).name: intake.agent_of(id) for id in ids}
-
-    def models(id: str, phase: str) -> tuple[str | None, ...]:
-        return settings.ladder(phase, intake.choice(id, "model"))
-
-    def cycles_left(id: str) -> int:
-        if id not in intake.members or intake.is_edited(id):
-            return graph.ceiling
-        position = intake.members[id].state.position
-        return 0 if position.stopped else position.ceiling - position.cycle + 1
-
-    ladders = {phase: dict.fromkeys(models(id, phase) for id in ids) for phase in phases}
-    bills = (billing(agent, models(ids[0], graph.start)[0]) for agent in agents.values())
-    # Every phase may use all its tries, in every redo of every cycle.
-    each_cycle = len(phases) * graph.tries * (graph.redos + 1)
+    casts = intake.casts()
+    ladders = {phase: dict.fromkeys(ladder for _, ladder in cast) for phase, cast in casts.items()}
+    agents = {agent.name: (agent, ladder[0]) for cast in casts.values() for agent, ladder in cast}
+    given = intake.settings.agent_for
+    first = (a.name for phase, cast in casts.items() for a, _ in cast if phase not in given)
+    launches = [launches_ahead(intake, id) for id in intake.unmerged]
     return Outlook(
-        ", ".join(agents),
+        ", ".join(dict.fromkeys(first)),
         {phase: [model for rungs in found for model in rungs] for phase, found in ladders.items()},
-        ", ".join(filter(None, bills)) or None,
-        sum(map(cycles_left, intake.unmerged)) * each_cycle,
+        ", ".join(dict.fromkeys(filter(None, starmap(billing, agents.values())))) or None,
+        sum(each.most for each in launches),
         [gate.told for gate in intake.project_gates or ()],
         _origin(intake),
         {id: _understood(intake.tickets[id]) for id in intake.unmerged},
+        sum(each.usual for each in launches),
+        (intake.ceiling or intake.plans.graph.ceiling) - 1,
+        {phase: given[phase] for phase in casts if phase in given},
+        next(filter(None, (missed_sandbox(agent) for agent, _ in agents.values())), None),
     )
 
 
@@ -165,14 +163,14 @@ def _ticket_lines(id: str, ticket: Understood) -> Iterator[str]:
     yield f"  files: {', '.join(ticket['files']) or 'any'}"
 
 
-def preview_text(intake: Intake, ahead: Outlook) -> str:
+def preview_text(intake: Intake, ahead: Outlook, allowance: Allowance) -> str:
     pending, unmerged = intake.pending, intake.unmerged
 
     def labelled(id: str) -> str:
         label = pending.get(id) if id in unmerged else "merged"
         return f"{id} ({label})" if label and intake.members else id
 
-    tickets, budget = intake.tickets, intake.settings.budget_usd
+    tickets = intake.tickets
     lines = [f"{intake.name}: {counted(len(tickets), 'ticket')} on {shown(intake.source.public)}"]
     if intake.prefix:
         top = shown(intake.repository.public)
@@ -198,17 +196,31 @@ def preview_text(intake: Intake, ahead: Outlook) -> str:
     lines.append(
         f"Agent: {ahead.agent}" + (f", billed to {ahead.billing}" if ahead.billing else "")
     )
+    lines += filter(None, [ahead.unsandboxed])
     lines.append("Models:")
-    fewest = len(("specify", "implement", *reviewers(intake.plans)))
     for phase, ladder in ahead.models.items():
-        lines.append(f"  {phase}: {', '.join(model or 'the default' for model in ladder)}")
+        who = f" (agent {ahead.agent_for[phase]})" if phase in ahead.agent_for else ""
+        lines.append(f"  {phase}: {', '.join(model or 'the default' for model in ladder)}{who}")
     lines.append(
-        f"At most {ahead.max_launches} launches of the agent, if every try and redo is used; "
-        f"{fewest} for a ticket that passes at once. A blocked launch is not counted."
+        f"Usually {counted(ahead.usual_launches, 'launch', 'launches')} of an agent: that is if "
+        f"every ticket passes at once. Each may have {counted(ahead.repairs, 'repair')}."
     )
     lines.append(
-        "No budget is set: budget_usd in lab.yaml limits each ticket."
-        if budget is None
-        else f"Budget: {dollars(budget)} for each ticket."
+        f"At most {ahead.max_launches} launches, if every repair, try and redo is used. "
+        "A blocked launch is not counted."
     )
-    return "\n".join(lines)
+    return "\n".join((*lines, *_bounds(intake, allowance)))
+
+
+def _bounds(intake: Intake, allowance: Allowance) -> Iterator[str]:
+    each = intake.settings.budget_usd
+    if allowance.budget is not None:
+        spent = cost_of(member.state for member in intake.members.values())
+        so_far = f", of which {dollars(spent)} is spent" if spent else ""
+        yield f"Budget: {dollars(allowance.budget)} for the whole fleet{so_far}."
+    if each is not None:
+        yield f"Budget: {dollars(each)} for each ticket."
+    if allowance.budget is None and each is None:
+        yield "No budget is set: -budget limits the fleet, and budget_usd in lab.yaml each ticket."
+    if allowance.seconds:
+        yield f"Nothing is launched after {format_duration(allowance.seconds)}."

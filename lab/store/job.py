@@ -1,17 +1,21 @@
 """One launch, worked out from a repository's state without writing anything."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from lab.core.cost import unenforceable
 from lab.core.plan import Plan
+from lab.core.planset import PlanSet
 from lab.core.prompt import Facts, compose
-from lab.core.record import attempt_file
+from lab.core.record import Attempt, attempt_file
 from lab.formats import LabError, counted, decode, format_duration, limits, nearest
 from lab.store.files import names_in, read_bytes, shown
+from lab.store.lab import Lab
 from lab.store.plansets import phase_names
 from lab.store.protocol import Assignment, assign
+from lab.store.settings import Settings
 from lab.store.state import State
 
 
@@ -108,20 +112,24 @@ def next_job(state: State, agent: str | None = None, model: str | None = None) -
     position = state.position
     plan = state.plans.plans[position.awaiting or ""]
     cycle = state.plans.cycle_of(plan.phase, position.cycle)
-    _refuse_misspelt_phases(state)
-    if state.settings.budget_usd is not None:
-        _require_priced(state)
-    number, agent = _next_try(state, cycle, plan.phase), agent or agent_for(state)
-    return Job(state, plan, cycle, number, agent, *_model_for(state, plan.phase, model))
+    refuse_wrong_phases(state.lab, state.settings, state.plans)
+    if state.settings.budget_usd is not None and (attempt := unpriced(state)):
+        raise LabError(unenforceable(f"{attempt.file} has tokens and no cost", attempt.model))
+    chosen = agent or state.chosen("agent"), model or state.chosen("model")
+    who, ladder = state.settings.cast(plan.phase, *chosen)
+    who = who if plan.uses_agent else agent_for(state, agent)
+    return Job(state, plan, cycle, _next_try(state, cycle, plan.phase), who, *_rung(state, ladder))
 
 
-def agent_for(state: State) -> str:
-    return state.chosen("agent") or state.settings.default_agent
+def agent_for(state: State, asked: str | None = None) -> str:
+    """The agent as which commands are confined: they run what a cycle's first phase has written."""
+    first = state.plans.plans[state.plans.graph.start]
+    phase = first.phase if first.edits else ""
+    return state.settings.cast(phase, asked or state.chosen("agent"), None)[0]
 
 
-def _model_for(state: State, phase: str, asked: str | None) -> tuple[str | None, str | None]:
+def _rung(state: State, ladder: Sequence[str | None]) -> tuple[str | None, str | None]:
     """The model, and for a ladder why it is that rung."""
-    ladder = state.settings.ladder(phase, asked or state.chosen("model"))
     if len(ladder) < 2:
         return ladder[0], None
     failures = state.position.cycle - 1
@@ -144,16 +152,18 @@ def _next_try(state: State, cycle: int, phase: str) -> int:
     return number
 
 
-def _refuse_misspelt_phases(state: State) -> None:
+def refuse_wrong_phases(lab: Lab, settings: Settings, plans: PlanSet) -> None:
     # lab.yaml serves every plan set, so a name that this one lacks is wrong only as a near miss.
-    for phase, node in state.settings.keys["models"].mapping().items():
-        match = phase not in state.plans.plans and nearest(phase, state.plans.plans, 0.8)
-        if match and phase not in phase_names(state.lab):
+    for phase, node in settings.named_phases:
+        match = phase not in plans.plans and nearest(phase, plans.plans, 0.8)
+        if match and phase not in phase_names(lab):
             raise LabError(f'{node.where}: there is no phase "{phase}". Did you mean "{match}"?')
+    for phase, node in settings.keys["agent_for"].mapping().items():
+        if phase in plans.plans and not plans.plans[phase].uses_agent:
+            raise LabError(f"{node.where}: {phase} is a command, and has no agent. Remove it here.")
 
 
-def _require_priced(state: State) -> None:
-    # Only attempts that ran to their end: a CLI that reports costs prints none when it is killed.
-    for attempt in state.history.attempts:
-        if attempt.verdict and attempt.usage.unpriced:
-            raise LabError(unenforceable(f"{attempt.file} has tokens and no cost", attempt.model))
+def unpriced(state: State) -> Attempt | None:
+    """The first attempt that a budget cannot count for want of a price."""
+    # Only those that ran to their end: a CLI that reports costs prints none when it is killed.
+    return next((a for a in state.history.attempts if a.verdict and a.usage.unpriced), None)

@@ -26,11 +26,11 @@ def spares(lab: Lab, repo: str) -> Path:
     return lab.internal(repo) / "kept"
 
 
-def record_files(base: str | Path) -> list[str]:
+def record_files(base: str | Path, *folders: str) -> list[str]:
     """The paths of the records under `base`, which is a run tree or its spare."""
     return [
         f"{folder}/{name}"
-        for folder in FOLDERS
+        for folder in folders or FOLDERS
         for name in names_in(f"{base}/{folder}")
         if name.endswith(".json") and name[0] != "."
     ]

@@ -1,8 +1,9 @@
 """One crank per repository. The kernel holds the locks, so a dead holder leaves none behind.
 
-There are two. `crank.lock` is a record lock, which `status` can test without taking it.
+There are three. `crank.lock` is a record lock, which `status` can test without taking it.
 `warden.lock` is an flock that child processes inherit: after a crank is killed, the next one
-waits on it until the old warden has ended the old agent.
+waits on it until the old warden has ended the old agent. `errand.lock` says that the holder is
+only delivering a letter. That is waited out, or a `tell` between two turns could end a night.
 """
 
 import errno
@@ -10,18 +11,20 @@ import fcntl
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from time import sleep  # noqa: TID251 - waits for a lock; decides nothing
 
 from lab.formats import Exit, LabError
 from lab.store.lab import INTERNAL, Lab
 
-FILES = _CRANK, _WARDEN = "crank.lock", "warden.lock"
+FILES = _CRANK, _WARDEN, _ERRAND = "crank.lock", "warden.lock", "errand.lock"
 _PATIENCE, _NAP = 10.0, 0.02
 
 # Closing any descriptor of a file drops this process's record lock on it, so one that is held
 # here is never opened again.
 _held: set[str] = set()
 _inherited: set[int] = set()
+_errands: set[str] = set()
 
 
 def inherited_locks() -> tuple[int, ...]:
@@ -43,10 +46,12 @@ def stamp_of(lab: Lab, repo: str) -> int:
 
 
 def is_held(lab: Lab, repo: str) -> bool:
-    """Whether another crank holds `repo`. Takes nothing and writes nothing."""
+    """Whether another crank holds `repo`. Writes nothing."""
     path = _crank_lock(lab, repo)
-    if path in _held:
-        return False
+    return path not in _held and _is_locked(path) and _after_errand(path, lambda: _is_locked(path))
+
+
+def _is_locked(path: str) -> bool:
     try:
         fd = os.open(path, os.O_RDONLY)
     except OSError:
@@ -77,8 +82,10 @@ def hold(lab: Lab, repo: str, name: str = "") -> Iterator[bool]:
         return
     folder = lab.make_internal(repo)
     with open(path, "a+b") as crank, open(folder / _WARDEN, "a+b") as warden:
-        inherited = warden.fileno()
-        if not _take(crank.fileno(), path) or not outwait(lambda: flocked(inherited), _PATIENCE):
+        inherited, take = warden.fileno(), partial(_take, crank.fileno(), path)
+        if not (take() or _after_errand(path, take)) or not outwait(
+            lambda: flocked(inherited), _PATIENCE
+        ):
             raise busy(name or repo)
         _held.add(path)
         _inherited.add(inherited)
@@ -87,6 +94,30 @@ def hold(lab: Lab, repo: str, name: str = "") -> Iterator[bool]:
         finally:
             _held.discard(path)
             _inherited.discard(inherited)
+
+
+@contextmanager
+def errand(lab: Lab, repo: str) -> Iterator[None]:
+    """Around a short `hold`."""
+    path = _crank_lock(lab, repo)
+    with open(lab.make_internal(repo) / _ERRAND, "a+b") as file:
+        if not outwait(lambda: flocked(file.fileno()), _PATIENCE):
+            raise busy(repo)
+        _errands.add(path)
+        try:
+            yield
+        finally:
+            _errands.discard(path)
+
+
+def _after_errand(path: str, look: Callable[[], bool]) -> bool:
+    """`look` at the crank's lock, at a moment when no other process is on an errand."""
+    errand = os.path.join(os.path.dirname(path), _ERRAND)
+    if path in _errands or not os.access(errand, os.R_OK):
+        return look()
+    with open(errand, "rb") as file:
+        outwait(lambda: flocked(file.fileno(), shared=True), _PATIENCE)
+        return look()
 
 
 def _crank_lock(lab: Lab, repo: str) -> str:

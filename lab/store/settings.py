@@ -41,10 +41,21 @@ class Settings(NamedTuple):
     setup: tuple[str, ...]
     env: dict[str, str]
     pass_env: tuple[str, ...]
+    agent_for: dict[str, str]
+    notify: tuple[str, ...]
 
-    def ladder(self, phase: str, chosen: str | None) -> tuple[str | None, ...]:
-        """The models of `phase` by cycle, where a person has `chosen` none."""
-        return (chosen,) if chosen else self.models.get(phase) or (self.model,)
+    @property
+    def named_phases(self) -> list[tuple[str, Node]]:
+        return [*self.keys["models"].mapping().items(), *self.keys["agent_for"].mapping().items()]
+
+    def cast(
+        self, phase: str, agent: str | None, model: str | None
+    ) -> tuple[str, tuple[str | None, ...]]:
+        """The agent of `phase`, and its models by cycle, given those that a person has chosen."""
+        first, own = agent or self.default_agent, self.models.get(phase)
+        if (other := self.agent_for.get(phase, first)) != first:
+            return other, own or (None,)  # the models for every phase are the first agent's
+        return first, (model,) if model else own or (self.model,)
 
     def section(self, reader: Callable[[Keys], T]) -> T:
         """What a higher layer's `reader` makes of the keys that are its own."""
@@ -85,6 +96,8 @@ def parse_settings(data: bytes, file: str) -> Settings:
         setup=keys["setup"].argv(),
         env=_env(keys["env"]),
         pass_env=_pass_env(keys["pass_env"]),
+        agent_for={phase: _agent(node) for phase, node in keys["agent_for"].mapping().items()},
+        notify=keys["notify"].argv(),
     )
 
 
@@ -138,6 +151,16 @@ def _is_free(name: str, place: Node) -> bool:
         place.complain(f"{name} is the lab's own to set. Remove it.")
         return False
     return is_variable(name, place)
+
+
+def _agent(node: Node) -> str:
+    if isinstance(node.value, str) and node.text():
+        return node.text()
+    node.complain(
+        f"agent_for gives {node.name} one agent's name, like `{node.name}: codex`. "
+        "Its model goes under `models`."
+    )
+    return DEFAULT_AGENT
 
 
 def _ladder(node: Node) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ from lab.process.environment import unrunnable
 from lab.process.sandbox import unavailable
 from lab.store.admission import Admission
 from lab.store.files import names_in, shown
-from lab.store.job import agent_for, next_job
+from lab.store.job import next_job
 from lab.store.lab import Lab
 from lab.store.plansets import SHIPPED, load_plans, set_files, set_folder, set_names
 from lab.store.settings import Keys, Settings, parse_settings, read_settings
@@ -65,11 +65,12 @@ def check_lab(
     phases: set[str] = set()
     for name in sorted(names):
         yield from _plan_set(lab, name, commands, phases)
-    for phase, node in settings.keys["models"].mapping().items():
+    for phase, node in settings.named_phases:
         if phase not in phases:
             remedy = suggest(phase, sorted(phases))
             yield Finding(False, f'{node.where}: no plan set has a phase "{phase}". {remedy}')
     yield from _agents(lab, settings, states, agent)
+    yield from findings([unrunnable(settings.keys["notify"].where, settings.notify, lab.root)])
     if settings.setup and ("/" not in settings.setup[0] or states):  # else it may be in a checkout
         where, checkouts = settings.keys["setup"].where, map(lab.checkout, lab.repos())
         yield from findings([unrunnable(where, settings.setup, lab.root, *checkouts)])
@@ -116,16 +117,21 @@ def _plan_set(lab: Lab, name: str, commands: Commands, phases: set[str]) -> Iter
 def _agents(
     lab: Lab, settings: Settings, states: list[State], asked: str | None
 ) -> Iterator[Finding]:
-    configured = [settings.model, *(model for rungs in settings.models.values() for model in rungs)]
-    pairs = list(product(filter(None, (settings.default_agent, asked)), configured))
-    for state in states:
-        chosen = state.chosen("model")
-        pairs += product([agent_for(state)], [chosen] if chosen else configured)
-    agents = read_agents(settings.keys)
-    for name, model in dict.fromkeys(pairs):
+    choices = [
+        (None, None),
+        (asked, None),
+        *((s.chosen("agent"), s.chosen("model")) for s in states),
+    ]
+    phases = "", *settings.models, *settings.agent_for
+    casts = (settings.cast(phase, *choice) for choice, phase in product(choices, phases))
+    agents, reported = (
+        read_agents(settings.keys),
+        {settings.default_agent, *settings.agent_for.values()},
+    )
+    for name, model in dict.fromkeys((name, model) for name, ladder in casts for model in ladder):
         if agent := agents.get(name):
             yield from _agent(lab, settings, agent, model)
-        elif name != settings.default_agent:  # which is already reported, with its line
+        elif name not in reported:  # else it is, with its line
             yield Finding(False, no_such_agent(name, agents))
 
 

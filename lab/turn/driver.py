@@ -12,11 +12,15 @@ from lab.core.position import Standing
 from lab.crank import Turn
 from lab.formats import LabError, counted, format_duration
 from lab.process import signals
+from lab.store import inbox, ledger
 from lab.store.state import State
+from lab.turn.allowance import Allowance, Limit
 
 LONGEST_PAUSE, LONGEST_WAIT = 15 * 60.0, 8 * 3600.0
 _SLACK = 1.0  # so that a clock slightly ahead of the provider's does not try too soon
-_TICK = 0.2
+_TICK, _LOOK = 0.2, 1.0
+_UNLIMITED = Allowance()
+_GOING = Standing.ADVANCED, Standing.READY, Standing.BUSY
 
 
 class Patience(NamedTuple):
@@ -59,6 +63,9 @@ class Audience(Protocol):
 
     def turn(self, turn: Turn) -> None: ...
 
+    def stands(self, turn: Turn) -> None:
+        """After that turn the repository is finished, or needs a person."""
+
     def error(self, repo: str, error: LabError) -> None: ...
 
     def note(self, text: str) -> None: ...
@@ -87,10 +94,14 @@ class Driver:
         patience: Patience,
         schedule: Schedule,
         goes_on: Callable[[Turn], bool] = _made_progress,
+        allowance: Allowance = _UNLIMITED,
     ) -> None:
         self.states = {state.repo: state for state in states}
         self.audience, self.patience = audience, patience
-        self.schedule, self.goes_on = schedule, goes_on
+        self.schedule, self.goes_on, self.allowance = schedule, goes_on, allowance
+        self.halted: list[Turn] = []
+        self.said: set[str] = set()
+        self.looked = time.monotonic()
         self.running: set[str] = set()
         self.resting: dict[str, float] = {}
         self.pauses: dict[str, dict[Standing, list[float]]] = {}
@@ -104,28 +115,50 @@ class Driver:
             while not signals.received():
                 self._start(executor, width)
                 if not (self.running or self.resting):
-                    self._read_again()  # a person may have resumed one meanwhile
+                    self._read_again(self.states.keys() - self.given_up.keys())
                     self._start(executor, width)
                     if not self.running:
                         return
                 if not self.running:
                     self.audience.countdown(min(self.resting.values()) - time.monotonic())
-                for turn in executor.wait(_TICK):
+                ended, self.halted = self.halted or executor.wait(_TICK), []
+                for turn in ended:
                     self._hear(turn)
+                self._heed_people()
 
     def _start(self, executor: Executor, width: float) -> None:
-        now = time.monotonic()
-        self.resting = {repo: until for repo, until in self.resting.items() if until > now}
+        now, limit = time.monotonic(), self.allowance.reached(self.states.values())
+        self.resting = {r: until for r, until in self.resting.items() if until > now and not limit}
         aside = {*self.running, *self.resting, *self.given_up}
         free = [state for repo, state in self.states.items() if repo not in aside]
         for state in self.schedule(free, self.states.values(), self.running):
             if len(self.running) >= width:
                 break
-            executor.start(state)
+            if limit:
+                self.halted.append(self._halt(state, limit))
+            else:
+                executor.start(state)
             self.running.add(state.repo)
 
-    def _read_again(self) -> None:
-        for repo in self.states.keys() - self.given_up.keys():
+    def _halt(self, state: State, limit: Limit) -> Turn:
+        try:
+            state = self.allowance.halted(state, limit)
+        except LabError as error:
+            return failed_turn(state, error)
+        return Turn(state.standing, state)
+
+    def _heed_people(self) -> None:
+        """A `stop` ends a rest, and a `resume` need not wait until all the others have ended."""
+        if time.monotonic() - self.looked < _LOOK:
+            return
+        self.looked = time.monotonic()
+        idle = self.states.keys() - self.running - self.given_up.keys()
+        news = {repo for repo in idle if _has_news(self.states[repo])}
+        self.resting = {repo: until for repo, until in self.resting.items() if repo not in news}
+        self._read_again(news)
+
+    def _read_again(self, repos: Iterable[str]) -> None:
+        for repo in repos:
             try:
                 self.states[repo] = self.states[repo].again()
             except LabError as error:
@@ -134,16 +167,22 @@ class Driver:
     def _hear(self, turn: Turn) -> None:
         repo = turn.state.repo
         self.running.remove(repo)
+        is_new = turn.attempt or turn.error or self.states[repo].standing != turn.standing
         self.states[repo], self.last[repo] = turn.state, turn
         self.audience.turn(turn)
         if signals.received():
             return
+        if (warning := self.allowance.blind_spot(turn.attempt)) and warning not in self.said:
+            self.said.add(warning)
+            self.audience.note(warning)
         if turn.standing in (Standing.BLOCKED, Standing.BUSY, Standing.INTERRUPTED):
             self._rest(repo, turn)
         elif self.goes_on(turn):
             self.pauses.pop(repo, None)
         else:
             self.given_up[repo] = turn
+        if repo not in self.resting and turn.standing not in _GOING and is_new:
+            self.audience.stands(turn)
 
     def _rest(self, repo: str, turn: Turn) -> None:
         patience = self.patience if turn.standing == Standing.BLOCKED else BRIEFLY
@@ -163,6 +202,11 @@ class Driver:
         self.resting[repo] = time.monotonic() + seconds
         pause = format_duration(round(seconds))
         self.audience.note(f"Trying {repo} again in {pause} (giving up after {patience.bound}).")
+
+
+def _has_news(state: State) -> bool:
+    decided = ledger.record_files(state.tree, ledger.DECISIONS)
+    return len(decided) != len(state.history.decisions) or inbox.holds_stop(state.lab, state.repo)
 
 
 def failed_turn(state: State, error: LabError) -> Turn:

@@ -44,7 +44,7 @@ def request(
     repo = source.default_id if repo is None else repo
     if wrong := id_fault(repo):
         raise LabError(f"{repo!r} cannot be an id: {wrong}. Choose another with -id.")
-    if lab.has(repo) and (taken := _admission(lab, repo).source):
+    if lab.has(repo) and (taken := admission_of(lab, repo).source):
         if stored_source(lab, taken).identity != source.identity:
             raise LabError(
                 f'the id "{repo}" is taken by {shown(taken)}. '
@@ -60,16 +60,16 @@ def request(
 
 
 def source_named(lab: Lab, name: str) -> Source:
-    known = _admission(lab, name).source if lab.has(name) else None
+    known = admission_of(lab, name).source if lab.has(name) else None
     return stored_source(lab, known) if known else find_source(lab, name)
 
 
-def _admission(lab: Lab, repo: str) -> Admission:
+def admission_of(lab: Lab, repo: str) -> Admission:
     return read_admission(spares(lab, repo) if read_inflight(lab, repo) else lab.tree(repo))
 
 
 def _admitted(lab: Lab, repo: str, plans: str | None) -> Request:
-    used = _admission(lab, repo).plans if plans else ""
+    used = admission_of(lab, repo).plans if plans else ""
     if plans and set_folder(lab, used).resolve() != set_folder(lab, plans).resolve():
         raise LabError(
             f"{repo} was admitted with the plan set {used}, and its records follow that graph. "

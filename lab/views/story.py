@@ -19,6 +19,10 @@ _DEEDS = {
     "withdraw": "withdrew it",
     "accept": "accepted it",
     "update": "moved its fleet",
+    "stop": "stopped it",
+    "go_on": "let it go on",
+    "tell": "left a note",
+    "budget": "set its fleet's budget",
 }
 
 
@@ -165,9 +169,13 @@ def _facts(attempt: Attempt) -> Iterator[str]:
 
 def _decision(decision: Decision) -> str:
     effects = list(who_did(decision))
+    if decision.ceiling:
+        effects.append(f"{counted(decision.ceiling - 1, 'repair')} after the first attempt")
     if decision.cycles:
         effects.append(f"the ceiling rises by {decision.cycles}")
     if decision.goes_to:
         effects.append(f"on to {decision.goes_to[1]} in cycle {decision.goes_to[0]}")
     did = _DEEDS.get(decision.kind, f"decided ({decision.kind})")
-    return f"A person {did}: {decision.why}" + (f"\n  {', '.join(effects)}" if effects else "")
+    head = "It was stopped" if decision.limit else f"A person {did}"
+    head += f": {decision.why}" if decision.why else "."
+    return head + (f"\n  {', '.join(effects)}" if effects else "")

@@ -1,0 +1,61 @@
+"""What `stop` and `tell` share: finding who is meant, and saying what came of it."""
+
+from lab.cli.output import emit, note, say
+from lab.core.position import Standing
+from lab.core.record import STOP
+from lab.fleet.addressees import Addressee, addressees
+from lab.fleet.member import fleets_of
+from lab.fleet.report import fleet_command
+from lab.formats import counted
+from lab.store.lab import Lab
+from lab.turn.invocation import invoke
+from lab.turn.steering import deliver, send
+from lab.views.position import position_row
+
+EXITS = {0: "it is recorded, or will be as soon as the running phase has ended"}
+_STOP_SECONDS = 60.0  # for a crank to end its launch, and record that
+
+
+def steer(lab: Lab, name: str, kind: str, why: str, as_json: bool) -> None:
+    name = name.rstrip("/") or name  # as the shell completes a folder of tickets
+    everyone = addressees(lab, name)
+    meant = [each for each in everyone if (each.can_stop if kind == STOP else each.can_hear)]
+    letters = [send(lab, each.repo, kind, why, whole_fleet=each.by_fleet) for each in meant]
+    waiting = deliver(letters, _STOP_SECONDS if kind == STOP else 0)
+    for error in dict.fromkeys(map(str, filter(None, waiting.values()))):
+        note(error)
+    after = addressees(lab, name)
+    if as_json:
+        rows = ((each.state, each.repo) for each in after if each.state)
+        emit(*(position_row(s, s.standing) | {"recorded": r not in waiting} for s, r in rows))
+    elif kind == STOP and waiting:
+        say(f"The stop is on its way to {', '.join(waiting)}. Nothing more is launched there.")
+    elif kind == STOP:
+        say(_stopped(lab, name, after, bool(meant)))
+    else:
+        say(_told(name, meant))
+
+
+def _stopped(lab: Lab, name: str, after: list[Addressee], any_meant: bool) -> str:
+    states = [each.state for each in after if each.state]
+    if any(each.by_fleet for each in after):
+        if not any_meant:
+            return f"There is nothing to stop: no ticket of {name} is running or ready."
+        step = fleet_command(lab, name, fleets_of(states).get(name, {}))
+    elif states and (position := states[0].position).cause != "stop":
+        return f"There is nothing to stop. {name} is {position.standing}: {position.because}"
+    else:
+        step = invoke(lab, "resume", name, "-why", "...")
+    return f"{name} is stopped, and nothing is charged.\nTo go on: {step}"
+
+
+def _told(name: str, meant: list[Addressee]) -> str:
+    if not meant:
+        return f"Every ticket of {name} is merged, so no prompt is left. Write a new ticket."
+    whom = counted(len(meant), "ticket") + f" of {name}" if meant[0].by_fleet else name
+    said = f"Noted for every later prompt of {whom}."
+    if any(each.state and each.state.running for each in meant):
+        said += " A phase that is running does not get it; `stop` would end that phase."
+    elif all(each.state and each.state.standing == Standing.FINISHED for each in meant):
+        said += " It is finished, so there may be none."
+    return said

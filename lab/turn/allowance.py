@@ -1,0 +1,96 @@
+"""`-budget` and `-for`: how much a fleet, or a whole lab, may spend, and for how long."""
+
+import time
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from lab.core.cost import dollars, unenforceable
+from lab.core.record import BUDGET, GO_ON, STOP, Attempt
+from lab.formats import LabError, format_duration
+from lab.store import inbox
+from lab.store.job import unpriced
+from lab.store.state import State
+from lab.turn.steering import catch_up, recorded
+
+FLAG = "-budget"
+
+
+class Limit(NamedTuple):
+    """One that has been reached. `why` is the fact and the remedy."""
+
+    kind: str
+    why: str
+
+
+class Allowance(NamedTuple):
+    """`budget` is for all that the ledgers hold, so that a kill does not renew it.
+
+    `seconds` count from the Unix time `since`. `besides` was spent by those that take no turn.
+    """
+
+    budget: float | None = None
+    seconds: float = 0
+    since: float = 0
+    besides: float = 0
+    whole_fleet: bool = False
+
+    def reached(self, states: Collection[State]) -> Limit | None:
+        if self.budget is not None:
+            if (spent := round(self.besides + cost_of(states), 9)) >= self.budget:
+                whose = "fleet" if self.whole_fleet else "lab"
+                fact = f"the {whose}'s budget of {dollars(self.budget)} is spent ({dollars(spent)})"
+                return Limit(BUDGET, f"{fact}. The same command with a larger {FLAG} goes on.")
+            for state in states:
+                if attempt := unpriced(state):
+                    fact = f"{state.repo}/{attempt.file} has tokens and no cost"
+                    return Limit(BUDGET, unenforceable(fact, attempt.model, FLAG))
+        if self.seconds and time.time() - self.since >= self.seconds:
+            fact = f"the time is up (-for {format_duration(self.seconds)})"
+            return Limit("time", f"{fact}. The same command goes on.")
+        return None
+
+    def blind_spot(self, attempt: Attempt | None) -> str | None:
+        """What to say if the budget cannot see what this launch spent."""
+        is_whole = attempt and attempt.verdict and attempt.agent
+        if self.budget is None or not (attempt and is_whole) or attempt.usage.unpriced:
+            return None
+        if attempt.usage.cost_usd is not None and not attempt.usage.partial:
+            return None
+        return (
+            f"The agent {attempt.agent} did not report all that it spent, and {FLAG} counts only "
+            "what is reported. -for limits any agent."
+        )
+
+    def halted(self, state: State, limit: Limit) -> State:
+        """Parked, so that its ledger says why the night ended."""
+        return recorded(state, STOP, limit.why, limit=limit.kind, whole_fleet=self.whole_fleet)
+
+    def renewed(self, states: Iterable[State]) -> list[State]:
+        """`states`, free of the stops that this command lifts."""
+        states = list(map(self._caught_up, states))
+        limit = self.reached(states)
+        return [self._lifted(state, limit) for state in states]
+
+    def _caught_up(self, state: State) -> State:
+        """What a killed launch spent counts too, and a letter may hold a stop to lift."""
+        is_uncounted = state.inflight and self.budget is not None
+        if is_uncounted or inbox.letters(state.lab, state.repo):
+            with suppress(LabError):  # its turn will say what is wrong
+                catch_up(state.lab, state.repo)
+                return state.again()
+        return state
+
+    def _lifted(self, state: State, limit: Limit | None) -> State:
+        stop = state.history.stop
+        # `fleet` lifts all but the stop of one ticket. `repo -all` lifts only its own.
+        if not stop or stop.needs_resume or (stop.whole_fleet and not self.whole_fleet):
+            return state
+        if limit and limit.why == stop.why:
+            return state
+        command = "fleet" if self.whole_fleet else "repo -all"
+        return recorded(state, GO_ON, f"`{command}` was run again.")
+
+
+def cost_of(states: Iterable[State]) -> float:
+    return sum(state.position.spent.cost_usd or 0 for state in states)
