@@ -37,14 +37,16 @@ def graphs(draw):
         routes[phase] = {"AUTO": following or draw(ends)}  # so that every phase is reachable
         for result in draw(st.lists(st.sampled_from(["YES", "NO", *REFUSALS]), unique=True)):
             routes[phase][result] = draw(ends)
-    in_cycle = st.sampled_from(phases[len(once) :])
+    closing = draw(st.none() | st.sampled_from(phases[len(once) :]))
+    advisers = [phase for phase in phases[len(once) + 1 :] if draw(st.booleans())]
     return {
         "once": once,
         "start": phases[len(once)],
         "ceiling": draw(st.integers(1, 3)),
         "tries": draw(st.integers(1, 2)),
         "redos": draw(st.integers(0, 2)),
-        "at_ceiling": draw(st.none() | in_cycle),
+        "at_ceiling": closing,
+        "after_failures": {p: draw(st.integers(1, 2)) for p in advisers if p != closing},
         "by_hand": draw(st.lists(st.sampled_from(phases), max_size=1)),
         "routes": routes,
     }

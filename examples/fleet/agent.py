@@ -123,6 +123,7 @@ WORK = {
 SCRIPT = {
     ("foundation", "adversary", 1): ("FAIL", "load(Path('absent')) raises. G3 expects {}."),
     ("foundation", "review", 1): ("FAIL", "kv/store.py:9 reads a file that may not exist."),
+    ("foundation", "diagnose", 3): ("CAPABILITY", "G3 is clear, and the attempts overlooked it."),
     ("delete", "adjudicate", 1): ("BENIGN", "The helper gained a docstring, and does the same."),
     ("integration", "review", 1): ("FAIL", "kv/cli.py:5 imports any verb. G3 wants a ValueError."),
 }

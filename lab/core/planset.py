@@ -23,6 +23,8 @@ class PlanSet(NamedTuple):
         return self.graph.routes.get(attempt.phase, {}).get(attempt.result)
 
     def is_rejection(self, attempt: Attempt) -> bool:
+        if attempt.phase in self.graph.after_failures:  # it judges no work
+            return attempt.verdict in self.plans[attempt.phase].rejects
         return attempt.outcome in REFUSALS or (attempt.phase, attempt.verdict) in self.rejecting
 
     def is_charged(self, attempt: Attempt) -> bool:

@@ -11,7 +11,16 @@ from lab.core.cost import Usage, dollars, total
 from lab.core.history import History
 from lab.core.plan import AGAIN, AUTO, FINISH, PARK, REDO
 from lab.core.planset import PlanSet
-from lab.core.record import BLOCKED, INTERRUPTED, REFUSALS, RESUME, UNCHARGED, Attempt, Decision
+from lab.core.record import (
+    BLOCKED,
+    CONSENT,
+    INTERRUPTED,
+    REFUSALS,
+    RESUME,
+    UNCHARGED,
+    Attempt,
+    Decision,
+)
 from lab.formats import Exit, LabError, brief, counted
 
 # Whether a phase's artifact is in this cycle's folder though the lab never launched it.
@@ -114,6 +123,22 @@ def locate(
     return position._replace(rejections=rejections, spent=spent)
 
 
+def failures(history: History, cycle: int) -> int:
+    """How many cycles before `cycle` were spent on the task as it now reads."""
+    return cycle - _present_task(history)[0]
+
+
+def _present_task(history: History) -> tuple[int, list[Attempt]]:
+    """The cycle in which it began, and its attempts. Consent to a new text starts afresh."""
+    attempts: list[Attempt] = []
+    for event in reversed(history.events):
+        if isinstance(event, Attempt):
+            attempts.append(event)
+        elif event.kind == CONSENT and event.goes_to:
+            return event.goes_to[0], attempts
+    return 1, attempts
+
+
 def account(attempt: Attempt) -> str:
     """What came of an attempt, in a sentence."""
     return f"{attempt.phase} {_deed(attempt)}"
@@ -189,13 +214,26 @@ class _Router:
             if target == REDO and self.redos(cycle) > self.graph.redos:
                 spent = f"the {counted(self.graph.redos, 'redo')} of cycle {cycle} ran out."
                 return self.park(cycle, "route", f"{spent} {told}")
-            if target in (AGAIN, REDO):
-                cycle, target = cycle + (target == AGAIN), self.graph.start
+            if target == AGAIN:
+                cycle, target = cycle + 1, self.opening(cycle + 1)
+            elif target == REDO:
+                target = self.graph.start
             if not self.counts_as_done(cycle, target):
                 return self.within_tries(cycle, target, told)
             self.passed.add((cycle, target))
             told = told or f"{target} was done by hand."
             origin, target = target, self.graph.routes[target][AUTO]
+
+    def opening(self, cycle: int) -> str:
+        """The first phase of a cycle that follows a failed one."""
+        for phase, count in self.graph.after_failures.items():
+            if failures(self.history, cycle) >= count and not self.was_asked(phase):
+                return phase
+        return self.graph.start
+
+    def was_asked(self, phase: str) -> bool:
+        _, attempts = _present_task(self.history)
+        return any(a.phase == phase and a.outcome not in UNCHARGED for a in attempts)
 
     def counts_as_done(self, cycle: int, phase: str) -> bool:
         if self.plans.plans[phase].emits != (AUTO,) or (cycle, phase) in self.passed:

@@ -17,6 +17,8 @@ def reopen(
     last = history.attempts[-1].phase if history.attempts else None
     if position.cause == "route" and last in plans.graph.once:
         exhausted, phase = False, last  # a new cycle would skip the rest of what comes first
+    elif position.cause == "route" and _is_unspent(plans, history, cycle):
+        exhausted, phase = False, plans.graph.start
     elif exhausted:
         cycle, phase = cycle + 1, plans.graph.start
     if back_to is not None:
@@ -26,6 +28,12 @@ def reopen(
         elif phase != position.awaiting:
             _require_reached(plans, history, position, phase)
     return {"cycle": cycle, "opens": phase, "cycles": cycles or int(exhausted)}
+
+
+def _is_unspent(plans: PlanSet, history: History, cycle: int) -> bool:
+    """Whether a phase of `after_failures` has parked the cycle before its start."""
+    ran = {attempt.phase for attempt in history.attempts if attempt.during == cycle}
+    return plans.graph.start not in ran and not ran.isdisjoint(plans.graph.after_failures)
 
 
 def _cycle_to_return_to(plans: PlanSet, history: History, phase: str) -> int:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
-from pathlib import Path
 
 from lab.core.position import Standing
 from lab.core.record import BLOCKED, Attempt
 from lab.crank import Turn
-from lab.fleet.member import Member, branch_of, fleet_names, fleets_of, read_fleet
+from lab.fleet.diagnosis import diagnosis_row
+from lab.fleet.member import Member, branch_of, fleet_command, fleet_names, fleets_of, read_fleet
 from lab.fleet.order import held_by, waves
 from lab.fleet.review import reviewers
 from lab.formats import LabError, counted
@@ -33,6 +33,8 @@ _WORDS = {
     ("verify", "RED"): "a gate red",
     ("adjudicate", "BENIGN"): "suspect, adjudicated benign",
     ("adjudicate", "TAMPERED"): "suspect, adjudicated tampering",
+    ("diagnose", "CAPABILITY"): "diagnosed CAPABILITY",
+    ("diagnose", "TICKET"): "diagnosed TICKET",
     ("merge", "CONFLICT"): "merge conflict",
     ("merge", "RESPECIFY"): "merge conflict in the tests",
     ("merge", "RED"): "a gate red on the merged tree",
@@ -53,12 +55,6 @@ def fleet_rows(lab: Lab, entries: Sequence[Entry]) -> list[FleetRow]:
             step = invoke(lab, "check")
             rows.append(FleetRow(name, Standing.ERROR, str(error), step, branch_of(name)))
     return rows
-
-
-def fleet_command(lab: Lab, name: str, fleet: Mapping[str, Member]) -> str:
-    folder = next(filter(None, (member.terms.folder for member in fleet.values())), name)
-    named = () if Path(folder).name.removesuffix(".md") == name else ("-id", name)
-    return invoke(lab, "fleet", shown(lab.root / folder), *named)
 
 
 def fleet_row(
@@ -124,6 +120,7 @@ def ticket_row(member: Member, fleet: Mapping[str, Member], turn: Turn | None = 
         flaky=_facts("flaky", *attempts),
         excused=_facts("excused", member.last("verify", "merge")),
         accepted_commit=member.accepted_commit,
+        diagnosis=diagnosis_row(member),
     )
 
 

@@ -8,8 +8,7 @@ from pathlib import Path
 from lab.core.redact import redact
 from lab.fleet.branch import branch_for
 from lab.fleet.drift import drift_of
-from lab.fleet.member import Member, fleets_of
-from lab.fleet.report import fleet_command
+from lab.fleet.member import Member, fleet_command, fleets_of
 from lab.formats import LabError
 from lab.git.command import Git
 from lab.git.objects import SUBMODULE, Blob, read_blobs

@@ -29,7 +29,7 @@ from lab.turn.setup import release
 
 _PLAN = ("pin", "tip", "back", "suites")
 # From any later phase on, verdicts stand on the commit as it is. `merge` moves those tickets.
-_MOVABLE = (None, "specify", "freeze", "implement", "verify")
+_MOVABLE = (None, "specify", "freeze", "diagnose", "implement", "verify")
 
 
 def update(fleet: Mapping[str, Member], drift: SourceDrift) -> None:

@@ -37,6 +37,11 @@ class Admission(NamedTuple):
     extra: Mapping[str, Any] = {}
     prefix: str = ""
 
+    @property
+    def advisory(self) -> bool:
+        """Whether it only gives advice: nothing waits for it, and it never needs a person."""
+        return self.extra.get("advisory") is True
+
 
 def read_admission(tree: str | Path) -> Admission:
     path = f"{tree}/{FILE}"

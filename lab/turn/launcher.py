@@ -176,7 +176,8 @@ def _prepare(job: Job, watch: Watch | None) -> str | None:
     except LabError as error:
         return f"its checkout could not be made: {error}"
     # Work that was sent back for breaking `setup` can only be mended by an agent that gets to run.
-    verdicts = (attempt for attempt in reversed(state.history.attempts) if attempt.verdict)
+    judges = {name for name, plan in state.plans.plans.items() if plan.run and plan.edits}
+    verdicts = (a for a in reversed(state.history.attempts) if a.verdict and a.phase in judges)
     return None if any(last.facts.get("setup_failed") for last in islice(verdicts, 1)) else failure
 
 

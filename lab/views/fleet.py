@@ -35,6 +35,19 @@ class FileRow(NamedTuple):
         return " and ".join(word for word in ("large", "binary") if getattr(self, word))
 
 
+class DiagnosisRow(NamedTuple):
+    """What `diagnose` said. The rest is there while a ticket is parked with a proposed rewrite.
+
+    `differences` are those that the lab can find, and `adopt` is the command that takes it.
+    """
+
+    verdict: str
+    table: str
+    rewrite: str | None = None
+    differences: Sequence[str] = []
+    adopt: str | None = None
+
+
 class TicketRow(NamedTuple):
     """One ticket. `commit` is the one that was judged; `report` and `resume` are for a park."""
 
@@ -55,6 +68,7 @@ class TicketRow(NamedTuple):
     excused: Sequence[str] = ()
     changes: Sequence[FileRow] = ()
     accepted_commit: str | None = None
+    diagnosis: DiagnosisRow | None = None
 
 
 class FleetRow(NamedTuple):
@@ -94,8 +108,13 @@ def _some(names: Sequence[str]) -> str:
 
 
 def fleet_data(row: FleetRow) -> dict[str, Any]:
-    tickets = [_data(t) | {"changes": [file._asdict() for file in t.changes]} for t in row.tickets]
-    return _data(row) | {"tickets": tickets}
+    return _data(row) | {"tickets": [_ticket_data(ticket) for ticket in row.tickets]}
+
+
+def _ticket_data(ticket: TicketRow) -> dict[str, Any]:
+    changes = [file._asdict() for file in ticket.changes]
+    diagnosis = ticket.diagnosis and ticket.diagnosis._asdict()
+    return _data(ticket) | {"changes": changes, "diagnosis": diagnosis}
 
 
 def _data(row: FleetRow | TicketRow) -> dict[str, Any]:
@@ -150,5 +169,9 @@ def _remarks(ticket: TicketRow) -> Iterator[str]:
         yield f"{ticket.id} is {ticket.standing}: {ticket.because}"
     if ticket.report:
         yield f"  Its report: {ticket.report}"
-    if ticket.resume:
+    if (diagnosis := ticket.diagnosis) and diagnosis.rewrite:
+        yield from (f"  Take care: the rewrite {each}" for each in diagnosis.differences)
+        yield f"  To adopt the rewrite, once you have read it: {diagnosis.adopt}"
+        yield f"  To go on without it: {ticket.resume}"
+    elif ticket.resume:
         yield f"  To go on: {ticket.resume}"

@@ -63,6 +63,8 @@ def arrows(plans: PlanSet) -> list[Arrow]:
     if AGAIN in targets:
         if graph.ceiling > 1:
             found.append(Arrow(AGAIN, graph.start, "next cycle"))
+        for phase, count in graph.after_failures.items():
+            found.append(Arrow(AGAIN, phase, f"once, after {counted(count, 'failure')}"))
         last = f"at the ceiling of {graph.ceiling}"
         found.append(Arrow(AGAIN, graph.at_ceiling or PARK, last))
     if REDO in targets:

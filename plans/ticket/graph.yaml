@@ -2,6 +2,7 @@ once: [begin, specify, freeze]
 start: implement
 ceiling: 3          # one attempt and two repairs
 at_ceiling: escalate
+after_failures: {diagnose: 2}
 routes:
   begin:      {EXISTING: freeze, NEW: specify}
   specify:    {RED: freeze, NO-TEST: freeze, UNDERSPECIFIED: park, unusable: specify, missing: specify, stalled: specify}
@@ -14,4 +15,6 @@ routes:
   review:     {PASS: decide, FAIL: decide, unusable: review, missing: review, stalled: review}
   decide:     {PASS: merge, FAIL: again}
   merge:      {MERGED: finish, CONFLICT: redo, RESPECIFY: specify, RED: again}
+  # Only advice: without a verdict the next attempt goes ahead.
+  diagnose:   {CAPABILITY: implement, TICKET: escalate, unusable: implement, missing: implement, stalled: implement}
   escalate:   {AUTO: park}

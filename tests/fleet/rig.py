@@ -30,7 +30,9 @@ usual() {
 }
 await() { until [ -e "$OUT/$1" ]; do sleep 0.02; done; }
 hang() { echo $$ > "$OUT/pid.new"; mv "$OUT/pid.new" "$OUT/pid"; await never; }
-case $p in specify) v=RED;; implement) v=DONE;; adjudicate) v=BENIGN;; *) v=PASS;; esac
+case $p in
+  specify) v=RED;; implement) v=DONE;; adjudicate) v=BENIGN;; diagnose) v=CAPABILITY;; *) v=PASS;;
+esac
 if [ -f "$OUT/$t.$p.$n" ]; then . "$OUT/$t.$p.$n"
 elif [ -f "$OUT/$t.$p" ]; then . "$OUT/$t.$p"
 else usual; fi

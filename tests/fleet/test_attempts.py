@@ -76,6 +76,7 @@ def test_at_the_ceiling_a_ticket_parks_with_a_report_and_no_reviewer_was_paid(wo
         "a.specify": "mkdir tests; echo 'echo the output; test -f a.txt' > tests/a.sh",
         "a.implement.1": "mkdir __pycache__; touch __pycache__/a.pyc b.pyc .coverage",
         "a.implement.2": "echo wrong > b.txt; table='my first idea'",
+        "a.diagnose": "v=PASS",
         "a.implement.3": "usual; kill -9 $$",
         "a.implement.4": "test -f b.txt && usual",
     }
@@ -83,20 +84,21 @@ def test_at_the_ceiling_a_ticket_parks_with_a_report_and_no_reviewer_was_paid(wo
     done = fleet.run("-yes")
 
     assert (done.code, counts(done)) == (4, {"a": ("parked", 3, 0)})
-    assert rows(done)["a"]["happened"] == "no-op; a gate red; implement missing"
-    assert fleet.launches("a") == ["specify", *["implement"] * 3]
+    assert rows(done)["a"]["happened"] == "no-op; a gate red; diagnose unusable; implement missing"
+    assert fleet.launches("a") == ["specify", "implement", "implement", "diagnose", "implement"]
+    assert "diagnose" not in fleet.prompt("a", "implement", 3)
     assert fleet.merged_files() == ["keep.txt"]
     for words in ("the output", "$ sh tests/a.sh", "sense-lab verify "):
         assert words in fleet.prompt("a", "implement", 3)
     report = (world.lab / rows(done)["a"]["report"]).read_text()
     for words in ("my first idea", "b.txt", "G1 is red", "NO-OP", "sense-lab resume sprint.a -why"):
         assert words in report
-    assert (fleet.run().code, len(fleet.launches())) == (4, 4)
+    assert (fleet.run().code, len(fleet.launches())) == (4, 5)
     assert world.cli("accept", "sprint").code == 1
 
     assert world.cli("resume", "sprint.a", "-why", "once more").code == 0
     fleet.turn_to("a", "adversary")
-    assert fleet.launches()[4:] == ["a implement"]
+    assert fleet.launches()[5:] == ["a implement"]
 
 
 def test_a_change_outside_files_is_rejected_with_its_paths_and_never_merged(world):
@@ -127,7 +129,7 @@ def test_a_weakened_test_is_rejected_and_a_reviewer_that_never_answers_passes_no
     assert counts(fleet.run("-yes")) == {"a": ("parked", 3, 0)}
     assert fleet.results("a", "verify") == ["RED", "SUSPECT", "GREEN"]
     assert "put it back" in fleet.prompt("a", "implement", 3)
-    assert fleet.launches("a")[-5:] == ["adjudicate", "implement", *["adversary"] * 3]
+    assert fleet.launches("a")[-5:] == ["diagnose", "implement", *["adversary"] * 3]
     assert (fleet.results("a", "adversary"), fleet.merged_files()) == (
         ["missing"] * 3,
         ["keep.txt"],

@@ -15,8 +15,9 @@ def test_the_example_gives_its_ledger_in_three_waves(world):
     assert (done.code, done.json["next"]) == (5, "sense-lab accept sprint"), done
     five = ["delete", "export", "get", "list", "set"]
     assert done.json["waves"] == [["foundation"], five, ["integration"]]
+    failures = "reviewers FAIL; no-op; diagnosed CAPABILITY"
     assert {id: (r["attempts"], r["uncharged"], r["happened"]) for id, r in rows(done).items()} == {
-        "foundation": (3, 1, "launch blocked; reviewers FAIL; no-op; PASS on large"),
+        "foundation": (3, 1, f"launch blocked; {failures}; PASS on large"),
         "set": (2, 0, "no-op; PASS"),
         **dict.fromkeys(("get", "list", "export"), (1, 0, "PASS")),
         "delete": (1, 0, "suspect, adjudicated benign; PASS"),
@@ -26,7 +27,7 @@ def test_the_example_gives_its_ledger_in_three_waves(world):
     tries = [r for r in records["foundation"] if r["phase"] == "implement"]
     assert [r["model"] for r in tries] == ["small", "small", "small", "large"]
     assert "2 charged failures" in tries[-1]["model_why"]
-    assert rows(done)["foundation"]["cost_usd"] == 0.39
+    assert rows(done)["foundation"]["cost_usd"] == 0.41
     starts, ends = ([records[id][n][k] for id in five] for n, k in ((0, "started"), (-1, "ended")))
     assert records["foundation"][-1]["ended"] <= min(starts) <= max(starts) < min(ends)
     assert max(ends) <= records["integration"][0]["started"]

@@ -52,7 +52,7 @@ def test_only_the_commit_counts_and_work_that_breaks_setup_goes_back_to_the_agen
     script = {
         "a.specify": "echo 'grep -q done built' > tests/a.sh",
         "a.implement.1": "echo done >> built; touch other",
-        "a.implement.2": "echo 'exit 1' > more",
+        "a.implement.2": "echo 'exit 1' > more; rm built",
         "a.implement.3": "echo 'echo done' > more",
     }
     setup = "setup: [sh, -c, 'echo set-up > built; test ! -f more || sh more >> built']\n"

@@ -106,7 +106,7 @@ def _hops(state: State) -> Iterator[Hop]:
             yield event.phase, target
         elif target in (AGAIN, REDO):
             reached = getattr(after, "phase", None) if after else state.position.awaiting
-            if reached and reached in (graph.start, graph.at_ceiling):
+            if reached and reached in (graph.start, graph.at_ceiling, *graph.after_failures):
                 yield event.phase, reached
 
 
