@@ -35,7 +35,7 @@ def call_agent(lab: Lab, settings: Settings, call: Call, watch: Watch | None = N
     may_be_inside = not agent.kind.package and "/" in (agent.command or agent.kind.program)[0]
     absent = None if may_be_inside else _absent_program(lab, agent)
     if obstacle := absent or absent_sandbox(agent) or access.blocked:
-        return never_started(obstacle)
+        return never_started(obstacle, lasting=True)
     monitor = monitor_of(agent.name, agent.kind, call.logs)
 
     def spent() -> Usage:

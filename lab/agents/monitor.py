@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from lab.agents.kind import Kind
 from lab.agents.stream import Stream, Tail
+from lab.agents.trouble import Trouble
 from lab.core.cost import Prices, Usage, price_of, total
 from lab.core.ending import Run
 from lab.core.plan import STDERR, STDOUT
@@ -16,6 +17,7 @@ from lab.store.protocol import UsageLog
 
 GRACE = 5.0
 _ACTIONS = 8
+_DENIALS = 20
 
 
 class Progress(NamedTuple):
@@ -121,20 +123,24 @@ class StreamMonitor(Monitor):
             ending = ending._replace(how="dismissed")
         by_itself = ending.how in ("exited", "dismissed") and not self.overdue
         trouble = stream.trouble
+        if stream.failed and not trouble and (cause := stream.unnamed_refusal()):
+            trouble = Trouble(cause, stream.failed)
         if ending.how == "stalled" or self.overdue or (by_itself and not stream.finished):
             trouble = trouble or stream.retrying
-        blocked = trouble.explained(self.cli, login) if trouble else None
         if self.refusal and not stream.started and not ending.ok:
-            blocked = f"{self.cli} would not start: {self.refusal.rstrip('.')}. {self.kind.remedy}"
-        if ending.how == "interrupted":
-            trouble = blocked = None
-        failed = stream.failed if by_itself and not blocked else None
+            why = self.refusal.rstrip(".")
+            trouble = Trouble("unfit", f"would not start: {why}. {self.kind.remedy}")
+        if ending.how == "interrupted" or (trouble and stream.is_to_blame(trouble)):
+            trouble = None
+        failed = stream.failed if by_itself and not trouble else None
         return run._replace(
             ending=ending,
             model=run.model or stream.model,
-            blocked=blocked,
-            retry_at=trouble.reset if trouble else None,
+            blocked=trouble.explained(self.cli, login) if trouble else None,
+            retry_at=trouble.retry_at if trouble else None,
+            lasting=bool(trouble and trouble.lasting),
             failed=failed and brief(failed, 500),
             answer=stream.answer,
             mcp_failed=tuple(sorted(stream.mcp_failed)),
+            denied=tuple(dict.fromkeys(brief(each, 300) for each in stream.denied))[:_DENIALS],
         )

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from lab.agents.trouble import Trouble
+from lab.agents.trouble import Cause, Trouble
 from lab.core.cost import Price, Usage, quantity, total
 from lab.formats import json_lines
 from lab.store.files import fault
@@ -35,7 +35,8 @@ class Stream:
     """What a CLI's own events have said so far. Tool output and model text decide nothing.
 
     `trouble` is a refusal that ended the run, and `retrying` one that it is waiting out.
-    `parts` is the spend; a reply that is reported twice has one key.
+    `parts` is the spend; a reply that is reported twice has one key. `denied` is what it was not
+    allowed to write.
     """
 
     patience = math.inf  # how long it may stay `retrying`, in seconds, where it states no reset
@@ -51,6 +52,7 @@ class Stream:
         self.trouble: Trouble | None = None
         self.retrying: Trouble | None = None
         self.mcp_failed: set[str] = set()
+        self.denied: list[str] = []
         self.parts: dict[object, Usage] = {}
 
     @staticmethod
@@ -72,6 +74,15 @@ class Stream:
         """Whether all that is left for it to do is to exit."""
         return self.finished
 
+    def unnamed_refusal(self) -> Cause | None:
+        """For a failure that its events do not explain, where its log shows a refused request."""
+        return None
+
+    def is_to_blame(self, trouble: Trouble) -> bool:
+        """For what the conversation holds, and only once the model has added to it."""
+        has_worked = self.acted or any(part.tokens for part in self.parts.values())
+        return trouble.cause == "content" and has_worked
+
     def feed(self, line: bytes) -> list[Action]:
         self.cut = self.cut or line.startswith(_CUT)
         steps: list[Action] = []
@@ -90,14 +101,20 @@ class Stream:
             return Usage(0, 0, 0, 0) if refused and not self.acted else None
         spent = total(part.priced(price) for part in self.parts.values())
         short = spent.partial or not self.finished or (self.cut and len(self.parts) > 1)
-        return spent._replace(partial=short and spent.cost_usd is not None)
+        return spent._replace(partial=short)
 
 
-def spend(cost: object, fresh: object, cached: object, output: object) -> Usage:
-    """A CLI that does not know a model's price reports 0, which is no cost at all."""
-    new, old, written = (count(value) for value in (fresh, cached, output))
+def spend(
+    cost: object, fresh: object, cached: object, output: object, written: object = 0
+) -> Usage:
+    """`written` is the part of the `fresh` tokens that went into the cache.
+
+    A CLI that does not know a model's price reports 0, which is no cost at all.
+    """
+    new, old, out = (count(value) for value in (fresh, cached, output))
     dollars = quantity(cost)
-    return Usage(dollars or (None if new or old or written else dollars), new + old, written, old)
+    known = dollars or (None if new or old or out else dollars)
+    return Usage(known, new + old, out, old, cache_write_tokens=count(written))
 
 
 def count(*values: object) -> int:

@@ -1,14 +1,29 @@
-"""Why a provider would not serve a CLI, and what a person can do about it."""
+"""Why a provider would not serve a CLI, whether that will pass, and what a person can do."""
 
+import re
 import time
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from lab.core.cost import quantity
-from lab.formats import brief
+from lab.formats import brief, json_lines
 
-Cause = Literal["login", "limit", "credit", "model", "outage", "waiting", "budget"]
+# Only `content` can be the agent's own doing: the size of the conversation, an image in it, or a
+# filter. `refused` is any refusal that is not understood.
+Cause = Literal[
+    "login",
+    "limit",
+    "credit",
+    "model",
+    "outage",
+    "waiting",
+    "budget",
+    "content",
+    "refused",
+    "unfit",
+]
 
+_PASSING = ("limit", "outage", "waiting")
 _WAIT = "Try again later, or add -until -wait."
 _WORDS: dict[Cause, tuple[str, str]] = {
     "login": ("was refused its login", "Renew or replace {login}."),
@@ -18,6 +33,8 @@ _WORDS: dict[Cause, tuple[str, str]] = {
     "outage": ("met a provider outage or a network failure", _WAIT),
     "waiting": ("was kept waiting by a rate limit or a provider outage", _WAIT),
     "budget": ("stopped at what was left of the budget", "Raise budget_usd in lab.yaml."),
+    "content": ("was refused its first request", "Change the prompt, or choose another model."),
+    "refused": ("was refused by its provider", "See to that, or check the account of {login}."),
 }
 _STATUSES: dict[int, Cause] = {
     401: "login",
@@ -25,29 +42,67 @@ _STATUSES: dict[int, Cause] = {
     403: "login",
     404: "model",
     408: "outage",
+    413: "content",
     429: "limit",
+}
+# An error's type or code, never its message: the same sentence is sent for an empty account by
+# one provider, and for a limit by the minute by another.
+_CODES: dict[str, Cause] = {
+    "insufficient_(quota|balance|credit)|budget_exceeded|billing|spend_limit": "credit",
+    "context_length|context_window|too_large|image|content_(filter|policy)": "content",
 }
 
 
 class Trouble(NamedTuple):
-    """`detail` is in the CLI's words. `reset` is a Unix time."""
+    """`detail` is in the CLI's words, or for `unfit` the whole fact and remedy.
+
+    `reset` is a Unix time.
+    """
 
     cause: Cause
     detail: str
     reset: float | None = None
 
+    @property
+    def lasting(self) -> bool:
+        return self.cause not in _PASSING
+
+    @property
+    def retry_at(self) -> float | None:
+        return None if self.lasting else self.reset
+
     def explained(self, cli: str, login: str) -> str:
+        if self.cause == "unfit":
+            return f"{cli} {self.detail}"
         fact, remedy = _WORDS[self.cause]
         text = f"{cli} {fact}: {brief(self.detail, 300).rstrip('.')}."
-        if self.reset:
+        if self.retry_at:
             text += time.strftime(" It resets at %Y-%m-%d %H:%M %Z.", time.localtime(self.reset))
         return f"{text} {remedy.format(login=login)}"
 
 
-def cause_of(status: object) -> Cause | None:
-    """What an HTTP status means. Any other refusal is of this request, so the attempt's own."""
-    code = int(quantity(status) or 0)
-    return "outage" if code >= 500 else _STATUSES.get(code)
+def cause_of(status: object, *codes: object) -> Cause | None:
+    """What an error's `codes` mean, else its HTTP status. None if neither is a refusal's."""
+    named = " ".join(code for code in codes if isinstance(code, str))
+    for pattern, cause in _CODES.items():
+        if re.search(pattern, named):
+            return cause
+    number = int(quantity(status) or 0)
+    if number < 400:
+        return None
+    return "outage" if number >= 500 else _STATUSES.get(number, "refused")
+
+
+def error_in(body: object) -> dict[str, Any]:
+    """The error object in the body of a provider's reply, if that is JSON."""
+    whole = next(iter(json_lines(" ".join(str(body).splitlines()).encode(errors="replace"))), {})
+    return error if isinstance(error := whole.get("error"), dict) else whole
+
+
+def codes_of(error: Mapping[str, Any]) -> tuple[object, ...]:
+    details = error.get("details")
+    finer = details.get("error_code") if isinstance(details, dict) else None
+    return error.get("type"), error.get("code"), finer
 
 
 def moment(value: object) -> float | None:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 _DEFAULT = "default"
+# What Anthropic charges for a write to its usual cache, as a multiple of plain input.
+_CACHE_WRITE = 1.25
 
 
 class Price(NamedTuple):
@@ -12,19 +14,24 @@ class Price(NamedTuple):
     input: float
     output: float
     cached_input: float
+    cache_write: float | None = None
 
 
 Prices = Mapping[str, Price]
 
 
 class Usage(NamedTuple):
-    """What was spent. `input_tokens` includes `cached_tokens`; a `partial` cost is a minimum."""
+    """What was spent. A `partial` cost is a minimum.
+
+    `input_tokens` includes those that were read from the cache, and those that were written to it.
+    """
 
     cost_usd: float | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
     cached_tokens: int | None = None
     partial: bool = False
+    cache_write_tokens: int = 0
 
     @property
     def tokens(self) -> int:
@@ -43,8 +50,12 @@ class Usage(NamedTuple):
         if price is None or not self.unpriced:
             return self
         cached = min(self.cached_tokens or 0, self.input_tokens or 0)
+        fresh = (self.input_tokens or 0) - cached
+        written = min(self.cache_write_tokens, fresh)
+        writing = price.input * _CACHE_WRITE if price.cache_write is None else price.cache_write
         millionths = (
-            ((self.input_tokens or 0) - cached) * price.input
+            (fresh - written) * price.input
+            + written * writing
             + cached * price.cached_input
             + (self.output_tokens or 0) * price.output
         )
@@ -58,7 +69,7 @@ class Usage(NamedTuple):
             "cached_tokens": self.cached_tokens,
             "cost_usd": self.cost_usd,
             "cost_partial": self.partial,
-        }
+        } | ({"cache_write_tokens": self.cache_write_tokens} if self.cache_write_tokens else {})
 
 
 FREE = Usage(0.0)
@@ -96,7 +107,8 @@ def quantity(value: object) -> float | None:
 def usage_of(data: Mapping[str, Any]) -> Usage:
     get = data.get
     tokens = _whole(get("input_tokens")), _whole(get("output_tokens")), _whole(get("cached_tokens"))
-    return Usage(quantity(get("cost_usd")), *tokens, get("cost_partial") is True)
+    written = _whole(get("cache_write_tokens")) or 0
+    return Usage(quantity(get("cost_usd")), *tokens, get("cost_partial") is True, written)
 
 
 def _whole(value: object) -> int | None:
@@ -109,10 +121,11 @@ def total(usages: Iterable[Usage]) -> Usage:
     columns = list(zip(*usages, strict=True))
     if not columns:
         return FREE
-    costs, read, written, cached, partials = columns
+    costs, read, output, cached, partials, written = columns
     cost, partial = round(sum(filter(None, costs), 0.0), 9), None in costs or any(partials)
-    tokens = _sum(read), _sum(written), _sum(cached)
-    return Usage(None, *tokens) if partial and not cost else Usage(cost, *tokens, partial)
+    known = Usage(cost, _sum(read), _sum(output), _sum(cached), partial, sum(written))
+    # Tokens that are a minimum stay one, for the day that they get a price.
+    return known._replace(cost_usd=None, partial=any(partials)) if partial and not cost else known
 
 
 def _sum(counts: tuple[int | None, ...]) -> int | None:

@@ -66,5 +66,5 @@ class Run(NamedTuple):
     denied: tuple[str, ...] = ()
 
 
-def never_started(why: str) -> Run:
-    return Run(Ending("unstartable"), FREE, blocked=why)
+def never_started(why: str, lasting: bool = False) -> Run:
+    return Run(Ending("unstartable"), FREE, blocked=why, lasting=lasting)

@@ -2,11 +2,12 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from lab.core.ending import Ending, Run
 from lab.core.plan import Plan
-from lab.core.record import BLOCKED, INTERRUPTED, MISSING, STALLED, UNUSABLE
+from lab.core.record import BLOCKED, INTERRUPTED, MISSING, REFUSALS, STALLED, UNUSABLE
 from lab.core.verdict import UnreadableError, read_verdict
 from lab.formats import TRY_LATER, brief, folded, listed
 
@@ -37,6 +38,17 @@ class Judgment(NamedTuple):
 
 
 def judge(plan: Plan, repo: str, cycle: int, run: Run, left: Left) -> Judgment:
+    judgment = _judgment(plan, repo, cycle, run, left)
+    if run.denied and judgment.outcome in REFUSALS:
+        return judgment._replace(table=f"{judgment.table.rstrip('.')}. {denial(run.denied)}")
+    return judgment
+
+
+def denial(denied: Sequence[str]) -> str:
+    return f"The agent was not allowed to write {listed(denied, _PATHS_NAMED)}."
+
+
+def _judgment(plan: Plan, repo: str, cycle: int, run: Run, left: Left) -> Judgment:
     ending = run.ending
     if ending.how == "interrupted":
         return _refusal(plan, INTERRUPTED, "was interrupted.")

@@ -9,6 +9,7 @@ def read_prices(node: Node) -> Prices:
 
 
 def _price(node: Node) -> Price:
-    keys = node.fields(("input", "output", "cached_input"), ("input", "output"))
+    keys = node.fields(("input", "output", "cached_input", "cache_write"), ("input", "output"))
     read, cached = keys["input"].amount() or 0, keys["cached_input"].amount()
-    return Price(read, keys["output"].amount() or 0, read if cached is None else cached)
+    output, written = keys["output"].amount() or 0, keys["cache_write"].amount()
+    return Price(read, output, read if cached is None else cached, written)

@@ -15,10 +15,14 @@ from lab.turn.invocation import invoke
 
 
 class Blocked(NamedTuple):
-    """The work cannot be tried. `reason` is the fact and the remedy, `retry_at` a Unix time."""
+    """The work cannot be tried. `reason` is the fact and the remedy, `retry_at` a Unix time.
+
+    Waiting will not mend one that is `lasting`.
+    """
 
     reason: str
     retry_at: float | None = None
+    lasting: bool = False
 
 
 class Phase:
@@ -50,7 +54,9 @@ class Phase:
         signals.check()
         if isinstance(said, Blocked):
             print(said.reason, file=sys.stderr)
-            self.assignment.report(blocked=said.reason, retry_at=said.retry_at)
+            self.assignment.report(
+                blocked=said.reason, retry_at=said.retry_at, lasting=said.lasting
+            )
             return TRY_LATER
         self.assignment.answer(said)
         return 0

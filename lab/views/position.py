@@ -5,6 +5,7 @@ from typing import Any
 
 from lab.agents.access import billing
 from lab.agents.settings import agent_named
+from lab.core.guard import denial
 from lab.core.plan import STDERR, STDOUT
 from lab.core.position import Standing, account
 from lab.core.record import BLOCKED, REFUSALS, UNCHARGED
@@ -75,6 +76,8 @@ def position_row(state: State, standing: Standing) -> dict[str, Any]:
     }
     if notes := state.notes():
         row["notes"] = notes
+    if (last := state.history.last) and last.denied:
+        row["denied"] = list(last.denied)
     return row
 
 
@@ -132,8 +135,11 @@ def headline(turn: Turn) -> str:
     where = f"cycle {position.cycle} of {position.ceiling}"
     if standing == Standing.ADVANCED and turn.attempt:
         told = account(turn.attempt)
-        return f"{state.repo} advanced ({where}): {told} {position.awaiting} is next."
-    return f"{state.repo} is {standing} ({where}): {because(state, standing)}"
+        text = f"{state.repo} advanced ({where}): {told} {position.awaiting} is next."
+    else:
+        text = f"{state.repo} is {standing} ({where}): {because(state, standing)}"
+    denied = denial(turn.attempt.denied) if turn.attempt and turn.attempt.denied else ""
+    return text if denied in text else f"{text} {denied}"  # a refusal's table says it already
 
 
 def turn_text(turn: Turn, step: str = "") -> str:

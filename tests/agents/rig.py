@@ -28,6 +28,12 @@ def refusal(status, kind, message, headers=None, **more):
     return {"status": status, "error": error, "headers": headers or {}}
 
 
+SPEND_LIMIT = refusal(400, "invalid_request_error", "You have reached your API usage limits.")
+FULL = refusal(400, "invalid_request_error", "prompt is too long", code="context_length_exceeded")
+# The header only shortens the CLIs' own retries.
+QUOTA = refusal(
+    429, "insufficient_quota", "Check your plan.", {"retry-after-ms": 1}, code="insufficient_quota"
+)
 SCRIPTS = {
     "done": [{"shell": DELIVER}, {"text": "All done."}],
     "401": [refusal(401, "authentication_error", "invalid key")],
@@ -35,6 +41,8 @@ SCRIPTS = {
     "429": [refusal(429, "rate_limit_error", "slow down", {"retry-after": 3600})],
     "silent": [{"shell": DELIVER}, {"silence": 600}],
     "400": [{"shell": DELIVER}, refusal(400, "invalid_request_error", "bad request")],
+    "full": [{"shell": DELIVER}, FULL],
+    "quota": [QUOTA],
 }
 
 

@@ -10,13 +10,22 @@ last one repeats, so the server keeps no state:
 
     {"shell": "ls"}    {"tool": "Write", "input": {...}}    {"text": "Done."}    {"silence": 600}
     {"status": 429, "error": {"type": "rate_limit_error", "message": "..."}, "headers": {...}}
+    {"error": {...}}, which breaks off a reply that has begun
+    {"text": "No.", "stop": "refusal"}    {"patch": "*** Begin Patch..."}
+
+A reply's `written` says how many of its fresh tokens went into the cache. A request that offers
+no tools, as one for a summary does, gets the last reply.
 """
 
+import base64
 import json
+import re
+import struct
 import subprocess
 import sys
 import threading
 import time
+import zlib
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -40,7 +49,7 @@ def tool_call(reply, tools):
 
 def messages_events(request, reply, turn):
     if "text" in reply:
-        block, stop = {"type": "text", "text": ""}, "end_turn"
+        block, stop = {"type": "text", "text": ""}, reply.get("stop", "end_turn")
         delta = {"type": "text_delta", "text": reply["text"]}
     else:
         name, arguments = tool_call(reply, [tool["name"] for tool in request["tools"]])
@@ -49,9 +58,12 @@ def messages_events(request, reply, turn):
             {"type": "input_json_delta", "partial_json": json.dumps(arguments)},
             "tool_use",
         )
-    usage = {"input_tokens": INPUT - CACHED, "cache_read_input_tokens": CACHED, "output_tokens": 1}
+    written = reply.get("written", 0)
+    usage = {"input_tokens": INPUT - CACHED - written, "output_tokens": 1}
+    usage |= {"cache_read_input_tokens": CACHED, "cache_creation_input_tokens": written}
     message = {"id": f"msg_{turn}", "type": "message", "role": "assistant", "content": []}
-    yield "message_start", {"message": message | {"model": request["model"], "usage": usage}}
+    model = request.get("model", "named-in-the-path")
+    yield "message_start", {"message": message | {"model": model, "usage": usage}}
     yield "content_block_start", {"index": 0, "content_block": block}
     yield "content_block_delta", {"index": 0, "delta": delta}
     yield "content_block_stop", {"index": 0}
@@ -64,6 +76,9 @@ def responses_events(request, reply, turn):
     if "text" in reply:
         content = [{"type": "output_text", "text": reply["text"], "annotations": []}]
         item |= {"type": "message", "role": "assistant", "content": content}
+    elif "patch" in reply:
+        item |= {"type": "custom_tool_call", "call_id": f"call_{turn}", "name": "apply_patch"}
+        item |= {"input": reply["patch"]}
     else:
         spaces = {
             member.get("name", ""): tool["name"] if "tools" in tool else None
@@ -79,6 +94,7 @@ def responses_events(request, reply, turn):
     response = {"id": f"resp_{turn}", "created_at": 1, "model": request["model"]}
     usage = {"input_tokens": INPUT, "output_tokens": OUTPUT, "total_tokens": INPUT + OUTPUT}
     usage["input_tokens_details"] = {"cached_tokens": CACHED}
+    usage["input_tokens_details"]["cache_write_tokens"] = reply.get("written", 0)
     yield "response.created", {"response": response}
     yield "response.output_item.added", {"output_index": 0, "item": item}
     if "text" in reply:
@@ -87,11 +103,30 @@ def responses_events(request, reply, turn):
     yield "response.completed", {"response": response | {"usage": usage}}
 
 
+BEDROCK, VERTEX = "invoke-with-response-stream", "streamRawPredict"
+PROTOCOLS = dict.fromkeys(("messages", BEDROCK, VERTEX), messages_events)
+PROTOCOLS["responses"] = responses_events
+
+
+def bedrock_frame(event):
+    """One message of AWS's binary event stream."""
+    fields = {b":message-type": b"event", b":event-type": b"chunk"}
+    head = b"".join(
+        struct.pack(f">B{len(name)}sBH", len(name), name, 7, len(value)) + value
+        for name, value in fields.items()
+    )
+    body = json.dumps({"bytes": base64.b64encode(event.encode()).decode()}).encode()
+    frame = struct.pack(">II", 16 + len(head) + len(body), len(head))
+    for part in (b"", head + body):
+        frame += part + struct.pack(">I", zlib.crc32(frame + part))
+    return frame
+
+
 def tool_results(request):
     blocks = list(request.get("input", []))
     for message in request.get("messages", []):
         blocks += message["content"] if isinstance(message["content"], list) else []
-    return sum(block.get("type") in ("tool_result", "function_call_output") for block in blocks)
+    return sum(block.get("type", "").endswith(("tool_result", "call_output")) for block in blocks)
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -106,35 +141,44 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode(errors="replace")
         self.note(body)
-        kinds = {"messages": messages_events, "responses": responses_events}
-        events = kinds.get(self.path.partition("?")[0].rpartition("/")[2])
+        verb = re.split("[/:]", self.path.partition("?")[0])[-1]
+        events = PROTOCOLS.get(verb)
         if not events:
             return self.answer(404, "{}")
         request, script = json.loads(body), self.server.script
         turn = tool_results(request)
-        reply = script[min(turn, len(script) - 1)]
+        is_aside = events is messages_events and not request.get("tools")
+        reply = script[-1 if is_aside else min(turn, len(script) - 1)]
         if "silence" in reply:
             return time.sleep(reply["silence"])
         if "status" in reply:
             error = json.dumps({"type": "error", "error": reply["error"]})
             return self.answer(reply["status"], error, reply.get("headers", {}))
-        lines = (
-            f"event: {kind}\ndata: {json.dumps({'type': kind, **data})}\n\n"
-            for kind, data in events(request, reply, turn)
-        )
-        return self.answer(200, "".join(lines), {"Content-Type": "text/event-stream"})
+        said = events(request, reply, turn)
+        if "error" in reply:
+            failed = {"response": {"status": "failed"} | reply, "sequence_number": 1}
+            last = ("response.failed", failed) if verb == "responses" else ("error", reply)
+            said = next(events(request, {"text": ""}, turn)), last
+        rows = [(kind, json.dumps({"type": kind, **data})) for kind, data in said]
+        if verb == BEDROCK:
+            frames = b"".join(bedrock_frame(data) for _, data in rows)
+            return self.answer(200, frames, {"Content-Type": "application/vnd.amazon.eventstream"})
+        lines = "".join(f"event: {kind}\ndata: {data}\n\n" for kind, data in rows)
+        return self.answer(200, lines, {"Content-Type": "text/event-stream"})
 
     def answer(self, status, body, headers=None):
+        body = body if isinstance(body, bytes) else body.encode()
         self.send_response(status)
-        usual = {"Content-Type": "application/json", "Content-Length": len(body.encode())}
+        usual = {"Content-Type": "application/json", "Content-Length": len(body)}
         for name, value in (usual | (headers or {})).items():
             self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(body.encode())
+        self.wfile.write(body)
 
     def note(self, body):
         login = self.headers.get("x-api-key") or self.headers.get("Authorization", "")
         row = {"path": self.path, "login": login.removeprefix("Bearer "), "body": body}
+        row["headers"] = {name.lower(): value for name, value in self.headers.items()}
         with open(self.server.log, "ab", buffering=0) as log:
             log.write(json.dumps(row).encode() + b"\n")
 

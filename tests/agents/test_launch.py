@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from tests.agents.rig import CLIS, DELIVER, KEY, attempt, fake, holders, make_lab, replay
+from tests.bench.rig import LAYERED
 from tests.world import wait_for, write
 
 
@@ -26,9 +27,37 @@ def test_a_phase_is_recorded_with_its_model_and_tokens_and_no_secret_is_kept(wor
 
 
 def test_a_result_with_an_error_flag_is_no_success_whatever_was_written(world):
-    fake(world, "claude", f"{DELIVER}; {replay('claude', '400')}")
+    fake(world, "claude", f"{DELIVER}; {replay('claude', 'full')}")
     done = world.cli(*make_lab(world, {"agent": "claude"}))
-    assert done.code == 7 and "bad request" in done.json["because"]
+    assert done.code == 7 and "Prompt is too long" in done.json["because"]
+
+
+def test_a_lasting_refusal_is_tried_once_even_when_told_to_wait(world):
+    fake(world, "claude", replay("claude", "400"))
+    done = world.cli(*make_lab(world, {"agent": "claude"}), "-until", "-wait")
+    assert done.code == 11 and "waiting would not mend" in done.err
+    assert [(row["outcome"], row["lasting"]) for row in world.records()] == [("blocked", True)]
+
+
+def test_an_arms_lasting_refusal_is_its_phases(world):
+    fake(world, "codex", replay("codex", "quota"))
+    source = world.repository(LAYERED)
+    assert [world.cli("repo", source).code for _ in range(2)] == [0, 0]
+    assert world.cli("repo", source, "-agent", "codex").code == 11
+    last = world.records()[-1]
+    assert (last["phase"], last["lasting"]) == ("minibench", True)
+
+
+@pytest.mark.parametrize(("work", "code"), [(DELIVER, 3), (":", 6)])
+def test_a_denied_write_is_told_once_whatever_the_verdict(world, work, code):
+    denials = [{"tool_name": "Write", "tool_input": {"file_path": "/opt/x"}}]
+    result = json.dumps({"type": "result", "permission_denials": denials})
+    fake(world, "claude", f"{work}; echo '{result}'")
+    *args, as_json = make_lab(world, {"agent": "claude"})
+    done, told = world.cli(*args), "The agent was not allowed to write /opt/x."
+    assert (done.code, done.out.count(told)) == (code, 1)
+    assert (told in world.records()[-1]["table"]) == (code == 6)
+    assert world.cli(*args, as_json, "-show").json["denied"] == ["/opt/x"]
 
 
 def test_a_cli_that_hangs_after_its_result_is_ended_and_its_verdict_counts(world):
@@ -49,7 +78,7 @@ def test_a_missing_program_is_blocked_until_lab_yaml_says_where_it_is(world):
 
 
 def test_what_is_left_of_the_budget_is_passed_to_claude(world):
-    fake(world, "claude", f'echo "$@" >&2; {replay("claude", "400")}')
+    fake(world, "claude", f'echo "$@" >&2; {replay("claude", "full")}')
     args = make_lab(world, {"agent": "claude", "budget_usd": 1})
     assert world.cli(*args).code == 7
     assert world.cli("resume", "demo", "-why", "again").code == 0

@@ -12,10 +12,13 @@ from tests.agents import stand_in
 from tests.agents.rig import (
     CLIS,
     DELIVER,
+    FULL,
     INSTALLED,
     KEY,
     KEYS,
+    QUOTA,
     SCRIPTS,
+    SPEND_LIMIT,
     attempt,
     holders,
     make_lab,
@@ -96,6 +99,50 @@ def test_a_refusal_is_blocked_and_costs_nothing(world, cli, status, cause):
     assert done.code == 11 and cause in done.json["because"], done
     assert world.records()[-1]["cost_usd"] == 0
     assert len({json.loads(row["body"])["model"] for row in requests(world)}) == 1
+
+
+@each_cli
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        ([SPEND_LIMIT], "usage limits"),
+        ([{"shell": "ls"}, SPEND_LIMIT], "usage limits"),
+        ([QUOTA], "no credit"),
+        ([FULL], "first request"),
+    ],
+    ids=["spend-limit", "spend-limit-in-mid-run", "quota", "long-prompt"],
+)
+def test_a_lasting_refusal_is_not_charged_or_waited_for(world, cli, script, words):
+    done = served(world, cli, script, *make_lab(world, {"agent": cli}), "-until", "-wait")
+    assert done.code == 11 and words in done.json["because"], done
+    assert [(row["outcome"], row["lasting"]) for row in world.records()] == [("blocked", True)]
+
+
+@pytest.mark.parametrize(
+    ("cli", "reply"),
+    [
+        *((cli, FULL) for cli in CLIS),
+        ("claude", refusal(400, "invalid_request_error", "Could not process image")),
+        ("claude", {"text": "No.", "stop": "refusal"}),
+        ("opencode", {"text": "No.", "stop": "refusal"}),
+    ],
+)
+def test_a_refusal_of_what_the_agent_put_in_the_conversation_is_its_failure(world, cli, reply):
+    done = served(world, cli, [{"shell": "ls"}, reply], *make_lab(world, {"agent": cli}))
+    assert (done.code, world.records()[-1]["outcome"]) == (7, "missing"), done
+
+
+@each_cli
+def test_cache_writes_are_counted_and_priced(world, cli):
+    script = [{"shell": DELIVER, "written": 200}, {"text": "All done."}]
+    prices = {name: PRICES["default"] | {"cache_write": 7} for name in ("default", "home-made")}
+    model = {"model": "home-made"} if cli == "claude" else {}  # for which it knows no price
+    args = make_lab(world, {"agent": cli, "prices": prices} | model)
+    assert served(world, cli, script, *args).code == 3
+    record = world.records()[-1]
+    assert (record["input_tokens"], record["cache_write_tokens"]) == (2000, 200)
+    if cli != "opencode":  # which gives a cost of its own
+        assert record["cost_usd"] == pytest.approx(2 * REPLY_COST + 200 * (7 - 2) / 1e6)
 
 
 @each_cli

@@ -10,8 +10,10 @@ from hypothesis import strategies as st
 
 from lab.agents.kinds import kind_of
 from lab.agents.monitor import GRACE, monitor_of
-from lab.core.cost import Price, Usage
+from lab.agents.trouble import Trouble, cause_of, codes_of, error_in
+from lab.core.cost import FREE, Price, Usage, total, usage_of
 from lab.core.ending import Ending, Run
+from lab.store.settings import parse_settings
 from tests.agents.rig import CLIS, STREAMS
 from tests.world import ROOT, write
 
@@ -63,19 +65,116 @@ def test_prices_fill_in_a_cost_that_is_not_reported_and_replace_none_that_is(rea
 @each_cli
 @pytest.mark.parametrize(
     ("name", "words"),
-    [("401", "Renew or replace THE_KEY"), ("404", "model that is unknown"), ("429", "rate limit")],
+    [
+        ("401", "Renew or replace THE_KEY"),
+        ("404", "model that is unknown"),
+        ("429", "rate limit"),
+        ("quota", "no credit"),
+    ],
 )
 def test_a_refusal_is_blocked_with_its_remedy_and_is_free(read, cli, name, words):
     run = read(cli, recorded(cli, name), STALLED if name == "429" else EXITED)
     assert words in run.blocked and run.failed is None
-    assert run.usage.cost_usd == 0
+    assert run.usage.cost_usd == 0 and run.lasting == (name != "429")
 
 
 @each_cli
-def test_a_request_that_the_provider_rejects_is_a_failure_and_is_paid_for(read, cli):
+def test_an_unknown_refusal_in_mid_run_is_a_lasting_block_and_its_spend_is_kept(read, cli):
     run = read(cli, recorded(cli, "400"), prices=PRICED)
-    assert run.blocked is None and "bad request" in run.failed
+    assert "bad request" in run.blocked and (run.lasting, run.failed) == (True, None)
     assert run.usage.input_tokens == 1000 and run.usage.cost_usd > 0
+
+
+@each_cli
+def test_a_context_that_the_agent_filled_is_its_own_failure(read, cli):
+    run = read(cli, recorded(cli, "full"))
+    assert run.failed and (run.blocked, run.lasting) == (None, False)
+
+
+def test_a_prompt_that_is_too_long_from_the_start_is_not_the_agents_doing(read):
+    error = {"name": "ContextOverflowError", "data": {"message": "too long"}}
+    run = read("opencode", events({"type": "error", "error": error}))
+    assert "its first request" in run.blocked and run.lasting
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "cause", "lasting"),
+    [
+        (400, '{"error": {"type": "invalid_request_error"}}', "refused", True),
+        (422, "<html>", "refused", True),
+        (400, '{"error": {"type": "budget_exceeded", "code": 400}}', "credit", True),
+        (429, '{"error": {\n"code": "insufficient_quota"}}', "credit", True),
+        (429, '{"error": {"details": {"error_code": "enforced_spend_limit"}}}', "credit", True),
+        (429, '{"error": {"message": "insufficient_quota: see billing"}}', "limit", False),
+        (429, '{"code": "token_quota_exceeded", "details": []}', "limit", False),
+        (529, '{"error": "overloaded"}', "outage", False),
+        (400, '{"error": {"code": "invalid_image_format"}}', "content", True),
+        (413, None, "content", True),
+    ],
+)
+def test_a_refusal_is_told_by_its_code_and_status_and_not_by_its_message(
+    status, body, cause, lasting
+):
+    trouble = Trouble(cause_of(status, *codes_of(error_in(body))), "", reset=1898190000)
+    assert (trouble.cause, trouble.lasting) == (cause, lasting)
+    assert (trouble.retry_at is None) == lasting
+
+
+@pytest.mark.parametrize(
+    ("error", "more", "is_own"),
+    [
+        ("invalid_request", {"terminal_reason": "image_error"}, True),
+        ("invalid_request", {"terminal_reason": "api_error"}, False),  # a disabled account
+        ("unknown", {"terminal_reason": "api_error", "safety_stops": 1}, True),
+        ("max_output_tokens", {"terminal_reason": "api_error"}, True),
+        ("of_a_later_version", {}, False),
+    ],
+)
+def test_claude_says_when_the_conversation_was_at_fault(read, error, more, is_own):
+    said = {"type": "assistant", "message": {"content": [{"type": "text", "text": "Hm."}]}}
+    refused = {"type": "assistant", "error": error}, {"type": "result", "is_error": True} | more
+    run = read("claude", events(said, *refused))
+    assert (bool(run.failed), run.lasting) == (is_own, not is_own)
+
+
+def test_a_subscription_that_is_out_of_credit_until_a_reset_is_waited_for(read):
+    limit = {"type": "rate_limit_event", "status": "rejected", "resetsAt": 1898190000}
+    refused = {"type": "assistant", "error": "billing_error"}, {"type": "result", "is_error": True}
+    run = read("claude", events(limit, *refused))
+    assert (run.lasting, run.retry_at) == (False, 1898190000)
+
+
+CODEX_LOG = "now  INFO codex_otel.trace_safe: http.response.status_code={}\n"
+ASKED, FAILED = (f'timestamp=1 message="{m}" small=false\n' for m in ("stream", "stream error"))
+
+
+@pytest.mark.parametrize(
+    ("cli", "log", "lasting"),
+    [
+        ("codex", CODEX_LOG.format(400), True),
+        ("codex", CODEX_LOG.format(400) + CODEX_LOG.format(200), None),
+        ("opencode", ASKED + FAILED, True),
+        ("opencode", (ASKED + FAILED) * 2, False),
+        ("opencode", ASKED + FAILED + ASKED, None),
+    ],
+)
+def test_a_failure_without_a_name_is_the_providers_if_the_last_request_failed(
+    read, cli, log, lasting
+):
+    failure = {"type": "turn.failed" if cli == "codex" else "error", "error": {"message": "odd"}}
+    run = read(cli, events(failure) | {"stderr": log})
+    assert (run.lasting if run.blocked else None) is lasting
+    assert bool(run.failed) == (lasting is None)
+
+
+@pytest.mark.parametrize(("stated", "rate"), [("", 2.5), (", cache_write: 4", 4)])
+def test_cache_writes_have_a_price_also_when_it_is_added_later(read, stated, rate):
+    prices = parse_settings(f"prices: {{m: {{input: 2, output: 0{stated}}}}}".encode(), "").prices
+    tokens = {"input_tokens": 1_000_000, "cache_creation_input_tokens": 2_000_000}
+    usage = read("claude", events({"type": "result", "usage": tokens})).usage
+    stored = usage_of(total([usage, FREE]).as_data())
+    assert stored.input_tokens == 3_000_000
+    assert stored.priced(prices["m"]).cost_usd == 2 + 2 * rate
 
 
 @each_cli
@@ -91,6 +190,7 @@ def test_claude_killed_before_its_result_has_tokens_and_an_unknown_cost(read):
     kept = [line for line in lines if json.loads(line)["type"] != "result"]
     usage = read("claude", {"stdout": "".join(kept * 2) + '{"type": "res'}).usage
     assert (usage.cost_usd, usage.input_tokens) == (None, 2000)
+    assert usage.priced(PRICED["default"]).cost_text.endswith("+")
 
 
 @each_cli
@@ -120,6 +220,7 @@ def test_a_cost_of_zero_for_tokens_that_were_spent_is_unknown(read):
     [
         ("You\u2019ve hit your usage limit. Try again later.", "usage limit"),
         ("Quota exceeded. Check your plan and billing details.", "no credit"),
+        ("Your API project has reached its spend limit.", "no credit"),
         ("unexpected status 503 Service Unavailable: down", "outage"),
         ("We\u2019re currently experiencing high demand.", "outage"),
         ("stream disconnected before completion: error sending request", "network"),

@@ -13,9 +13,12 @@ from lab.core.cost import Usage
 from lab.process.command import Command
 
 _FILE = ".claude/.credentials.json"
+_API = "api_error"
 _CAUSES: dict[str, Cause] = {
     "authentication_failed": "login",
     "billing_error": "credit",
+    "cloud_credential_error": "login",
+    "max_output_tokens": "content",
     "model_not_found": "model",
     "overloaded": "outage",
     "rate_limit": "limit",
@@ -24,7 +27,8 @@ _CAUSES: dict[str, Cause] = {
 
 
 class ClaudeStream(Stream):
-    refusal: Cause | None = None
+    error = ""  # its class for the provider's latest answer, if that was a refusal
+    cause: Cause | None = None
     reset: float | None = None
 
     @staticmethod
@@ -59,14 +63,15 @@ class ClaudeStream(Stream):
                 yield from self._result(event)
 
     def _reply(self, event: Event) -> Iterator[Action]:
-        self.retrying, self.finished = None, False
-        self.refusal = _CAUSES.get(event.get("error") or "")
+        retried, self.retrying, self.finished = self.retrying, None, False
+        self.error = str(event.get("error") or "")
         message = event.get("message") or {}
-        if event.get("error"):
-            self.failed = text_of(message.get("content")) or str(event["error"])
-            self.trouble = self._trouble(self.refusal or cause_of(event.get("api_error_status")))
+        if self.error:
+            self.failed = text_of(message.get("content")) or self.error
+            self.cause = self._cause(event) or (retried.cause if retried else "refused")
+            self.trouble = self._trouble(self.cause)
             return
-        self.failed = self.trouble = None
+        self.failed = self.trouble = self.cause = None
         if usage := message.get("usage"):
             # A reply's output is counted only at the result, so this is a lower bound.
             key = message.get("id") or len(self.parts)
@@ -85,9 +90,13 @@ class ClaudeStream(Stream):
         if event.get("is_error") or subtype.startswith("error"):
             errors = "; ".join(map(str, event.get("errors") or ()))
             self.failed = str(event.get("result") or errors or subtype)
-            cause = self.refusal or cause_of(event.get("api_error_status"))
+            cause = self._cause(event) or self.cause
+            # It also calls a disabled account an invalid request, and then gives this reason.
+            is_invalid = self.error == "invalid_request" and event.get("terminal_reason") != _API
             if subtype == "error_max_budget_usd":
                 cause = "budget"
+            elif cause == "refused" and (is_invalid or event.get("safety_stops")):
+                cause = "content"
             self.trouble = self._trouble(cause or ("limit" if self.reset else None))
             yield Action("problem", self.failed)
         else:
@@ -95,6 +104,9 @@ class ClaudeStream(Stream):
             if event.get("result") and event["result"] != self.answer:
                 self.answer = str(event["result"])
                 yield Action("said", self.answer)
+        for denial in event.get("permission_denials") or ():
+            given = denial["tool_input"]
+            self.denied.append(str(given.get("file_path") or f"by `{given.get('command')}`"))
         # For a model that it does not know, it guesses a price.
         models = (event.get("modelUsage") or {}).values()
         guessed = any(model.get("costBasis") == "unknown" for model in models)
@@ -102,14 +114,21 @@ class ClaudeStream(Stream):
         if usage.tokens or usage.cost_usd or not self.parts:
             self.parts = {"result": usage}
 
+    def _cause(self, event: Event) -> Cause | None:
+        named = cause_of(None, event.get("api_error_type"), event.get("api_error"))
+        return named or _CAUSES.get(self.error) or cause_of(event.get("api_error_status"))
+
     def _trouble(self, cause: Cause | None) -> Trouble | None:
+        if self.reset and cause in ("credit", "refused"):  # a subscription's usage comes back
+            cause = "limit"
         reset = self.reset if cause == "limit" else None
         return Trouble(cause, self.failed or "", reset) if cause else None
 
 
 def _usage(cost: object, tokens: Event) -> Usage:
-    fresh = count(tokens.get("input_tokens"), tokens.get("cache_creation_input_tokens"))
-    return spend(cost, fresh, tokens.get("cache_read_input_tokens"), tokens.get("output_tokens"))
+    cached, written = (tokens.get(f"cache_{way}_input_tokens") for way in ("read", "creation"))
+    fresh = count(tokens.get("input_tokens"), written)
+    return spend(cost, fresh, cached, tokens.get("output_tokens"), written)
 
 
 class Claude(Kind):

@@ -11,7 +11,7 @@ from datetime import datetime
 from lab.agents.access import Env, Login, from_variable, saved, text_at
 from lab.agents.kind import Call, Kind
 from lab.agents.stream import Action, Event, Stream, count, log_fields, spend, text_of, tool_action
-from lab.agents.trouble import Cause, Trouble, cause_of, moment
+from lab.agents.trouble import Cause, Trouble, cause_of, codes_of, error_in, moment
 from lab.core.cost import quantity
 from lab.process.command import Command
 
@@ -37,10 +37,12 @@ _SETTINGS: dict[str, object] = {
 }
 # Only its log names the model, each reply's tokens and the length of a wait.
 _LOG = "error,codex_otel.trace_safe=info,codex_core::responses_retry=warn"
-# It reports a failure as text alone. The first that matches decides.
+# It reports a failure as text alone, and these are its own words for the errors that it knows.
 _PHRASES: tuple[tuple[str, Cause], ...] = (
     (r"hit your usage limit|^rate limit|usage_limit_reached", "limit"),
     (r"^quota exceeded|out of credits|upgrade to plus|insufficient_quota", "credit"),
+    (r"^you.{0,50} spend (limit|cap)", "credit"),
+    (r"^codex ran out of room|^invalid image|reason: (content_filter|max_output)", "content"),
     (r"token (could not be refreshed|has expired)|(log|sign) in again", "login"),
     (r"model_not_found|model\b.{0,100}\b(does not exist|is not supported|not found)", "model"),
     (r"^stream disconnected|^connection failed|error sending request|timed out", "outage"),
@@ -54,6 +56,7 @@ def _toml(value: object) -> str:
 
 class CodexStream(Stream):
     reset: float | None = None
+    was_refused = False  # its latest request
 
     def __init__(self) -> None:
         super().__init__()
@@ -82,9 +85,13 @@ class CodexStream(Stream):
             usage = event["usage"]
             cached = count(usage.get("cached_input_tokens"))
             fresh = count(usage["input_tokens"]) - cached
-            self.parts = {"turn": spend(None, fresh, cached, usage.get("output_tokens"))}
+            output, written = usage.get("output_tokens"), usage.get("cache_write_input_tokens")
+            self.parts = {"turn": spend(None, fresh, cached, output, written)}
         elif kind in ("item.started", "item.completed"):
             yield from self._item(event["item"], kind == "item.completed")
+
+    def unnamed_refusal(self) -> Cause | None:
+        return "refused" if self.was_refused else None
 
     def _item(self, item: Event, completed: bool) -> Iterator[Action]:
         if not completed:
@@ -103,6 +110,8 @@ class CodexStream(Stream):
                 yield Action("output", text_of(item.get("aggregated_output")))
             case "file_change", True:
                 yield Action("ran", ", ".join(f"{c['kind']} {c['path']}" for c in item["changes"]))
+                if item.get("status") in ("failed", "declined"):
+                    self.denied += [str(change["path"]) for change in item["changes"]]
             case "mcp_tool_call", True:
                 yield Action("output", text_of(item.get("error") or item["result"]["content"]))
             case "error", True:
@@ -111,24 +120,32 @@ class CodexStream(Stream):
     def read_stderr(self, line: str) -> bool:
         if not self.started and (failed := re.search(r"MCP servers failed to \w+: ([\w-]+)", line)):
             self.mcp_failed.add(failed[1])
+        if re.match(r"\S+ ERROR \S+router: error=patch rejected: writing", line):
+            self.denied.append("a file outside its checkout")  # it does not say which
         source = re.match(r"\S+ +(?:INFO|WARN) (codex_otel.trace_safe|\S+responses_retry): ", line)
         if not source:
             return False
         fields = log_fields(line)
         self.model = self.model or fields.get("model")
-        if delay := fields.get("delay"):
+        if status := fields.get("http.response.status_code"):
+            self.was_refused = bool(cause_of(status))
+        elif delay := fields.get("delay"):
             seconds = quantity(delay.removesuffix("s")) or 0
             self.reset = moment(time.time() + seconds) if seconds > 60 else None
             self.retrying = self.retrying and self.retrying._replace(reset=self.reset)
         elif "input_token_count" in fields and "turn" not in self.parts:
             cached = count(fields.get("cached_token_count"))
             fresh = count(fields["input_token_count"]) - cached
-            reply = spend(None, fresh, cached, fields.get("output_token_count"))
+            output, written = (fields.get(f"{k}_token_count") for k in ("output", "cache_write"))
+            reply = spend(None, fresh, cached, output, written)
             self.parts[len(self.parts)] = reply._replace(partial=True)
         return True
 
 
 def _trouble(message: str) -> Trouble | None:
+    if error := error_in(message):  # the body of a 400 that it does not know
+        cause = cause_of(400, *codes_of(error))
+        return cause and Trouble(cause, str(error.get("message") or message))
     status = re.search(r"(?:unexpected status|last status:) (\d{3})", message)
     matched = (cause for phrase, cause in _PHRASES if re.search(phrase, message, re.IGNORECASE))
     cause = cause_of(status and status[1]) or next(matched, None)

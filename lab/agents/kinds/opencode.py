@@ -11,7 +11,7 @@ from typing import Any
 from lab.agents.access import Env, Login, from_variable, has_passed, saved, text_at
 from lab.agents.kind import Call, Kind
 from lab.agents.stream import Action, Event, Stream, count, log_fields, spend, tool_action
-from lab.agents.trouble import Cause, Trouble, cause_of, retry_after
+from lab.agents.trouble import Cause, Trouble, cause_of, codes_of, error_in, retry_after
 from lab.formats import LabError
 from lab.process.command import Command
 
@@ -33,7 +33,14 @@ _DISABLED = (
     *("PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS"),
 )
 _PROJECT_FILES = (".opencode", "opencode.json", "opencode.jsonc")
-_CAUSES: dict[str, Cause] = {"ProviderAuthError": "login", "ProviderModelNotFoundError": "model"}
+_CAUSES: dict[str, Cause] = {
+    "ContentFilterError": "content",
+    "ContextOverflowError": "content",
+    "MessageOutputLengthError": "content",
+    "ProviderAuthError": "login",
+    "ProviderModelNotFoundError": "model",
+}
+_DENIED = r"rule which prevents you|rejected permission|FileSystem\.(write|make)"
 
 
 def _provider(env: Env, model: str | None) -> str:
@@ -123,8 +130,11 @@ def _merged(theirs: Any, ours: Any) -> Any:
 class OpencodeStream(Stream):
     """There is no result event: a step that stops for no tool is the last, unless it asks again."""
 
-    patience = 25.0  # it retries without end, and its longer waits come after a minute of them
+    # It names an error only after five retries, the last of which waits up to 40 s. A longer wait
+    # is one that the provider asked for.
+    patience = 45.0
     requests = 0
+    retried = False
     concluded = False
 
     @staticmethod
@@ -148,12 +158,16 @@ class OpencodeStream(Stream):
                 state = part.get("state", {})
                 yield tool_action(part["tool"], state.get("input"))
                 yield Action("output", str(state.get("output") or state.get("error") or ""))
+                if part["tool"] != "read" and re.search(_DENIED, state.get("error", "")):
+                    self.denied.append(str(state["input"]["filePath"]))
             case "step_finish":
                 self.failed = self.trouble = None  # it can recover, as from a full context
                 tokens, cache = part.get("tokens", {}), part.get("tokens", {}).get("cache", {})
                 fresh = count(tokens.get("input"), cache.get("write"))
                 output = count(tokens.get("output"), tokens.get("reasoning"))
-                usage = spend(part.get("cost"), fresh, cache.get("read"), output)
+                usage = spend(
+                    part.get("cost"), fresh, cache.get("read"), output, cache.get("write")
+                )
                 self.parts[len(self.parts)] = usage
                 self.finished = part.get("reason") not in ("tool-calls", "unknown")
                 # Where a step gives no reason, only closing words show that it was the last.
@@ -165,11 +179,18 @@ class OpencodeStream(Stream):
         self.finished = True
         data = error.get("data") or {}
         self.failed = str(data.get("message") or error.get("name"))
-        cause = _CAUSES.get(error.get("name", "")) or cause_of(data.get("statusCode"))
-        if cause := cause or ("outage" if data.get("isRetryable") else None):
+        codes = codes_of(error_in(data.get("responseBody")))
+        cause = _CAUSES.get(error.get("name", "")) or cause_of(data.get("statusCode"), *codes)
+        if cause in (None, "refused") and error.get("name") == "APIError":
+            cause = "outage" if data.get("isRetryable") else "refused"
+        if cause:
             reset = retry_after(data.get("responseHeaders") or {})
             self.trouble = Trouble(cause, self.failed, reset)
         yield Action("problem", self.failed)
+
+    def unnamed_refusal(self) -> Cause | None:
+        """An error inside a reply has no status. It tries again after a passing one."""
+        return self.retrying and ("outage" if self.retried else "refused")
 
     def refusal_in(self, line: str) -> str | None:
         if line.startswith("opencode run [message"):  # all that it says of a flag that it lacks
@@ -192,7 +213,8 @@ class OpencodeStream(Stream):
             self.trouble = Trouble(_CAUSES[name], detail)
         elif message == "stream" and fields.get("small") == "false":
             self.model = self.model or f"{fields.get('providerID')}/{fields.get('modelID')}"
-            self.retrying, self.requests = None, self.requests + 1
+            self.retried, self.retrying = bool(self.retrying), None
+            self.requests += 1
         elif message == "stream error" and fields.get("small") == "false":
             self.requests -= 1
             detail = fields.get("error.error", "").removeprefix("AI_APICallError: ")

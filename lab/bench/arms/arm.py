@@ -85,7 +85,7 @@ class Meter:
     def report(self, now: Usage, sandboxed: bool | None = None) -> None:
         row, before = now.as_data(), self.reported.as_data()
         for key in row.keys() - {"cost_partial"}:
-            row[key] = row[key] and max(0, round(row[key] - (before[key] or 0), 9))
+            row[key] = row[key] and max(0, round(row[key] - (before.get(key) or 0), 9))
         self.assignment.report(**row, sandboxed=sandboxed)
         self.reported = now
 
@@ -112,7 +112,8 @@ def launch(order: Order, folder: Path, budget: float | None) -> ArmResult | Bloc
             save_result(folder, result)
         signals.check()
     if obstacle := _obstacle(run, folder):
-        return Blocked(f"The {order.arm} arm could not be tried: {obstacle}", run.retry_at)
+        why = f"The {order.arm} arm could not be tried: {obstacle}"
+        return Blocked(why, run.retry_at, run.lasting)
     return result
 
 

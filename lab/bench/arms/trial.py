@@ -70,7 +70,7 @@ def shortage(phase: Phase, needed: int) -> str | None:
 def run_pairs(first: Order, pairs: int) -> list[Pair] | Blocked:
     """Both arms of each pair, on the terms of the `first` arm."""
     if found := trial_obstacles(first.phase):
-        return Blocked("\n".join(found))
+        return Blocked("\n".join(found), lasting=True)
     results = []
     for pair in range(1, pairs + 1):
         for arm in (BASELINE, TOOL):
@@ -113,7 +113,7 @@ def _run(order: Order, name: str) -> ArmResult | Blocked:
     for folder in (phase.folder / ARMS / each for each in (name, f"{name}.rerun")):
         left = budget_left(phase)
         if lack := _lack_of_money(phase, left) or shortage(phase, 1):
-            return Blocked(f"The {order.arm} arm was not launched. {lack}")
+            return Blocked(f"The {order.arm} arm was not launched. {lack}", lasting=True)
         print(f"{folder.name}: running", flush=True)
         result = launch(order, folder, left)
         if isinstance(result, Blocked):

@@ -37,7 +37,7 @@ def minibench(phase: Phase, arm_wall: float) -> Verdict | Blocked:
 def preflight(phase: Phase) -> Verdict | Blocked:
     needed = 2 + 2 * BENCH_PAIRS
     if found := [*trial.trial_obstacles(phase), *filter(None, [trial.shortage(phase, needed)])]:
-        return Blocked("\n".join(found))
+        return Blocked("\n".join(found), lasting=True)
     subject = subject_of(phase.lab, phase.settings).name
     used = len(launches(phase))
     write_json(
