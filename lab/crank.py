@@ -21,6 +21,8 @@ written anything into the run tree, so readers believe the spares alone.
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from lab.core.ending import Run
@@ -39,8 +41,9 @@ from lab.store.lab import Lab
 from lab.store.plansets import load_plans, set_folder
 from lab.store.settings import load_settings
 from lab.store.state import State, state_of
+from lab.store.trespass.rules import note_rules
 from lab.store.trespass.survey import Survey
-from lab.store.trespass.tree import Sight, keep_spare, look, undo_trespass
+from lab.store.trespass.tree import Found, Sight, keep_spare, look, undo_trespass
 
 _PATHS_NAMED = 12
 
@@ -55,6 +58,12 @@ class Spawner(Protocol):
 
     def check(self, job: Job) -> None:
         """Raise if the job is not fit to launch. Writes nothing."""
+
+    def exposure(self, job: Job, watched: Sequence[Path]) -> str | None:
+        """Why the job could change one of `watched`, and the remedy. None if it could not."""
+
+    def unsandboxed(self, job: Job) -> str | None:
+        """Why it goes without the sandbox that its agent would take, and the remedy."""
 
     def launch(self, job: Job, scratch: str) -> Run: ...
 
@@ -75,7 +84,8 @@ class Turn(NamedTuple):
     """What came of one turn: the record of its launch, if it made one, and the state after it.
 
     `error` is why a turn in another process could not be taken. `survey` is of the run tree, if
-    the next turn may go on from it and from `state`.
+    the next turn may go on from it and from `state`. `unsandboxed` says why the launch had no
+    sandbox, if its agent asked for one.
     """
 
     standing: Standing
@@ -83,16 +93,21 @@ class Turn(NamedTuple):
     attempt: Attempt | None = None
     error: str | None = None
     survey: Survey | None = None
+    unsandboxed: str | None = None
 
 
 class Crank(NamedTuple):
-    """Takes turns. With `consent` it runs `by_hand` phases; `agent` and `model` are stand-ins."""
+    """Takes turns. With `consent` it runs `by_hand` phases; `agent` and `model` are stand-ins.
+
+    With an `edition`, it launches under no other version of lab.yaml and the plans.
+    """
 
     lab: Lab
     spawner: Spawner
     consent: bool = False
     agent: str | None = None
     model: str | None = None
+    edition: str = ""
 
     def advance(self, repo: str, after: Turn | None = None) -> Turn:
         """`after` is the turn that has just ended, if the caller has held the lock since."""
@@ -139,11 +154,12 @@ class Crank(NamedTuple):
         return plans == state.plans and load_settings(self.lab) == state.settings
 
     def _attempt(self, job: Job, survey: Survey | None = None) -> Turn:
-        state, plan = job.state, job.plan
+        state, plan = job.state._replace(edition=self.edition), job.plan
         prompt = job.prompt().encode(errors="replace")
-        before = look(state, job.place, survey)
+        rules = note_rules(state, partial(self.spawner.exposure, job))
+        before = look(state, rules, job.place, survey)
         fields = job.fields() | {"started": self.spawner.now()}
-        inflight = InFlight(fields, before.sizes, before.rules, self.spawner.scratch())
+        inflight = InFlight(fields, before.sizes, rules, self.spawner.scratch())
         write_inflight(self.lab, state.repo, inflight)
         (job.folder / PROMPT).write_bytes(prompt)
 
@@ -151,8 +167,8 @@ class Crank(NamedTuple):
 
         found = undo_trespass(state, before, job.place, run.secrets)
         evidence: dict[str, Any] = {"ended": self.spawner.now(), "seconds": run.ending.seconds}
-        if found:
-            judgment, evidence["trespass"] = _trespassed(plan.phase, job.place, found), found
+        if found.trespasses:
+            judgment, evidence["trespass"] = _trespassed(inflight, found), found.trespasses
         else:
             judgment = judge(plan, state.repo, job.cycle, run, left_in(job.folder, plan.writes))
         if plan.edits and judgment.outcome not in UNCHARGED:
@@ -173,9 +189,12 @@ class Crank(NamedTuple):
             keep_spare(self.lab, state.repo, artifact)
         attempt = self._record(state, inflight, judgment, run, evidence)
         state = _delivered(state.having(state.history.then(attempt)))
+        if state.position.standing == Standing.PARKED and state.is_outdated:
+            state = state.again()  # the edit may have raised the ceiling
         # Without a verdict there may be a long pause, in which a person is free to edit the tree.
         survey = before.survey if attempt.verdict and state.history.events[-1] is attempt else None
-        return Turn(state.position.after(attempt), state, attempt, survey=survey)
+        missed = self.spawner.unsandboxed(job)
+        return Turn(state.position.after(attempt), state, attempt, None, survey, missed)
 
     def _hold_out(self, job: Job, paths: Sequence[str]) -> dict[str, str | None]:
         digests = {}
@@ -193,12 +212,12 @@ class Crank(NamedTuple):
             return
         run = self.spawner.salvage(state, inflight)
         found = undo_trespass(state, Sight(inflight.sizes, inflight.rules), cut.folder, run.secrets)
-        if found:
-            judgment = _trespassed(cut.phase, cut.folder, found)
+        if found.trespasses:
+            judgment = _trespassed(inflight, found)
         else:
             table = f"{cut.phase} was interrupted: its crank was killed or could not go on."
             judgment = Judgment(outcome=INTERRUPTED, table=table)
-        self._record(state, inflight, judgment, run, {"trespass": found or None})
+        self._record(state, inflight, judgment, run, {"trespass": found.trespasses or None})
 
     def _record(
         self, state: State, inflight: InFlight, said: Judgment, run: Run, evidence: dict[str, Any]
@@ -228,10 +247,14 @@ def _delivered(state: State) -> State:
     return state if history is state.history else state.having(history)
 
 
-def _trespassed(phase: str, folder: str, found: list[str]) -> Judgment:
-    return Judgment(
-        outcome=UNUSABLE,
-        table=f"{phase} trespassed: it {listed(found, _PATHS_NAMED)}. The lab put back what it "
-        f"has a copy of. New and changed files are now in {folder}/{TRESPASS}, also if the edit "
-        "was your own.",
+def _trespassed(inflight: InFlight, found: Found) -> Judgment:
+    attempt = inflight.attempt
+    table = (
+        f"{attempt.phase} trespassed: it {listed(found.trespasses, _PATHS_NAMED)}. The lab put "
+        f"back what it has a copy of. New and changed files are now in {attempt.folder}/"
+        f"{TRESPASS}, also if the edit was your own."
     )
+    if found.in_rules:
+        why = inflight.rules.exposure or "this one was launched beside another that was not."
+        table += f" Your edits stand while every running attempt is sandboxed, but {why}"
+    return Judgment(outcome=UNUSABLE, table=table)

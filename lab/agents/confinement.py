@@ -7,7 +7,7 @@ from lab.process.sandbox import unavailable
 from lab.store.lab import Lab
 from lab.store.settings import Settings
 
-_INSTALL = "On Linux, install bubblewrap and allow it user namespaces"
+INSTALL = "On Linux, install bubblewrap and allow it user namespaces"
 
 
 def confinement(lab: Lab, settings: Settings, agent: Agent) -> Reach | None:
@@ -27,7 +27,7 @@ def absent_sandbox(agent: Agent) -> str | None:
         return None
     return (
         f"lab.yaml says `sandbox: required`, but {unavailable()}. "
-        f"{_INSTALL}, or write `sandbox: auto`."
+        f"{INSTALL}, or write `sandbox: auto`."
     )
 
 
@@ -37,5 +37,5 @@ def missed_sandbox(agent: Agent) -> str | None:
         return None
     return (
         f"Agent {agent.name} is NOT sandboxed, since {unavailable()}, so it can do all that you "
-        f"can. {_INSTALL}, or accept this with `sandbox: off` in lab.yaml."
+        f"can. {INSTALL}, or accept this with `sandbox: off` in lab.yaml."
     )

@@ -4,7 +4,6 @@ import math
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
 from typing import TYPE_CHECKING
 
 from lab.agents.settings import agent_named
@@ -33,8 +32,14 @@ EXITS = {
     11: "blocked: the work could not be tried; nothing is charged",
     130: "interrupted (143 for TERM, 129 for HUP); nothing is charged",
 }
-# What holds for every launch is said once in a command.
-note_once = cache(note)
+_said: set[str] = set()
+
+
+def note_once(text: str) -> None:
+    """For what holds of every launch."""
+    if text not in _said:
+        _said.add(text)
+        note(text)
 
 
 class Printer:
@@ -49,8 +54,11 @@ class Printer:
             return self.error(turn.state.repo, LabError(turn.error, code=Exit(turn.standing.exit)))
         for stray in turn.state.notes():
             note(stray)
+        if turn.unsandboxed:  # a Dask worker may lack what this machine has
+            note_once(turn.unsandboxed)
         if self.as_json:
-            return emit(position_row(turn.state, turn.standing))
+            missed = {"unsandboxed": turn.unsandboxed} if turn.unsandboxed else {}
+            return emit(position_row(turn.state, turn.standing) | missed)
         return note(position.headline(turn)) if self.in_passing else say(turn_text(turn))
 
     def error(self, repo: str, error: LabError) -> None:
@@ -59,6 +67,7 @@ class Printer:
             emit(error_row(self.lab, repo, error))
 
     def note(self, text: str) -> None:
+        _said.add(text)
         note(text)
 
     def countdown(self, seconds: float) -> None:

@@ -118,7 +118,7 @@ def lab_flag(function: F) -> F:
     """Passes `lab`, a Lab."""
 
     def opened(_ctx: click.Context, _param: click.Parameter, folder: str | None) -> Lab:
-        return open_lab(folder)
+        return open_lab(folder)._replace(readers=READERS)
 
     return flag(
         "lab",

@@ -56,6 +56,9 @@ def run_fleet(
             allowance.renewed(states), audience, patience, folder.schedule, allowance=allowance
         )
         driver.run(executor, pace.jobs)
+        if states:  # lab.yaml or a plan may have been edited since
+            pinned, settings = driver.states[states[0].repo].sound_rules()
+            read = partial(read_fleet, pinned, name, settings)
         for member in folder.dropped(read()) if folder.notes else ():
             withdraw(member)
     members = read()

@@ -52,6 +52,14 @@ def mounts(command: Command, reach: Reach) -> list[tuple[Path, Mode]]:
     ]
 
 
+def lets_write(writable: Iterable[Path], path: Path) -> bool:
+    """Whether a sandbox that opens `writable` could change or make `path`, or a link on its way."""
+    nearest = next(filter(os.path.exists, (path, *path.parents)))
+    places = Path(os.path.realpath(path)), *filter(os.path.islink, _forms(nearest))
+    opened = [os.path.realpath(folder) for folder in writable]
+    return any(place.is_relative_to(folder) for place in places for folder in opened)
+
+
 _SAME = {"read": ("read",), "hide": ("hide", "blank")}
 
 

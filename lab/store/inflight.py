@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,15 +11,23 @@ from lab.formats import LabError, limits
 from lab.store.files import read_bytes, remove, replace, shown
 from lab.store.lab import INTERNAL, Lab
 
+NOTE = "launch.json"
+
 
 class Rules(NamedTuple):
     """The plan sets' `folders` and other `paths` that are watched, the `files` that were there,
-    and the edits that had been `undone` by then. Paths within the lab are relative to it."""
+    and the edits that had been `undone` by then. Paths within the lab are relative to it.
+
+    `exposure` says why the attempt could write them, and is None if it could not. `in_use` are the
+    files of its own set.
+    """
 
     folders: list[str]
     paths: list[str]
     files: dict[str, str]
     undone: list[str]
+    exposure: str | None = "the version that launched this one did not note whether it was."
+    in_use: Sequence[str] = ()
 
 
 class InFlight(NamedTuple):
@@ -40,7 +49,7 @@ class InFlight(NamedTuple):
 
 
 def _path(lab: Lab, repo: str) -> str:
-    return f"{lab.root}/{INTERNAL}/{repo}/launch.json"
+    return f"{lab.root}/{INTERNAL}/{repo}/{NOTE}"
 
 
 def write_inflight(lab: Lab, repo: str, launch: InFlight) -> None:

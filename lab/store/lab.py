@@ -1,17 +1,25 @@
 """A lab's folder, and where things are in it."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from lab.core.planset import PlanSet
 from lab.formats import Exit, LabError, brief, suggest
+from lab.formats.document import Node
 from lab.store.files import names_in, shown
 
 INTERNAL = ".sense-lab"
 
 
 class Lab(NamedTuple):
+    """`readers` check the keys of lab.yaml that higher layers own. A `pinned` plan set, with its
+    name, is used in place of the files."""
+
     root: Path
+    readers: tuple[Callable[[dict[str, Node]], object], ...] = ()
+    pinned: tuple[tuple[str, PlanSet], ...] = ()
 
     @property
     def runs(self) -> Path:

@@ -65,11 +65,11 @@ def load_plans(folder: Path) -> PlanSet:
     files = tuple(
         (name, read_bytes(f"{folder}/{name}", limits.PLAN_BYTES)) for name in set_files(folder)
     )
-    return _parse(shown(folder), files)
+    return parse_plans(shown(folder), files)
 
 
 @lru_cache(maxsize=8)  # keyed on the content, so it cannot go stale
-def _parse(folder: str, files: tuple[tuple[str, bytes], ...]) -> PlanSet:
+def parse_plans(folder: str, files: tuple[tuple[str, bytes], ...]) -> PlanSet:
     graph, plans, problems = None, [], list[str]()
     for name, data in files:
         try:

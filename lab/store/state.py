@@ -13,16 +13,20 @@ from lab.core.position import Position, Standing, locate
 from lab.formats import LabError
 from lab.store import ledger
 from lab.store.admission import Admission, read_admission
+from lab.store.edition import edition_of
 from lab.store.files import digest, fault, names_in, shown
 from lab.store.inflight import InFlight, read_inflight
 from lab.store.lab import Lab
 from lab.store.lock import is_held
 from lab.store.plansets import load_plans, set_folder
-from lab.store.settings import Settings
+from lab.store.settings import Settings, load_settings
 
 
 class State(NamedTuple):
-    """One repository as it was read. `inflight` is under way if `running`, or else was killed."""
+    """One repository as it was read. `inflight` is under way if `running`, or else was killed.
+
+    `edition` is that of lab.yaml and the plans, once the driver has cleared them for a turn.
+    """
 
     lab: Lab
     repo: str
@@ -33,6 +37,7 @@ class State(NamedTuple):
     position: Position
     inflight: InFlight | None = None
     running: bool = False
+    edition: str = ""
 
     @property
     def tree(self) -> Path:
@@ -75,7 +80,33 @@ class State(NamedTuple):
         return self.tree / name
 
     def again(self) -> "State":
-        return read_state(self.lab, self.repo, self.settings)
+        """As it is now. An edit that broke lab.yaml or a plan is for the next launch to report."""
+        with suppress(LabError):
+            return self.under(*self.present_rules())
+        return self.under(self.settings, self.plans)
+
+    def under(self, settings: Settings, plans: PlanSet) -> "State":
+        return read_state(self.lab, self.repo, settings, {self.admission.plans: plans})
+
+    def present_rules(self) -> tuple[Settings, PlanSet]:
+        settings = load_settings(self.lab, *self.lab.readers)
+        if self.settings.root.given and not settings.root.given:
+            raise LabError(
+                f"{shown(self.lab.settings_file)} has become empty, or is gone. Put it back, or "
+                "type the command again to go on without it."
+            )
+        return settings, _plans(self.lab, self.admission.plans)
+
+    def sound_rules(self) -> tuple[Lab, Settings]:
+        """To read its peers with: the present rules, or its own if an edit has broken those."""
+        settings, plans = self.settings, self.plans
+        with suppress(LabError):
+            settings, plans = self.present_rules()
+        return self.lab._replace(pinned=((self.admission.plans, plans),)), settings
+
+    @property
+    def is_outdated(self) -> bool:
+        return bool(self.edition) and self.edition != edition_of(self.lab, self.admission.plans)
 
     def having(self, history: History) -> "State":
         """After the lock's holder has appended to the ledger."""
@@ -121,7 +152,7 @@ def read_state(
     admission = as_if or read_admission(base)
     sets = {} if sets is None else sets
     if admission.plans not in sets:
-        sets[admission.plans] = load_plans(set_folder(lab, admission.plans))
+        sets[admission.plans] = _plans(lab, admission.plans)
     plans = sets[admission.plans]
     history = ledger.read_history(base, files, plans, settings.prices)
     if not launch and not history.attempts and admission.commit:
@@ -141,7 +172,7 @@ def spare_state(lab: Lab, repo: str, settings: Settings) -> State:
     """As the lab's spares have it, for a tree that cannot be read. No phase may be run on this."""
     spare = ledger.spares(lab, repo)
     admission = read_admission(spare)
-    plans = load_plans(set_folder(lab, admission.plans))
+    plans = _plans(lab, admission.plans)
     history = ledger.read_history(spare, ledger.record_files(spare), plans, settings.prices)
     position = position_of(lab.tree(repo), plans, settings, history)
     return State(lab, repo, admission, plans, settings, history, position)
@@ -173,6 +204,10 @@ def position_of(
 
     with ledger.within(tree):
         return locate(plans, history, kept_by_hand, settings.budget_usd)
+
+
+def _plans(lab: Lab, name: str) -> PlanSet:
+    return dict(lab.pinned).get(name) or load_plans(set_folder(lab, name))
 
 
 def _records(lab: Lab, repo: str) -> tuple[InFlight | None, list[str]]:

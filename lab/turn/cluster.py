@@ -1,7 +1,7 @@
 """Turns on a Dask cluster that shares the lab's file system.
 
-A task holds the lab's path and an id, and nothing else. It takes whatever turn the ledger says is
-owed, under the repository's lock, so it is safe for Dask to run a lost task again.
+A task holds the lab's path, an id and the edition of the rules. It takes whatever turn the ledger
+says is owed, under the repository's lock, so it is safe for Dask to run a lost task again.
 """
 
 import logging
@@ -25,7 +25,7 @@ from lab.store.lock import is_held, outwait
 from lab.store.state import State
 from lab.turn.worker import heard
 
-_CONNECT, _LOOK = 10, 0.2
+_CONNECT, _LOOK, _ROLL_CALL = 10, 0.2, 1.0
 _LET_GO = 15  # how long a turn that was told to stop may keep its lock
 
 
@@ -46,17 +46,21 @@ class Cluster:
                 f"no Dask scheduler answers at {address} ({brief(str(error))}). "
                 "Start one with `dask scheduler`, and write its address as tcp://HOST:PORT."
             ) from None
-        self.lab, self.address = lab, address
+        self.lab, self.address, self.tell = lab, address, tell
         self.turns: dict[Any, State] = {}
-        if not self.client.nthreads():
+        self.has_workers, self.counted = bool(self.client.nthreads()), time.monotonic()
+        if not self.has_workers:
             tell(f"{address} has no worker yet. Waiting for one: dask worker {address}")
 
     def start(self, state: State) -> None:
         self._require_connected()
-        future = self.client.submit(turn_task, str(self.lab.root), state.repo, pure=False)
+        future = self.client.submit(
+            turn_task, str(self.lab.root), state.repo, state.edition, pure=False
+        )
         self.turns[future] = state
 
     def wait(self, seconds: float) -> list[Turn]:
+        self._count_workers()
         deadline = time.monotonic() + seconds
         while not (done := [future for future in self.turns if future.done()]):
             self._require_connected()
@@ -68,6 +72,23 @@ class Cluster:
     def close(self) -> None:
         self.client.close()  # the scheduler then cancels this client's tasks
         _await_release(self.lab, *(state.repo for state in self.turns.values()))
+
+    def _count_workers(self) -> None:
+        """Dask keeps a task until a worker comes, and says nothing."""
+        if time.monotonic() - self.counted < _ROLL_CALL:
+            return
+        self._require_connected()
+        had_workers = self.has_workers
+        with suppress(OSError):  # the scheduler is busy, or will be found gone
+            self.has_workers = bool(self.client.nthreads(callback_timeout=_ROLL_CALL))
+        self.counted = time.monotonic()
+        if had_workers and not self.has_workers:
+            self.tell(
+                f"{self.address} has lost its last worker, so nothing runs. Nothing is charged. "
+                f"Waiting for another: dask worker {self.address}"
+            )
+        elif self.has_workers and not had_workers:
+            self.tell(f"{self.address} has a worker now. Going on.")
 
     def _require_connected(self) -> None:
         if self.client.status != "running":
@@ -90,7 +111,7 @@ class Cluster:
         return heard(state, answer)
 
 
-def turn_task(root: str, repo: str) -> bytes:
+def turn_task(root: str, repo: str, edition: str) -> bytes:
     """Runs in a worker's thread. The turn inherits the worker's environment and credentials."""
     worker = import_module("distributed").get_worker()
     task = worker.state.tasks[worker.get_current_task()]
@@ -98,7 +119,7 @@ def turn_task(root: str, repo: str) -> bytes:
     _await_release(Lab(Path(root)), repo)
     ours, theirs = socket.socketpair()
     with ours, theirs:
-        argv = (*own_argv("lab.turn.worker"), root, repo)
+        argv = (*own_argv("lab.turn.worker"), root, repo, edition)
         with subprocess.Popen(argv, cwd=root, stdin=theirs.fileno(), start_new_session=True):
             theirs.close()
             while not signals.is_readable(ours.fileno(), _LOOK):

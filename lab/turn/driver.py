@@ -15,6 +15,7 @@ from lab.process import signals
 from lab.store import inbox, ledger
 from lab.store.state import State
 from lab.turn.allowance import Allowance, Limit
+from lab.turn.edits import Edits
 
 LONGEST_PAUSE, LONGEST_WAIT = 15 * 60.0, 8 * 3600.0
 _SLACK = 1.0  # so that a clock slightly ahead of the provider's does not try too soon
@@ -99,6 +100,9 @@ class Driver:
         self.states = {state.repo: state for state in states}
         self.audience, self.patience = audience, patience
         self.schedule, self.goes_on, self.allowance = schedule, goes_on, allowance
+        self.edits = Edits(self.states.values(), audience.note)
+        self.cleared: dict[str, State] = {}
+        self.mistake: LabError | None = None
         self.halted: list[Turn] = []
         self.said: set[str] = set()
         self.looked = time.monotonic()
@@ -117,8 +121,10 @@ class Driver:
                 if not (self.running or self.resting):
                     self._read_again(self.states.keys() - self.given_up.keys())
                     self._start(executor, width)
-                    if not self.running:
-                        return
+                if not (self.running or self.resting):
+                    if self.mistake:
+                        raise self.mistake
+                    return
                 if not self.running:
                     self.audience.countdown(min(self.resting.values()) - time.monotonic())
                 ended, self.halted = self.halted or executor.wait(_TICK), []
@@ -131,14 +137,28 @@ class Driver:
         self.resting = {r: until for r, until in self.resting.items() if until > now and not limit}
         aside = {*self.running, *self.resting, *self.given_up}
         free = [state for repo, state in self.states.items() if repo not in aside]
+        self.mistake = None
         for state in self.schedule(free, self.states.values(), self.running):
             if len(self.running) >= width:
                 break
+            if not (cleared := self._clear(state)):
+                continue
+            self.cleared[state.repo] = cleared
             if limit:
                 self.halted.append(self._halt(state, limit))
             else:
-                executor.start(state)
+                executor.start(cleared)
             self.running.add(state.repo)
+
+    def _clear(self, state: State) -> State | None:
+        """A mistake in lab.yaml or a plan can still be mended for as long as others run."""
+        try:
+            if cleared := self.edits.cleared(state):
+                return cleared
+            self.resting[state.repo] = time.monotonic() + _TICK
+        except LabError as error:
+            self.mistake = error
+        return None
 
     def _halt(self, state: State, limit: Limit) -> Turn:
         try:
@@ -167,6 +187,8 @@ class Driver:
     def _hear(self, turn: Turn) -> None:
         repo = turn.state.repo
         self.running.remove(repo)
+        if (cleared := self.cleared.pop(repo, None)) and not turn.attempt and cleared.is_outdated:
+            return  # an edit overtook it, so it is started again
         is_new = turn.attempt or turn.error or self.states[repo].standing != turn.standing
         self.states[repo], self.last[repo] = turn.state, turn
         self.audience.turn(turn)

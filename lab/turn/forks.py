@@ -25,7 +25,7 @@ class Forks:
             try:
                 for end in (ours, *self.children):
                     end.close()
-                serve_turn(state.lab, state.repo, theirs.fileno(), self.tell)
+                serve_turn(state.lab, state.repo, state.edition, theirs.fileno(), self.tell)
             except Exception:
                 traceback.print_exc()
             finally:

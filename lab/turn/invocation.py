@@ -11,7 +11,7 @@ from lab.store.lab import Lab
 
 def invoke(lab: Lab, *words: str) -> str:
     """`sense-lab` and `words`, quoted for a shell, with -lab where it is needed."""
-    name, lab_flag = _surroundings(lab)
+    name, lab_flag = _surroundings(str(lab.root))
     typed = " ".join('"..."' if word == "..." else quote(word) for word in words)
     return f"{name} {typed}{lab_flag}"
 
@@ -26,10 +26,10 @@ def as_flags(**values: object) -> list[str]:
 
 
 @cache
-def _surroundings(lab: Lab) -> tuple[str, str]:
-    here = os.path.realpath(".") == str(lab.root)
-    elsewhere = os.path.realpath(os.environ.get("SENSE_LAB_DIR") or ".") != str(lab.root)
-    folder = shown(lab.root)
+def _surroundings(root: str) -> tuple[str, str]:
+    here = os.path.realpath(".") == root
+    elsewhere = os.path.realpath(os.environ.get("SENSE_LAB_DIR") or ".") != root
+    folder = shown(root)
     folder = f"./{folder}" if folder[0] in "-~" else folder
     return program(), f" -lab {quote(folder)}" if elsewhere or not here else ""
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lab.agents.access import access_of
 from lab.agents.call import call_agent, furnish_home
-from lab.agents.confinement import absent_sandbox, confinement
+from lab.agents.confinement import absent_sandbox, confinement, missed_sandbox
 from lab.agents.kind import Call
 from lab.agents.monitor import Progress, Watch, last_lines, monitor_of
 from lab.agents.settings import agent_named, kind_named
@@ -46,6 +46,7 @@ from lab.store.plansets import set_folder
 from lab.store.protocol import UsageLog
 from lab.store.state import State
 from lab.turn import caches
+from lab.turn.exposure import exposure_of
 from lab.turn.held_out import out_of_sight, set_aside
 from lab.turn.leaks import purge, secrets_of
 from lab.turn.progress import NOTE, noted_setup
@@ -73,6 +74,12 @@ class Launcher:
         if not job.state.admission.source:
             raise LabError(job.state.lack_of_source)
         require_fit(job)
+
+    def exposure(self, job: Job, watched: Sequence[Path]) -> str | None:
+        return exposure_of(job, watched)
+
+    def unsandboxed(self, job: Job) -> str | None:
+        return missed_sandbox(agent_named(job.state.settings, job.agent))
 
     def launch(self, job: Job, scratch: str) -> Run:
         is_stopped = partial(inbox.holds_stop, job.state.lab, job.state.repo)

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from lab.core.position import Standing
 from lab.core.record import CONSENT
 from lab.crank import Crank, Turn
+from lab.formats import LabError
 from lab.git.checkout import clone_of
 from lab.git.clone import lacking
 from lab.git.source import Source
@@ -18,7 +19,7 @@ from lab.store.lab import Lab
 from lab.store.state import State
 from lab.turn.admit import admitting
 from lab.turn.decisions import chosen, decide
-from lab.turn.driver import ALL_NIGHT, NEVER, Audience, Driver
+from lab.turn.driver import ALL_NIGHT, NEVER, Audience, Driver, failed_turn
 from lab.turn.invocation import invoke
 from lab.turn.request import Request
 
@@ -97,18 +98,24 @@ class _Here:
 
     def __init__(self, crank: Crank, goes_on: Callable[[Turn], bool]) -> None:
         self.crank, self.goes_on = crank, goes_on
-        self.owed: str | None = None
+        self.owed: State | None = None
         self.last: Turn | None = None
 
     def start(self, state: State) -> None:
-        self.owed = state.repo
+        self.owed = state
 
     def wait(self, seconds: float) -> list[Turn]:
-        repo, self.owed = self.owed, None
-        if repo is None:
+        state, self.owed = self.owed, None
+        if state is None:
             time.sleep(seconds)
             return []
-        turn = self.last = self.crank.advance(repo, self.last)
+        try:
+            crank = self.crank._replace(edition=state.edition)
+            turn = self.last = crank.advance(state.repo, self.last)
+        except LabError as error:
+            if not state.is_outdated:
+                raise
+            return [failed_turn(state, error)]
         if signals.received():
             return [turn._replace(standing=Standing.INTERRUPTED)]
         if turn.standing == Standing.WAITING and self.goes_on(turn):  # a consent covers it

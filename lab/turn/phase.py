@@ -9,8 +9,8 @@ from lab.formats import TRY_LATER
 from lab.process import signals
 from lab.store.lab import Lab
 from lab.store.protocol import Verdict, outside_a_phase, read_assignment
-from lab.store.settings import load_settings
 from lab.store.state import read_state
+from lab.store.trespass.rules import as_launched
 from lab.turn.invocation import invoke
 
 
@@ -32,10 +32,10 @@ class Phase:
         self.assignment = given = read_assignment()
         if given.dir is None:
             raise outside_a_phase()
-        self.lab, self.repo = Lab(given.dir), given.repo
+        self.repo = given.repo
+        self.lab, self.settings = as_launched(Lab(given.dir), given.repo)
         self.name, self.cycle, self.model = given.phase, given.cycle, given.model
         self.artifact, self.folder = given.artifact, given.folder
-        self.settings = load_settings(self.lab)
         self.state = read_state(self.lab, self.repo, self.settings)
         self.history = self.state.history
         self.agent = agent_named(self.settings, given.agent)

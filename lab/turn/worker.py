@@ -10,6 +10,7 @@ import signal
 import sys
 from contextlib import nullcontext, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from lab.core.position import Standing
 from lab.crank import Crank, Turn
@@ -25,6 +26,15 @@ from lab.turn.progress import SetupLines, Tell
 _SAID = 20_000
 
 
+class Answer(NamedTuple):
+    """What only the worker knows of its turn."""
+
+    standing: Standing
+    error: str | None = None
+    recorded: bool = False
+    unsandboxed: str | None = None
+
+
 def heard(before: State, answer: bytes) -> Turn:
     """The turn that a worker's `answer` tells of, with the state after it."""
     try:
@@ -35,35 +45,34 @@ def heard(before: State, answer: bytes) -> Turn:
         return Turn(
             Standing.INTERRUPTED, state, error=f"the process that ran {state.repo} was lost."
         )
-    standing, problem, recorded = json.loads(answer)
-    return Turn(Standing(standing), state, state.history.last if recorded else None, problem)
+    said = Answer(*json.loads(answer))
+    attempt = state.history.last if said.recorded else None
+    return Turn(Standing(said.standing), state, attempt, said.error, unsandboxed=said.unsandboxed)
 
 
-def serve_turn(lab: Lab, repo: str, socket: int, tell: Tell = lambda _: None) -> None:
+def serve_turn(lab: Lab, repo: str, edition: str, socket: int, tell: Tell = lambda _: None) -> None:
     with signals.deferred():
         _stop_when_closed(socket)
-        answer = _take(lab, repo, tell)
+        answer = _take(lab, repo, edition, tell)
         signal.signal(signal.SIGIO, signal.SIG_IGN)
         with suppress(OSError):
             os.write(socket, json.dumps(answer).encode() + b"\n")
 
 
-def _take(lab: Lab, repo: str, tell: Tell) -> tuple[Standing, str | None, bool]:
-    """The standing, why the turn could not be taken, and whether it left a record."""
-
+def _take(lab: Lab, repo: str, edition: str, tell: Tell) -> Answer:
     def view(job: Job) -> "nullcontext[SetupLines]":
         return nullcontext(SetupLines(f"{repo}: {job.plan.phase}", tell))
 
     try:
         signals.check()
-        turn = Crank(lab, Launcher(view)).advance(repo)
+        turn = Crank(lab, Launcher(view), edition=edition).advance(repo)
     except signals.Interrupted:
-        return Standing.INTERRUPTED, f"{repo} was interrupted.", False
+        return Answer(Standing.INTERRUPTED, f"{repo} was interrupted.")
     except LabError as error:
-        return Standing.of(error), str(error)[:_SAID], False
+        return Answer(Standing.of(error), str(error)[:_SAID])
     except OSError as error:
-        return Standing.ERROR, f"{repo}: {error}. Mend that, then try again.", False
-    return turn.standing, None, turn.attempt is not None
+        return Answer(Standing.ERROR, f"{repo}: {error}. Mend that, then try again.")
+    return Answer(turn.standing, None, turn.attempt is not None, turn.unsandboxed)
 
 
 def _stop_when_closed(socket: int) -> None:
@@ -80,4 +89,4 @@ def _stop_when_closed(socket: int) -> None:
 
 if __name__ == "__main__":
     signals.install()
-    serve_turn(Lab(Path(sys.argv[1])), sys.argv[2], sys.stdin.fileno())
+    serve_turn(Lab(Path(sys.argv[1])), sys.argv[2], sys.argv[3], sys.stdin.fileno())

@@ -107,6 +107,7 @@ def test_show_and_the_first_launch_say_that_the_sandbox_could_not_be_had(world):
     assert "no namespaces" in said and "install bubblewrap" in said
     done = toy.turn("-until", env=env)
     assert (toy.results(), done.err.count(said)) == (["DONE", "PASS"], 1)
+    assert done.json["unsandboxed"] == said
     assert said in world.cli("pay", "-show", "demo", env=env).out
     toy.configure(agent="sandbox: off")
     assert toy.turn("-show", env=env).json["unsandboxed"] is None

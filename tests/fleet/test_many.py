@@ -89,17 +89,23 @@ def cluster(world):
 
     scheduler = dask("scheduler", "--port=0", "--dashboard-address=127.0.0.1:0")
     flags = ("--no-nanny", "--nthreads=1", "--dashboard-address=127.0.0.1:0")
-    workers = {n: dask("worker", *flags, MY_KEY=f"key-of-worker-{n}") for n in "12"}
+    workers = {}
+
+    def hire(name):
+        workers[name] = dask("worker", *flags, MY_KEY=f"key-of-worker-{name}")
+
     try:
-        yield wait_for(address), workers
+        hire("1")
+        hire("2")
+        yield wait_for(address), workers, hire
     finally:
         for process in (*workers.values(), scheduler):
             process.kill()
             process.wait()
 
 
-def test_a_cluster_survives_the_loss_of_the_fleets_process_and_of_a_worker(world, cluster):
-    address, workers = cluster
+def test_a_cluster_survives_the_loss_of_the_fleets_process_and_of_its_workers(world, cluster):
+    address, workers, hire = cluster
     script = meeting("ab", "specify") | {
         "a.implement.1": "hang",
         "a.implement.2": 'echo "${MY_KEY##*-}" > $OUT/worker; hang',
@@ -112,9 +118,16 @@ def test_a_cluster_survives_the_loss_of_the_fleets_process_and_of_a_worker(world
 
     second = fleet.start("-on", address)
     agent = fleet.hanging()
-    workers[(fleet.out / "worker").read_text().strip()].kill()
-    out, err = second.communicate(timeout=150)
+    assert (fleet.out / "worker").read_text().strip() in workers
+    wait_for(lambda: fleet.results("b", "merge") == ["MERGED"], 120)
+    for worker in workers.values():
+        worker.kill()
+    assert f"dask worker {address}" in next(line for line in second.stderr if "last worker" in line)
+    hire("3")
+    err, out = second.stderr.read(), second.stdout.read()
+    second.wait()
 
+    assert (err.count("last worker"), err.count("has a worker now")) == (0, 1)
     assert (second.returncode, is_alive(agent)) == (5, False), err
     tickets = json.loads(out.splitlines()[-1])["tickets"]
     assert [(row["standing"], row["attempts"]) for row in tickets] == [("finished", 1)] * 2

@@ -30,7 +30,7 @@ from lab.store.admission import FILE as ADMISSION
 from lab.store.inflight import Rules
 from lab.store.lab import Lab
 from lab.store.state import State
-from lab.store.trespass.rules import note_rules, undo_edits
+from lab.store.trespass.rules import undo_edits
 from lab.store.trespass.survey import Fingerprint, Survey, scan, sizes
 
 _SPARE_BYTES = 256 * limits.MIB
@@ -45,9 +45,15 @@ class Sight(NamedTuple):
     admitted: dict[str, bytes] | None = None
 
 
-def look(state: State, folder: str, survey: Survey | None = None) -> Sight:
+class Found(NamedTuple):
+    """Each trespass as "<verb> <path from the lab>", and whether any is an edit of the rules."""
+
+    trespasses: list[str]
+    in_rules: bool
+
+
+def look(state: State, rules: Rules, folder: str, survey: Survey | None = None) -> Sight:
     """Before the launch that will write `folder`. `survey` is that of the attempt just ended."""
-    rules = note_rules(state)
     (state.tree / folder).mkdir(parents=True, exist_ok=True)
     files.remove(state.tree / ledger.STAGING)
     ledger.keep(state.lab, state.repo, state.history)
@@ -67,8 +73,8 @@ def keep_spare(lab: Lab, repo: str, path: str) -> None:
         files.copy(source, ledger.spares(lab, repo) / path)
 
 
-def undo_trespass(state: State, before: Sight, folder: str, secrets: tuple[str, ...]) -> list[str]:
-    """Each trespass as "<verb> <path from the lab>". Afterwards `folder` is a real folder."""
+def undo_trespass(state: State, before: Sight, folder: str, secrets: tuple[str, ...]) -> Found:
+    """Afterwards `folder` is a real folder."""
     lab, repo, tree = state.lab, state.repo, state.tree
     aside = lab.internal(repo) / TRESPASS
     if not tree.is_dir():
@@ -84,7 +90,7 @@ def undo_trespass(state: State, before: Sight, folder: str, secrets: tuple[str, 
     # A deleted tree is hundreds of paths, of which the records matter most.
     changes.sort(key=lambda change: not change[1].endswith(".json"))
     found = [f"{verb} runs/{repo}/{path}" for verb, path in changes]
-    found += undo_edits(lab, repo, before.rules, aside, killed=before.survey is None)
+    edits = undo_edits(lab, repo, before.rules, aside, killed=before.survey is None)
     home = tree / folder
     if home.is_symlink() or not home.is_dir():
         files.remove(home)
@@ -95,7 +101,7 @@ def undo_trespass(state: State, before: Sight, folder: str, secrets: tuple[str, 
         files.remove(home / TRESPASS)
         files.move(aside, home / TRESPASS)
         files.scrub(home / TRESPASS, secrets)
-    return [redact(trespass, secrets) for trespass in found]
+    return Found([redact(trespass, secrets) for trespass in (*found, *edits)], bool(edits))
 
 
 def _keep_admitted(state: State, admitted: dict[str, bytes]) -> None:

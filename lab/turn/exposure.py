@@ -1,0 +1,33 @@
+"""Whether an attempt could write lab.yaml or the plans. If none can, an edit is a person's."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from lab.agents.confinement import INSTALL, confinement
+from lab.agents.settings import agent_named, read_let_through
+from lab.process.mounts import lets_write
+from lab.process.sandbox import unavailable
+from lab.store.files import shown
+from lab.store.job import Job, agent_for
+
+# These run an agent's code only in that agent's sandbox. Other verbs, such as `verify`, do not.
+_GATES, _ARMS = ("sense-lab", "ticket-phase"), ("sense-lab", "bench-phase")
+
+
+def exposure_of(job: Job, watched: Iterable[Path]) -> str | None:
+    """Why it could change one of `watched`, and the remedy. None if it could not."""
+    state, command = job.state, job.plan.run[:2]
+    if command not in ((), _GATES, _ARMS):
+        return "a `run:` command of your own never is. Edit while it does not run."
+    # `setup` is confined as the job's agent is, and the gates as the one that edits.
+    for name in (job.agent, agent_for(state)) if command == _GATES else (job.agent,):
+        agent = agent_named(state.settings, name)
+        if agent.sandbox == "off":
+            return f"agent {name} is not. Give it `sandbox: auto` in lab.yaml."
+        if not confinement(state.lab, state.settings, agent):
+            return f"{unavailable()}. {INSTALL}."
+    opened = [state.lab.root / path for path in state.settings.section(read_let_through).writable]
+    writable = job.checkout, job.folder, *opened
+    if path := next((path for path in watched if lets_write(writable, path)), None):
+        return f"this sandbox could write {shown(path)}. Keep that out of what is let through."
+    return None
