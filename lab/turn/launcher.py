@@ -224,7 +224,7 @@ def _run_command(job: Job, private: Path, watch: Watch | None) -> Run:
     # One that gets no credentials may still print some that an agent wrote into the checkout.
     access = access_of(agent, job.model)
     if plan.credentials and access.blocked:
-        return never_started(access.blocked)
+        return never_started(access.blocked, lasting=True)
     read_log = partial(UsageLog, folder / USAGE, price_of(state.settings.prices, job.model))
     follow = cache(lambda logs: monitor_of(agent.name, agent.kind, folder / logs))
     variables = variables_of(state.settings)
