@@ -48,5 +48,5 @@ $(VENV)/.run: pyproject.toml | $(BIN)/pip
 	@touch $@
 
 $(VENV)/.dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install -qq -e '.[dev,cluster]'
+	$(BIN)/pip install -qq -e '.[dev,cluster,acp]'
 	@touch $@ $(VENV)/.run

@@ -21,4 +21,7 @@ if [ "$code" = 5 ]; then sense-lab pay -until demo 2>/dev/null || code=$?; fi
 case $code in 3 | 4) ;; *) echo "the main job ended on $code" >&2; exit 1 ;; esac
 sense-lab audit
 sense-lab page
+echo 'agents: {other: {acp: [sh]}}' >lab.yaml
+sense-lab check -agent other 2>&1 | grep -qF "pip install '.[acp]'" ||
+  { echo "check does not ask for the acp extra" >&2; exit 1; }
 echo "The wheel runs the main job."

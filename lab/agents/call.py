@@ -34,7 +34,7 @@ def call_agent(lab: Lab, settings: Settings, call: Call, watch: Watch | None = N
     # The user's own command may be in the checkout, so it is simply tried.
     may_be_inside = not agent.kind.package and "/" in (agent.command or agent.kind.program)[0]
     absent = None if may_be_inside else _absent_program(lab, agent)
-    if obstacle := absent or absent_sandbox(agent) or access.blocked:
+    if obstacle := _absent_extra(agent) or absent or absent_sandbox(agent) or access.blocked:
         return never_started(obstacle, lasting=True)
     monitor = monitor_of(agent.name, agent.kind, call.logs)
 
@@ -73,7 +73,12 @@ def obstacles(lab: Lab, agent: Agent, model: str | None) -> list[str]:
     """Everything that would block a launch, each with its remedy."""
     access = access_of(agent, model)
     found = access.unset, _absent_program(lab, agent), access.unusable, absent_sandbox(agent)
-    return list(filter(None, found))
+    return list(filter(None, (_absent_extra(agent), *found)))
+
+
+def _absent_extra(agent: Agent) -> str | None:
+    lacking = agent.kind.lacks()
+    return lacking and f"{agent.where}: agent {agent.name} needs {lacking}"
 
 
 def _absent_program(lab: Lab, agent: Agent) -> str | None:

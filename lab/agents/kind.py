@@ -40,6 +40,15 @@ class Kind(Protocol):
             "and check its entry in lab.yaml."
         )
 
+    @property
+    def confined(self) -> bool:
+        """Whether the lab's `sandbox` covers it without its asking."""
+        return bool(self.package)
+
+    def lacks(self) -> str | None:
+        """What this installation of the lab needs in order to run it, with the remedy."""
+        return None
+
     def logins(self, env: Env, model: str | None) -> Iterator[Login]:
         """Every login that it could use for `model`."""
         return iter(())

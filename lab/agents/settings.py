@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from lab.agents.kind import Agent, Kind
-from lab.agents.kinds import BUILT_IN_AGENTS, kind_of
+from lab.agents.kinds import BUILT_IN_AGENTS, KINDS, kind_of
 from lab.formats import LabError, brief, suggest
 from lab.formats.document import Node
 from lab.process.command import Reach
@@ -14,6 +14,7 @@ from lab.store.settings import DEFAULT_AGENT, Keys, Settings, is_variable
 
 _SANDBOX_MODES = ("auto", "required", "off")
 _LOGINS = ("auto", "key", "subscription")
+_SWITCH = r"(?i)^(true|false|yes|no|on|off|none|all)$"
 # Each of these would be taken for a path that is not there, and so open nothing.
 _NOT_PATHS = {
     r"\$[{A-Za-z_]|^~[^/]": "only ~ and $HOME are expanded. Write the path in full",
@@ -22,7 +23,7 @@ _NOT_PATHS = {
     r"\*": "patterns are not expanded. Name the folder",
     r":r[ow]$": "a path takes no mode. Write {read: [...], write: [...]}",
     r"^[\u2018\u201c]": "those quotes are typographic. Type plain ones",
-    r"(?i)^(true|false|yes|no|on|off|none|all)$": "it takes paths. Write a list, like [~/.cargo]",
+    _SWITCH: "it takes paths. Write a list, like [~/.cargo]",
 }
 
 
@@ -35,7 +36,13 @@ def agent_named(settings: Settings, name: str | None) -> Agent:
 
 def kind_named(settings: Settings, name: str | None) -> Kind:
     """Of a record's agent, which lab.yaml may no longer have."""
-    return kind_of(name)
+    agents = settings.keys["agents"].value
+    return _kind(name, agents.get(name or "") if isinstance(agents, dict) else None)
+
+
+def _kind(name: str | None, entry: Node | None) -> Kind:
+    speaks_acp = entry and isinstance(entry.value, dict) and "acp" in entry.value
+    return KINDS["acp"] if speaks_acp else kind_of(name)
 
 
 def no_such_agent(name: str, agents: Iterable[str]) -> str:
@@ -81,10 +88,10 @@ def _sandbox(node: Node, default: str, asked: str) -> str:
 
 
 def _agent(name: str, node: Node, sandbox: str, login: str) -> Agent:
-    kind = kind_of(name)
-    keys = node.fields(
-        ("command", "credentials", "env", "sandbox", "login"), () if kind.program else ("command",)
-    )
+    kind = _kind(name, node)
+    is_acp = kind is KINDS["acp"]
+    required = () if kind.program or is_acp else ("command",)
+    keys = node.fields(("command", "acp", "credentials", "env", "sandbox", "login"), required)
     env = keys["env"].mapping()
     named = [(item.text(), item) for item in keys["credentials"].items()]
     for variable, place in (*named, *env.items()):
@@ -92,10 +99,23 @@ def _agent(name: str, node: Node, sandbox: str, login: str) -> Agent:
     return Agent(
         name,
         kind,
-        keys["command"].argv(),
+        _acp_argv(name, keys) if is_acp else keys["command"].argv(),
         keys["credentials"].texts(),
         {variable: value.verbatim() for variable, value in env.items()},
-        _sandbox(keys["sandbox"], sandbox if kind.package else "off", sandbox),
+        _sandbox(keys["sandbox"], sandbox if kind.confined else "off", sandbox),
         keys["login"].choice(_LOGINS, login),
         node.where,
     )
+
+
+def _acp_argv(name: str, keys: dict[str, Node]) -> tuple[str, ...]:
+    node = keys["acp"]
+    if not kind_of(name).has_model:
+        node.complain(f"{name} is the agent that uses no model. Give yours another name.")
+    if keys["command"].given:
+        node.complain(f"{name} has both `acp` and `command`. Put its whole argv under `acp` alone.")
+    elif isinstance(node.value, dict | None) or re.match(_SWITCH, str(node.value).strip()):
+        node.complain("acp takes the argv that starts the agent. Write it like [gemini, --acp].")
+    else:
+        return node.argv()
+    return ()

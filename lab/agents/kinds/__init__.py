@@ -1,6 +1,7 @@
-"""The table of agent kinds. A new kind is one file here, and one row."""
+"""The table of agent kinds. A new kind is one module here, and one row."""
 
 from lab.agents.kind import Kind
+from lab.agents.kinds.acp import Acp
 from lab.agents.kinds.claude import Claude
 from lab.agents.kinds.codex import Codex
 from lab.agents.kinds.custom import Custom
@@ -13,9 +14,11 @@ KINDS: dict[str, Kind] = {
     "opencode": Opencode(),
     "offline": Offline(),
     "custom": Custom(),
+    "acp": Acp(),
 }
 BUILT_IN_AGENTS = [name for name, kind in KINDS.items() if kind.program]
 
 
 def kind_of(agent: str | None) -> Kind:
-    return KINDS.get(agent or "", KINDS["custom"])
+    """As far as its name says. Only lab.yaml can say that an agent speaks ACP."""
+    return KINDS[agent if agent and agent in BUILT_IN_AGENTS else "custom"]
