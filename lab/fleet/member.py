@@ -75,7 +75,12 @@ class Member:
     @property
     def is_done(self) -> bool:
         """Whether it is merged, or needs nobody's word to be merged again after an update."""
-        return self.merged or bool(self.merges and not self.state.position.stopped)
+        return self.merged or bool(self.merges and self.is_sound)
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether it owes a phase, or would but for a stop, which says nothing of its work."""
+        return self.state.position.owes or self.state.position.cause == "stop"
 
     @property
     def accepted(self) -> bool:

@@ -13,7 +13,6 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from typing import Any
 
-from lab.core.position import Standing
 from lab.fleet.branch import Branch, branch_for
 from lab.fleet.drift import SourceDrift
 from lab.fleet.intake import suites_at
@@ -83,7 +82,7 @@ def _own_part(
         return {}
     base = branch.base_of(member)
     has_nothing = state.commit == base and not branch.frozen_of(member)
-    if has_nothing and position.standing == Standing.READY:  # so the new base is judged first
+    if has_nothing and member.is_sound:  # so the new base is judged first
         return {"cycle": position.cycle, "opens": state.plans.graph.first}
     under = {other.id for other in branch.merged_in(fleet, base)}
     moved = _with_merges(branch, pin, [fleet[id] for id in back if id in under])

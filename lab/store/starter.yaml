@@ -7,10 +7,12 @@ agent: offline
 # model: some-model
 # models:                           # per phase; a list is a ladder by cycle
 #   implement: [small, small, large]
+# agent_for: {review: codex}        # another agent for a phase; only `models` can name its model
 
 # budget_usd: 40                    # per repository, over its lifetime
 # prices:                           # dollars per million tokens, for agents that report no cost
 #   some-model: {input: 3, output: 15}
+# notify: [./tell-me]               # gets a line of JSON when work finishes, or needs you
 
 # sandbox: auto                     # auto, required or off
 # let_through: [~/.cargo]           # further paths to read in the sandbox; or {read: [], write: []}

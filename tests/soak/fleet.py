@@ -26,7 +26,7 @@ LOGGING = """\
 folder=${LAB_VERDICT%/*}; echo "$LAB_REPO ${folder#*/runs/$LAB_REPO/}" >> "$OUT/launches"
 sleep 0.2
 """
-LONGEST_RUN = 8.0
+LONGEST_RUN = 4.0
 MOST_UPDATES = 3
 
 
@@ -65,7 +65,7 @@ class Night:
 
     def start_errand(self):
         name = self.dice.choice(["sprint", *(f"sprint.{id}" for id in TICKETS)])
-        note = f"note {len(self.notes)}." if self.dice.random() < 0.7 else None
+        note = f"note {len(self.notes)}." if self.dice.random() < 0.75 else None
         return self.world.start(*(("tell", name, note) if note else ("stop", name))), name, note
 
     def end_errand(self, process, name, note):

@@ -1,0 +1,101 @@
+"""A fleet that is bounded, stopped and steered while it runs."""
+
+import json
+
+from lab.store.settings import parse_settings
+from tests.fleet.rig import Fleet, counts, rows, ticket
+from tests.world import is_alive, write
+
+DOLLAR = """echo '{"cost_usd": 1}' >> "$LAB_USAGE"; usual"""
+WRONG = "echo $n > wrong.txt"
+
+
+def test_a_stopped_fleet_goes_on_by_itself_and_a_stopped_ticket_does_not(world):
+    fleet = Fleet(world, {"a": "", "b": ""}, {"a.specify.1": "hang"}, settings="notify: [./me]")
+    write(world.lab, {"me": "#!/bin/sh\ncat >> told\n"})
+    process = fleet.start("-yes")
+    agent = fleet.hanging()
+    assert world.cli("tell", "sprint/", "mind the umlauts").code == 0
+    assert (world.cli("stop", "sprint").code, process.wait(), is_alive(agent)) == (0, 4, False)
+    assert world.cli("stop", "sprint.b").code == 0
+    assert fleet.run("-show").json["usual_launches"] == 4
+
+    done = fleet.run()
+    assert counts(done) == {"a": ("finished", 1, 1), "b": ("parked", 0, 0)}
+    assert "mind the umlauts" in fleet.prompt("a", "review")
+    assert [d["kind"] for d in fleet.decisions("b")] == ["consent", "tell", "stop", "stop"]
+    told = [json.loads(line) for line in (world.lab / "told").read_text().splitlines()]
+    assert (len(told), told[-1]) == (2, done.json)
+
+
+def test_an_edit_is_told_at_once_and_a_ticket_deleted_before_it_begins_is_withdrawn(world):
+    fleet = Fleet(world, {"a": "", "b": ""}, {"a.specify": "await go; v=UNDERSPECIFIED"})
+    process = fleet.start("-yes")
+    assert json.loads(process.stdout.readline())["awaiting"] == "specify"
+    write(fleet.folder, {"a.md": ticket("a") + "And more.\n"})
+    assert "sprint/a.md was edited" in process.stderr.readline()
+    (fleet.folder / "b.md").unlink()
+    assert "sprint/b.md has left the folder, so it will not start" in process.stderr.readline()
+    write(fleet.out, {"go": ""})
+    last = json.loads(process.communicate()[0].splitlines()[-1])
+    assert ([row["id"] for row in last["tickets"]], fleet.launches()) == (["a"], ["a specify"])
+    assert fleet.decisions("b")[-1]["kind"] == "withdraw"
+    assert sum("sprint/" in note for note in last["notes"]) == 2
+
+
+def test_a_budget_outlives_its_command_and_more_repairs_need_consent(world):
+    script = {"a.specify": DOLLAR, "a.implement": WRONG}
+    fleet = Fleet(world, {"a": ""}, script)
+    for flags in (("-yes", "-budget", "1", "-repairs", "0"), ()):
+        done = fleet.run(*flags)
+        assert (done.code, fleet.launches("a")) == (4, ["specify"])
+    assert "the fleet's budget of $1.00 is spent" in rows(done)["a"]["because"]
+
+    assert counts(fleet.run("-budget", "none")) == {"a": ("parked", 1, 0)}
+    asked = fleet.run("-repairs", "1")
+    assert (asked.code, asked.json["usual_launches"], asked.json["repairs"]) == (5, 3, 1)
+    assert counts(fleet.run("-repairs", "1", "-yes")) == {"a": ("parked", 2, 0)}
+
+
+def test_a_merged_ticket_whose_file_is_gone_is_not_lost_to_a_stop_during_an_update(world):
+    fleet = Fleet(world, {"a": ""})
+    assert fleet.run("-yes").code == 5
+    world.commit(fleet.source, {"up.txt": "new\n"})
+    fleet.update()
+    assert world.cli("stop", "sprint").code == 0
+    (fleet.folder / "a.md").rename(fleet.folder / "b.md")
+    write(fleet.out, {"b.specify": "v=UNDERSPECIFIED"})
+    assert rows(fleet.run("-yes"))["a"]["standing"] == "finished"
+
+
+def test_a_phase_that_is_given_to_another_agent_gets_no_model_of_the_first():
+    text = "agent: claude\nmodel: opus\nmodels: {review: o3}\n"
+    text += "agent_for: {review: codex, adversary: codex, specify: claude}\n"
+    cast = parse_settings(text.encode(), "lab.yaml").cast
+    assert cast("adversary", None, None) == cast("adversary", "mine", "big") == ("codex", (None,))
+    assert cast("review", None, "big") == ("codex", ("o3",))
+    assert cast("specify", None, None) == cast("implement", None, None) == ("claude", ("opus",))
+    assert cast("specify", "mine", "big") == ("claude", (None,))
+
+
+def test_the_other_agent_is_shown_launched_and_recorded(world):
+    other = "  other: {command: [./agent], env: {OUT: %s}}\n" % (world.root / "out")
+    settings = other + "model: big\nagent_for: {specify: other}\n"
+    fleet = Fleet(world, {"a": ""}, {"a.implement": "v=UNDERSPECIFIED"}, settings=settings)
+    shown = fleet.run("-show").json
+    assert (shown["agent"], shown["agent_for"]) == ("mine", {"specify": "other"})
+    assert (shown["models"]["specify"], shown["models"]["implement"]) == ([None], ["big"])
+    fleet.run("-yes")
+    launched = [(r["agent"], r["model"]) for r in world.records("sprint.a") if r["agent"]]
+    assert launched == [("other", None), ("mine", "big")]
+
+    text = (world.lab / "lab.yaml").read_text()
+    for wrong, said in (
+        ("specify: others", 'there is no agent "others". Did you mean "other"?'),
+        ("specfy: other", 'there is no phase "specfy". Did you mean "specify"?'),
+        ("verify: other", "verify is a command, and has no agent"),
+        ("specify: [other, big]", "Its model goes under `models`"),
+    ):
+        write(world.lab, {"lab.yaml": text.replace("specify: other", wrong)})
+        done = fleet.run("-show")
+        assert (done.code, said in done.err) == (1, True), done
