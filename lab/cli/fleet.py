@@ -1,6 +1,5 @@
 import math
 import sys
-import time
 
 import click
 
@@ -9,13 +8,12 @@ from lab.cli.notices import Herald
 from lab.cli.output import emit, note, say
 from lab.cli.verb import AGENT_HELP, allowance_flags, flag, json_flag, lab_flag, settings_of, verb
 from lab.core.position import Standing
-from lab.fleet.budget import budget_of, require_prices
 from lab.fleet.intake import take_in
+from lab.fleet.limits import allowance_of, require_prices
 from lab.fleet.night import run_fleet
 from lab.fleet.preview import outlook, preview_row, preview_text
 from lab.formats import format_duration
 from lab.store.lab import Lab
-from lab.turn.allowance import Allowance
 from lab.turn.invocation import as_flags, invoke
 from lab.turn.many import Pace
 from lab.views.fleet import FleetRow, files_text, fleet_data, ledger_text, standing_text
@@ -80,7 +78,7 @@ def command(
     The same command goes on after any stop, and repeats nothing that is finished.
     """
     intake = take_in(lab, settings_of(lab), tickets, repo, name, agent, model, repairs)
-    allowance = Allowance(budget_of(intake.members.values(), budget), seconds)
+    allowance = allowance_of(intake.members.values(), budget, seconds)
     if allowance.budget is not None and intake.unmerged:
         require_prices(intake)
     if repo and not intake.source.path:
@@ -99,21 +97,16 @@ def command(
             return _end(row, plan, as_json, **ahead._asdict())
         if not _agrees(plan):
             return _end(row, "", as_json, **ahead._asdict())
+        allowance = allowance_of(intake.members.values(), budget, seconds)  # the clock starts now
+    if allowance.seconds and intake.unmerged:
+        note(f"Nothing is launched after {allowance.deadline_text}.")
     how = "with -yes" if yes else "on a terminal"
     herald = Herald(lab, intake.settings, as_json, in_passing=True)
     if intake.unmerged and not on:  # a worker speaks for its own machine
         for missed in filter(None, map(missed_sandbox, intake.agents)):
             note(missed)
     with herald.through_the_night(fleet=intake.name):
-        row = run_fleet(
-            intake,
-            how,
-            Pace(jobs, on, wait),
-            allowance._replace(since=time.time()),
-            herald,
-            again,
-            update,
-        )
+        row = run_fleet(intake, how, Pace(jobs, on, wait), allowance, herald, again, update)
     if herald.has_turned and row.standing != Standing.INTERRUPTED:
         herald.send(fleet_data(row))
     return _end(row, ledger_text(row), as_json)

@@ -4,8 +4,7 @@ from lab.cli.output import emit, note, say
 from lab.core.position import Standing
 from lab.core.record import STOP
 from lab.fleet.addressees import Addressee, addressees
-from lab.fleet.member import fleets_of
-from lab.fleet.report import fleet_command
+from lab.fleet.member import fleet_command, fleets_of
 from lab.formats import counted
 from lab.store.lab import Lab
 from lab.turn.invocation import invoke

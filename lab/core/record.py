@@ -181,7 +181,6 @@ class Decision(Record):
     letter = _Optional(_text)
     whole_fleet = _Optional(bool)
     limit = _Optional(_text)
-    budget_usd = _Optional(quantity)
 
     def __init__(self, file: str, raw: bytes) -> None:
         super().__init__(file, raw)

@@ -6,11 +6,11 @@ from functools import partial
 
 from lab.core.position import Standing
 from lab.fleet.branch import branch_for
-from lab.fleet.budget import record_budget
 from lab.fleet.consent import settle, withdraw
 from lab.fleet.drift import drift_of
 from lab.fleet.folder import Folder
 from lab.fleet.intake import Intake
+from lab.fleet.limits import record_limits
 from lab.fleet.member import Member, holding_fleet, read_fleet
 from lab.fleet.report import fleet_row
 from lab.fleet.survey import surveyed
@@ -44,7 +44,7 @@ def run_fleet(
         for id in settle(intake._replace(members=members), intake.pending, how):
             audience.note(f"{id} has left the folder, so it is withdrawn. Its record stays.")
         members = read()
-        members = read() if record_budget(members, allowance.budget) else members
+        members = read() if record_limits(members, allowance) else members
         lacks = _lacks(intake, members)
         for said in (*lacks, *(member.error for member in members.values() if member.error)):
             audience.note(said)

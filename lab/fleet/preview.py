@@ -18,7 +18,7 @@ from lab.fleet.member import branch_of
 from lab.fleet.report import fleet_row, ticket_row
 from lab.fleet.scope import overlap
 from lab.fleet.survey import with_files
-from lab.formats import LabError, brief, counted, format_duration
+from lab.formats import LabError, brief, counted
 from lab.gates.project import read_gates
 from lab.gates.ticket.reader import Ticket
 from lab.store.files import shown
@@ -223,4 +223,4 @@ def _bounds(intake: Intake, allowance: Allowance) -> Iterator[str]:
     if allowance.budget is None and each is None:
         yield "No budget is set: -budget limits the fleet, and budget_usd in lab.yaml each ticket."
     if allowance.seconds:
-        yield f"Nothing is launched after {format_duration(allowance.seconds)}."
+        yield f"Nothing is launched after {allowance.deadline_text}."

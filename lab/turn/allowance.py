@@ -35,6 +35,15 @@ class Allowance(NamedTuple):
     besides: float = 0
     whole_fleet: bool = False
 
+    @property
+    def deadline(self) -> float:
+        return self.since + self.seconds
+
+    @property
+    def deadline_text(self) -> str:
+        when = time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(self.deadline))
+        return f"{when} (-for {format_duration(self.seconds)})"
+
     def reached(self, states: Collection[State]) -> Limit | None:
         if self.budget is not None:
             if (spent := round(self.besides + cost_of(states), 9)) >= self.budget:
@@ -45,7 +54,7 @@ class Allowance(NamedTuple):
                 if attempt := unpriced(state):
                     fact = f"{state.repo}/{attempt.file} has tokens and no cost"
                     return Limit(BUDGET, unenforceable(fact, attempt.model, FLAG))
-        if self.seconds and time.time() - self.since >= self.seconds:
+        if self.seconds and time.time() >= self.deadline:
             fact = f"the time is up (-for {format_duration(self.seconds)})"
             return Limit("time", f"{fact}. The same command goes on.")
         return None

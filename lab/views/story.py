@@ -22,7 +22,7 @@ _DEEDS = {
     "stop": "stopped it",
     "go_on": "let it go on",
     "tell": "left a note",
-    "budget": "set its fleet's budget",
+    "limits": "set its fleet's limits",
 }
 
 

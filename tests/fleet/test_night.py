@@ -1,8 +1,13 @@
 """A fleet that is bounded, stopped and steered while it runs."""
 
 import json
+import time
 
-from lab.store.settings import parse_settings
+from lab.fleet.limits import allowance_of, record_limits
+from lab.fleet.member import read_fleet
+from lab.store.lab import Lab
+from lab.store.settings import load_settings, parse_settings
+from lab.turn.allowance import Allowance
 from tests.fleet.rig import Fleet, counts, rows, ticket
 from tests.world import is_alive, write
 
@@ -55,6 +60,21 @@ def test_a_budget_outlives_its_command_and_more_repairs_need_consent(world):
     asked = fleet.run("-repairs", "1")
     assert (asked.code, asked.json["usual_launches"], asked.json["repairs"]) == (5, 3, 1)
     assert counts(fleet.run("-repairs", "1", "-yes")) == {"a": ("parked", 2, 0)}
+
+
+def test_a_deadline_outlives_its_command_until_it_has_passed_or_is_given_another_length(world):
+    Fleet(world, {"a": ""}).consent()
+    lab = Lab(world.lab)
+
+    def after(recorded, seconds):
+        record_limits(read_fleet(lab, "sprint", load_settings(lab)), recorded)
+        return allowance_of(read_fleet(lab, "sprint", load_settings(lab)).values(), None, seconds)
+
+    begun = Allowance(5, 3600, time.time() - 60)
+    assert after(begun, 3600) == after(begun, 0) == begun
+    assert after(begun, 1800).since > begun.since
+    passed = begun._replace(since=begun.since - 3600)
+    assert (after(passed, 0)[:2], after(passed, 3600).deadline > begun.deadline) == ((5, 0), True)
 
 
 def test_a_merged_ticket_whose_file_is_gone_is_not_lost_to_a_stop_during_an_update(world):
