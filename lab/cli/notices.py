@@ -10,6 +10,7 @@ from lab.cli.turns import Printer
 from lab.core.position import Standing
 from lab.crank import Turn
 from lab.formats import Exit, LabError
+from lab.process.environment import unrunnable
 from lab.store.lab import Lab
 from lab.store.settings import Settings
 from lab.views.position import error_row, position_row
@@ -42,6 +43,9 @@ class Herald(Printer):
         super().__init__(lab, as_json, in_passing)
         self.settings, self.has_turned = settings, False
         self.limits: set[str] = set()
+        # Now, while somebody is there to read it.
+        if problem := unrunnable(settings.keys["notify"].where, settings.notify, lab.root):
+            note(f"{problem} Until then no notice reaches you.")
 
     def turn(self, turn: Turn) -> None:
         self.settings, self.has_turned = turn.state.settings, True

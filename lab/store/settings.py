@@ -157,7 +157,7 @@ def _agent(node: Node) -> str:
     if isinstance(node.value, str) and node.text():
         return node.text()
     node.complain(
-        f"agent_for gives {node.name} one agent's name, like `{node.name}: codex`. "
+        f'agent_for needs one agent\'s name for "{node.name}", like `review: codex`. '
         "Its model goes under `models`."
     )
     return DEFAULT_AGENT

@@ -132,7 +132,8 @@ def test_tokens_with_no_price_stop_a_budget(world):
 def test_a_repository_is_announced_once_and_a_missing_notifier_changes_nothing(world):
     toy = Toy(world, settings="notify: [./tell-me]")
     assert "./tell-me is not found" in world.cli("check").text
-    assert "notify could not be started" in toy.turn("-until", "-id", "other").err
+    first, *_, last = toy.turn("-until", "-id", "other").err.splitlines()
+    assert ("no notice reaches you" in first, "could not be started" in last) == (True, True)
     write(world.lab, TELL_ME)
     codes = [toy.turn().code for _ in range(3)] + [world.cli("pay", "demo").code]
     assert codes == [0, 5, 5, 3]
