@@ -125,6 +125,7 @@ SCRIPT = {
     ("foundation", "review", 1): ("FAIL", "kv/store.py:9 reads a file that may not exist."),
     ("foundation", "diagnose", 3): ("CAPABILITY", "G3 is clear, and the attempts overlooked it."),
     ("delete", "adjudicate", 1): ("BENIGN", "The helper gained a docstring, and does the same."),
+    ("", "umbrella", 1): ("PASS", "The five verbs share one store, and kv/cli.py reaches each."),
     ("integration", "review", 1): ("FAIL", "kv/cli.py:5 imports any verb. G3 wants a ValueError."),
 }
 

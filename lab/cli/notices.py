@@ -53,6 +53,8 @@ class Herald(Printer):
 
     def stands(self, turn: Turn) -> None:
         state, stop = turn.state, turn.state.history.stop
+        if state.admission.advisory:
+            return
         if self.in_passing and (stop or turn.standing == Standing.FINISHED):
             return
         if stop and stop.limit:  # it parks many, and one notice will do

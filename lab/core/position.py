@@ -169,6 +169,8 @@ class _Router:
             return self.follow(1, "", self.graph.first, "")
         if isinstance(last, Decision):
             cycle, phase = last.goes_to or (1, self.graph.first)
+            if phase == FINISH:
+                return self.follow(cycle, "", FINISH, brief(last.why))
             self.require_known(last, phase)
             said = (
                 "A person resumed it"

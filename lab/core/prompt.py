@@ -152,7 +152,12 @@ def _counted(rejections: list[Attempt], tree: str) -> str:
 
 
 def _guidance(history: History) -> Iterator[str]:
-    notes = [d.why for d in history.decisions if d.kind in (RESUME, TELL) and d.why.strip(". ")]
-    if notes:
+    if notes := notes_in(history):
         yield "## What a person said about this work, oldest first"
-        yield "\n".join(f"- {unstyled(note)}" for note in notes)
+        yield notes
+
+
+def notes_in(history: History) -> str:
+    """What a person has said, as a list."""
+    notes = (d.why for d in history.decisions if d.kind in (RESUME, TELL) and d.why.strip(". "))
+    return "\n".join(f"- {unstyled(note)}" for note in notes)

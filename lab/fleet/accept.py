@@ -11,6 +11,7 @@ from lab.fleet.line import CommitLine
 from lab.fleet.member import ACCEPT, Member, fleet_names, holding_fleet, read_fleet
 from lab.fleet.report import fleet_row
 from lab.fleet.survey import surveyed
+from lab.fleet.umbrella import dismiss
 from lab.formats import Exit, LabError, brief, suggest
 from lab.git.checkout import checkout_of
 from lab.git.command import Git
@@ -42,6 +43,7 @@ def accept(
         raise LabError(f'{shown(lab.runs)} has no fleet "{brief(fleet)}". {suggest(fleet, known)}')
     with holding_fleet(lab, fleet):
         accepted = _accept(lab, read_fleet(lab, fleet, settings), into, name)
+        dismiss(lab, fleet, settings)
         members = read_fleet(lab, fleet, settings)
         return accepted, surveyed(fleet_row(lab, fleet, members), members, accepted.repository)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lab.core.record import Attempt, Decision
 from lab.fleet.member import Member, branch_of
 from lab.formats import LabError
-from lab.git.checkout import checkout_of
+from lab.git.checkout import checkout_of, is_attributes
 from lab.git.command import Git
 from lab.git.merge import carry
 from lab.git.revision import commit_tree
@@ -76,6 +76,11 @@ class Branch(NamedTuple):
 
     def changed(self, old: str, new: str, *flags: str) -> list[str]:
         return self.git.names("diff-tree", "-r", "--name-only", "--no-renames", *flags, old, new)
+
+    def diff_command(self, old: str, new: str) -> str:
+        """For a reviewer. With an attribute of its own, work could pass its code off as binary."""
+        may_hide = any(map(is_attributes, self.changed(old, new)))
+        return f"git diff {'--text ' * may_hide}{old} {new}"
 
     def commit(self, tree: str, message: str, *parents: str) -> str:
         return commit_tree(self.git, tree, message, *parents)

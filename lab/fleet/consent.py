@@ -106,7 +106,7 @@ def _terms(intake: Intake, id: str, state: State) -> dict[str, Any]:
         **(_afresh(state) if is_afresh else _repaired(state, intake.ceiling)),
         **({"ceiling": intake.ceiling} if intake.ceiling else {}),
         **chosen(intake.agent, intake.model),
-        "brief": _keep_text(state, text),
+        "brief": keep_text(state, text),
         "brief_sha256": sha256(text).hexdigest(),
         **Terms(ticket.title, ticket.after, ticket.files, ticket.tests, *folders)._asdict(),
     }
@@ -132,7 +132,7 @@ def _added(state: State) -> int:
     return sum(decision.cycles for decision in state.history.decisions)
 
 
-def _keep_text(state: State, text: bytes) -> str:
+def keep_text(state: State, text: bytes) -> str:
     """The name of the run tree's copy. An earlier text is never written over."""
     name = publish_once(state.tree / _FIRST_TEXT, ".", text, state.tree / STAGING).name
     keep_spare(state.lab, state.repo, name)

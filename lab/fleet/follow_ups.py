@@ -3,6 +3,8 @@
 import json
 import re
 from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
 
 from lab.core.plan import VERDICT
 from lab.core.record import Attempt
@@ -13,23 +15,50 @@ from lab.formats import LabError, brief, limits, plain
 from lab.gates.project import project_gates
 from lab.gates.ticket.gate import has_marker
 from lab.gates.ticket.reader import read_ticket
-from lab.store.files import publish_once, read_tail
+from lab.store.files import names_in, publish_once, read_tail
+from lab.store.state import State
 
 _MOST, _BODY_CHARS = 50, 20_000
 _TITLES = ("title", "name", "summary", "id")
 
 
-def write_follow_ups(member: Member, review: Attempt) -> list[str]:
+class Origin(NamedTuple):
+    """Where follow-ups come from. Their files go in `folder`, and start with `name`.
+
+    One with no gate of its own takes those of the `ticket` that was reviewed, if there is one.
+    """
+
+    state: State
+    name: str
+    folder: str
+    suites: dict[str, str]
+    ticket: Path | None = None
+
+
+def origin_of(member: Member) -> Origin:
+    state = member.state
+    return Origin(state, member.id, member.terms.follow_ups, member.suites, state.brief_file())
+
+
+def proposed(member: Member) -> list[Path]:
+    """The follow-ups of its fleet that wait for a person."""
+    if not (stored := member.terms.follow_ups):
+        return []
+    folder = member.state.lab.root / stored
+    return [folder / name for name in sorted(names_in(folder)) if name.endswith(".md")]
+
+
+def write_follow_ups(origin: Origin, review: Attempt) -> list[str]:
     """Their paths from the lab. Nothing here may hold the ticket up: verdict.json keeps them."""
-    state, folder, written = member.state, member.terms.follow_ups, []
+    state, folder, written = origin.state, origin.folder, []
     with suppress(UnreadableError, OSError, LabError):
         verdict = read_tail(state.tree / review.folder / VERDICT, limits.VERDICT_BYTES)
         given = read_verdict(verdict).get("follow_ups") if folder else None
         items = given if isinstance(given, list) else [given]
         for title, body in map(_worded, filter(None, items[:_MOST])):
             slug = "-".join(re.findall(r"[^\W_]+", title.lower()))[:40].strip("-") or "follow-up"
-            path = state.lab.root / folder / f"{member.id[:40]}-{slug}.md"
-            text, staging = _ticket(member, title, body), path.with_name(f".{path.stem}.new")
+            path = state.lab.root / folder / f"{origin.name[:40]}-{slug}.md"
+            text, staging = _ticket(origin, title, body), path.with_name(f".{path.stem}.new")
             written.append(f"{folder}/{publish_once(path, '-', text, staging).name}")
     return written
 
@@ -47,12 +76,16 @@ def _worded(item: object) -> tuple[str, str]:
     return title, rest.strip() if title == line.lstrip("# ") else text
 
 
-def _ticket(member: Member, title: str, body: str) -> bytes:
-    parts = [f"# {title}", body, f"{PROPOSED} {member.state.repo}."]
+def _ticket(origin: Origin, title: str, body: str) -> bytes:
+    parts = [f"# {title}", body, f"{PROPOSED} {origin.state.repo}."]
     if not any(map(has_marker, body.splitlines())):
-        parent = read_ticket(member.state.brief_file() or "")
-        lines = parent.text.split("\n")
-        parts.append("\n".join(lines[gate.line - 1] for gate in parent.ladder))
-        if not (parent.ladder or project_gates(member.state.settings.keys, member.suites)):
+        parts.append(gates := _gate_lines(origin.ticket) if origin.ticket else "")
+        if not (gates or project_gates(origin.state.settings.keys, origin.suites)):
             parts.append("G1 [T1:pytest]")
     return "\n\n".join(filter(None, parts)).encode(errors="replace") + b"\n"
+
+
+def _gate_lines(ticket: Path) -> str:
+    parent = read_ticket(ticket)
+    lines = parent.text.split("\n")
+    return "\n".join(lines[gate.line - 1] for gate in parent.ladder)

@@ -11,7 +11,7 @@ from lab.agents.kind import Agent
 from lab.agents.kinds import BUILT_IN_AGENTS, kind_of
 from lab.agents.settings import agent_named
 from lab.core.planset import PlanSet
-from lab.fleet.member import PLANS, Member, read_fleet
+from lab.fleet.member import PLANS, UMBRELLA, Member, read_fleet
 from lab.fleet.order import waves
 from lab.fleet.phases import TICKET_PHASES
 from lab.formats import Exit, LabError, limits, suggest
@@ -106,7 +106,8 @@ class Intake(NamedTuple):
             (self.choice(id, "agent"), self.choice(id, "model")): id
             for id in self.unmerged or self.tickets
         }
-        phases = (phase for phase in self.plans.rank if self.plans.plans[phase].uses_agent)
+        phases = [phase for phase in self.plans.rank if self.plans.plans[phase].uses_agent]
+        phases += [UMBRELLA] if len({*self.tickets, *self.members}) > 1 else []
         return {phase: [self.cast(id, phase) for id in ids.values()] for phase in phases}
 
     @property

@@ -1,9 +1,12 @@
-"""How often a ticket will still launch an agent, for the person who is asked to consent."""
+"""How often a fleet will still launch an agent, for the person who is asked to consent."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from lab.fleet.intake import Intake
 from lab.fleet.review import reviewers
+from lab.fleet.umbrella import is_ripe, on_the_branch, read_umbrella
+from lab.formats import LabError
 from lab.store.state import State
 
 
@@ -14,7 +17,15 @@ class Launches(NamedTuple):
     most: int
 
 
-def launches_ahead(intake: Intake, id: str) -> Launches:
+def launches_ahead(intake: Intake) -> Launches:
+    each = [_of_ticket(intake, id) for id in intake.unmerged]
+    closing = all(launches.most for launches in each) and _umbrella_is_owed(intake)
+    return Launches(
+        sum(one.usual for one in each) + closing, sum(one.most for one in each) + closing
+    )
+
+
+def _of_ticket(intake: Intake, id: str) -> Launches:
     plans, graph = intake.plans, intake.plans.graph
     usual = [graph.start, *reviewers(plans)]
     usual += ["specify"] if intake.tickets[id].tests == "new" else []
@@ -28,8 +39,23 @@ def launches_ahead(intake: Intake, id: str) -> Launches:
         done = {a.phase for a in verdicts if a.during == now or a.phase in graph.once}
         usual = [phase for phase in usual if phase not in done or phase == position.awaiting]
     # Every phase may use all its tries, in every redo of every cycle.
-    phases = sum(plan.uses_agent for plan in plans.plans.values())
-    return Launches(len(usual), cycles * phases * graph.tries * (graph.redos + 1))
+    agents = {phase for phase, plan in plans.plans.items() if plan.uses_agent}
+    advisers = agents.intersection(graph.after_failures)
+    most = cycles * len(agents - advisers) * graph.tries * (graph.redos + 1)
+    asked = [p for p in advisers if id in intake.members or cycles > graph.after_failures[p]]
+    return Launches(len(usual), most + len(asked))
+
+
+def _umbrella_is_owed(intake: Intake) -> bool:
+    """Once the tickets that are left have been merged."""
+    merged = on_the_branch(intake.members)
+    known = [intake.members.get(id) for id in (*(member.id for member in merged), *intake.unmerged)]
+    is_owed = len(known) > 1 and not all(m and m.is_from_first_release for m in known)
+    if is_owed and not intake.unmerged:
+        with suppress(LabError):  # the fleet's row says what is wrong
+            last = read_umbrella(intake.lab, intake.name, intake.settings)
+            is_owed = is_ripe(intake.members) and not (last and last.has_read(merged))
+    return is_owed
 
 
 def _cycles_left(state: State, repairs: int | None) -> int:

@@ -20,7 +20,7 @@ from lab.store.settings import Settings
 from lab.store.state import State, read_state, spare_state
 from lab.turn.invocation import invoke
 
-PLANS = "ticket"
+PLANS, UMBRELLA = "ticket", "umbrella"
 WITHDRAW, ACCEPT, UPDATE = "withdraw", "accept", "update"
 
 
@@ -62,6 +62,11 @@ class Member:
         """The test suites that its project had when the fleet was pinned."""
         found = (self.update.data if self.update else self.state.admission.extra).get("suites")
         return {name: str(text) for name, text in found.items()} if type(found) is dict else {}
+
+    @property
+    def is_from_first_release(self) -> bool:
+        """Its consent was then given without a default suite or an umbrella check in view."""
+        return "suites" not in self.state.admission.extra
 
     @property
     def merged(self) -> bool:

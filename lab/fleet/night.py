@@ -6,6 +6,7 @@ from functools import partial
 
 from lab.core.position import Standing
 from lab.fleet.branch import branch_for
+from lab.fleet.closing import close, umbrella_cost
 from lab.fleet.consent import settle, withdraw
 from lab.fleet.drift import drift_of
 from lab.fleet.folder import Folder
@@ -50,7 +51,8 @@ def run_fleet(
             audience.note(said)
         states = [member.state for member in members.values() if member.merged or not member.error]
         damaged = (m.state for m in members.values() if m.error and not m.merged)
-        allowance = allowance._replace(besides=cost_of(damaged), whole_fleet=True)
+        besides = cost_of(damaged) + umbrella_cost(intake)
+        allowance = allowance._replace(besides=besides, whole_fleet=True)
         folder, patience = Folder(intake, again, audience.note), ALL_NIGHT if pace.wait else BRIEFLY
         driver = Driver(
             allowance.renewed(states), audience, patience, folder.schedule, allowance=allowance
@@ -59,14 +61,17 @@ def run_fleet(
         if states:  # lab.yaml or a plan may have been edited since
             pinned, settings = driver.states[states[0].repo].sound_rules()
             read = partial(read_fleet, pinned, name, settings)
+            intake = intake._replace(settings=settings)
         for member in folder.dropped(read()) if folder.notes else ():
             withdraw(member)
+    mishaps = [] if signals.received() else close(intake, pace.on, patience, allowance, audience)
     members = read()
     row = fleet_row(lab, name, members, driver.given_up, again)
     if signals.received():
         said = "nothing is charged, and the same command goes on."
         return row._replace(standing=Standing.INTERRUPTED, because=said, next=again)
-    return surveyed(row._replace(notes=[*lacks, *row.notes, *folder.remarks(members)]), members)
+    notes = [*lacks, *row.notes, *folder.remarks(members), *mishaps]
+    return surveyed(row._replace(notes=notes), members)
 
 
 def _follow(

@@ -11,6 +11,7 @@ from lab.agents.access import billing
 from lab.agents.confinement import missed_sandbox
 from lab.core.cost import dollars
 from lab.core.position import Standing
+from lab.fleet.closing import umbrella_cost
 from lab.fleet.drift import drift_of
 from lab.fleet.intake import Intake
 from lab.fleet.launches import launches_ahead
@@ -84,7 +85,7 @@ def _as_recorded(intake: Intake, standing: Standing, again: str, updates: bool) 
     for id in (id for wave in intake.waves for id in wave):
         row = TicketRow(id, f"{name}.{id}", standing, "")
         if id in members:
-            row = ticket_row(members[id], kept)
+            row = ticket_row(members[id], kept, again)
         if id in pending:
             row = row._replace(standing=standing, because=f"it needs consent ({pending[id]}).")
         tickets.append(row)
@@ -99,16 +100,16 @@ def outlook(intake: Intake) -> Outlook:
     agents = {agent.name: (agent, ladder[0]) for cast in casts.values() for agent, ladder in cast}
     given = intake.settings.agent_for
     first = (a.name for phase, cast in casts.items() for a, _ in cast if phase not in given)
-    launches = [launches_ahead(intake, id) for id in intake.unmerged]
+    launches = launches_ahead(intake)
     return Outlook(
         ", ".join(dict.fromkeys(first)),
         {phase: [model for rungs in found for model in rungs] for phase, found in ladders.items()},
         ", ".join(dict.fromkeys(filter(None, starmap(billing, agents.values())))) or None,
-        sum(each.most for each in launches),
+        launches.most,
         [gate.told for gate in intake.project_gates or ()],
         _origin(intake),
         {id: _understood(intake.tickets[id]) for id in intake.unmerged},
-        sum(each.usual for each in launches),
+        launches.usual,
         (intake.ceiling or intake.plans.graph.ceiling) - 1,
         {phase: given[phase] for phase in casts if phase in given},
         next(filter(None, (missed_sandbox(agent) for agent, _ in agents.values())), None),
@@ -215,7 +216,7 @@ def preview_text(intake: Intake, ahead: Outlook, allowance: Allowance) -> str:
 def _bounds(intake: Intake, allowance: Allowance) -> Iterator[str]:
     each = intake.settings.budget_usd
     if allowance.budget is not None:
-        spent = cost_of(member.state for member in intake.members.values())
+        spent = cost_of(member.state for member in intake.members.values()) + umbrella_cost(intake)
         so_far = f", of which {dollars(spent)} is spent" if spent else ""
         yield f"Budget: {dollars(allowance.budget)} for the whole fleet{so_far}."
     if each is not None:

@@ -1,17 +1,20 @@
 """Reading a fleet's row, and each ticket's, from their ledgers."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from lab.core.position import Standing
-from lab.core.record import BLOCKED, Attempt
+from lab.core.record import BLOCKED, BUDGET, INTERRUPTED, STOP, Attempt, Decision
 from lab.crank import Turn
 from lab.fleet.diagnosis import diagnosis_row
+from lab.fleet.follow_ups import proposed
 from lab.fleet.member import Member, branch_of, fleet_command, fleet_names, fleets_of, read_fleet
 from lab.fleet.order import held_by, waves
 from lab.fleet.review import reviewers
+from lab.fleet.umbrella import umbrella_row
 from lab.formats import LabError, counted
-from lab.store.files import names_in, shown
+from lab.store.files import shown
 from lab.store.lab import Lab
 from lab.store.settings import load_settings
 from lab.store.state import State
@@ -68,28 +71,44 @@ def fleet_row(
     live = {id: member for id, member in fleet.items() if not member.withdrawn}
     order = waves({id: member.terms.needs for id, member in live.items()})
     members = [live[id] for wave in order for id in wave]
-    tickets = [ticket_row(m, fleet, (given_up or {}).get(m.state.repo)) for m in members]
     again = again or fleet_command(lab, name, fleet)
+    tickets = [ticket_row(m, fleet, again, (given_up or {}).get(m.state.repo)) for m in members]
+    umbrella = umbrella_row(lab, name, members[0].state.settings) if members else None
     merged = f"{sum(m.merged for m in live.values())} of {counted(len(live), 'ticket')} merged"
     stopped = [row for row in tickets if row.standing not in (Standing.FINISHED, Standing.WAITING)]
     standing = Standing.WAITING
     if stopped:
-        first = min(stopped, key=lambda row: _URGENCY.get(row.standing) or row.standing.exit)
+        first = min(stopped, key=_urgency)
         standing, step = first.standing, first.resume or again
-        said = f"{merged}. " + " ".join(f"{row.id} is {row.standing}." for row in stopped)
+        said = f"{merged}. " + " ".join(dict.fromkeys(map(_why_stopped, stopped)))
     elif not all(member.merged for member in live.values()):
         said, step = f"{merged}, and the rest need consent.", f"{again} -yes"
     elif not all(member.accepted for member in live.values()):
         said = f"{merged} into {branch_of(name)}, which is yours to accept."
+        if umbrella and umbrella.verdict == "FAIL":
+            said += " The umbrella check said FAIL."
         step = invoke(lab, "accept", name)
     else:
         standing, said, step = Standing.FINISHED, f"{merged}, and accepted.", invoke(lab, "status")
-    follow_ups = sorted({path for member in fleet.values() for path in _follow_ups(member)})
+    follow_ups = sorted({shown(path) for member in fleet.values() for path in proposed(member)})
     notes = _facts("notes", *(member.last("begin") for member in members))
-    return FleetRow(name, standing, said, step, branch_of(name), order, tickets, follow_ups, notes)
+    branch = branch_of(name)
+    return FleetRow(name, standing, said, step, branch, order, tickets, follow_ups, notes, umbrella)
 
 
-def ticket_row(member: Member, fleet: Mapping[str, Member], turn: Turn | None = None) -> TicketRow:
+def _urgency(row: TicketRow) -> tuple[int, bool]:
+    return _URGENCY.get(row.standing) or row.standing.exit, row.stopped != "fleet"
+
+
+def _why_stopped(row: TicketRow) -> str:
+    if row.stopped == "fleet":
+        return row.because[:1].upper() + row.because[1:]
+    return f"{row.id} is {'stopped' if row.stopped else row.standing}."
+
+
+def ticket_row(
+    member: Member, fleet: Mapping[str, Member], again: str, turn: Turn | None = None
+) -> TicketRow:
     state = member.state
     plans, attempts, last = state.plans, state.history.attempts, state.history.last
     standing = turn.standing if turn else state.standing
@@ -101,6 +120,8 @@ def ticket_row(member: Member, fleet: Mapping[str, Member], turn: Turn | None = 
     judged = next((a for a in reversed(attempts) if _judgment(member, a)), None)
     is_escalated = standing == Standing.PARKED and last and last.phase == plans.graph.at_ceiling
     report = last.artifact if last and is_escalated else None
+    is_stopped = standing == Standing.PARKED and state.position.cause == "stop"
+    stop = state.history.stop if is_stopped else None
     return TicketRow(
         member.id,
         state.repo,
@@ -116,12 +137,21 @@ def ticket_row(member: Member, fleet: Mapping[str, Member], turn: Turn | None = 
         spent=state.position.spent,
         benign=member.benign,
         report=shown(state.tree / report) if report else None,
-        resume=next_command(state) if state.position.stopped and not member.error else None,
+        resume=_way_on(state, stop, again) if state.position.stopped and not member.error else None,
         flaky=_facts("flaky", *attempts),
         excused=_facts("excused", member.last("verify", "merge")),
         accepted_commit=member.accepted_commit,
         diagnosis=diagnosis_row(member),
+        stopped=None if not stop else "alone" if stop.needs_resume else "fleet",
     )
+
+
+def _way_on(state: State, stop: Decision | None, again: str) -> str:
+    if not stop or stop.needs_resume:
+        return next_command(state)
+    if stop.whole_fleet and stop.limit == BUDGET:
+        return re.sub(r" -budget [\d.e+-]+(?= |$)", "", again) + ' -budget "..."'
+    return again
 
 
 def _facts(key: str, *attempts: Attempt | None) -> list[str]:
@@ -146,12 +176,15 @@ def _events(member: Member) -> Iterator[str]:
     models: list[str | None] = []
     latest: dict[str, str | None] = {}
     panel = reviewers(member.state.plans)
+    stopped = {d.after for d in member.state.history.decisions if d.kind == STOP and not d.limit}
     for attempt in member.state.history.attempts:
         phase, verdict = attempt.phase, attempt.verdict
         latest[phase] = verdict
         if phase == "implement" and member.state.plans.is_charged(attempt):
             models.append(attempt.model)
-        if attempt.outcome:
+        if attempt.outcome == INTERRUPTED and attempt.file in stopped:
+            yield f"{phase} stopped"
+        elif attempt.outcome:
             is_launch = attempt.outcome == BLOCKED and not attempt.by_command
             yield f"{'launch' if is_launch else phase} {attempt.outcome}"
         elif (phase, verdict) == ("decide", "PASS"):
@@ -161,10 +194,3 @@ def _events(member: Member) -> Iterator[str]:
             yield f"{failed[0] if len(failed) == 1 else 'reviewers'} FAIL"
         elif words := _WORDS.get((phase, attempt.result)):
             yield words
-
-
-def _follow_ups(member: Member) -> list[str]:
-    if not (stored := member.terms.follow_ups):
-        return []
-    folder = member.state.lab.root / stored
-    return [shown(folder / name) for name in names_in(folder) if name.endswith(".md")]

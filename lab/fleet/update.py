@@ -39,8 +39,7 @@ def update(fleet: Mapping[str, Member], drift: SourceDrift) -> None:
     waiting = sorted((m for m in fleet.values() if m.place is not None), key=lambda m: m.place or 0)
     back = list(dict.fromkeys((*drift.outside, *(member.id for member in waiting))))
     # A fleet that began without a default suite is not given one halfway.
-    has_suites = "suites" in first.state.admission.extra
-    suites = suites_at(branch.git, drift.head, first.prefix) if has_suites else {}
+    suites = {} if first.is_from_first_release else suites_at(branch.git, drift.head, first.prefix)
     _carry_out(fleet, {"pin": drift.head, "tip": drift.tip, "back": back, "suites": suites})
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from lab.core.cost import unenforceable
 from lab.core.plan import Plan
 from lab.core.planset import PlanSet
+from lab.core.position import failures
 from lab.core.prompt import Facts, compose
 from lab.core.record import Attempt, attempt_file
 from lab.formats import LabError, counted, decode, format_duration, limits, nearest
@@ -132,10 +133,10 @@ def _rung(state: State, ladder: Sequence[str | None]) -> tuple[str | None, str |
     """The model, and for a ladder why it is that rung."""
     if len(ladder) < 2:
         return ladder[0], None
-    failures = state.position.cycle - 1
-    rung = min(failures, len(ladder) - 1)
+    failed = failures(state.history, state.position.cycle)
+    rung = min(failed, len(ladder) - 1)
     why = f"rung {rung + 1} of the ladder [{', '.join(map(str, ladder))}]"
-    return ladder[rung], f"{why}, after {counted(failures, 'charged failure')}"
+    return ladder[rung], f"{why}, after {counted(failed, 'charged failure')}"
 
 
 def _next_try(state: State, cycle: int, phase: str) -> int:

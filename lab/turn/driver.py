@@ -144,7 +144,7 @@ class Driver:
             if not (cleared := self._clear(state)):
                 continue
             self.cleared[state.repo] = cleared
-            if limit:
+            if limit and not _is_wrapping_up(state):
                 self.halted.append(self._halt(state, limit))
             else:
                 executor.start(cleared)
@@ -224,6 +224,12 @@ class Driver:
         self.resting[repo] = time.monotonic() + seconds
         pause = format_duration(round(seconds))
         self.audience.note(f"Trying {repo} again in {pause} (giving up after {patience.bound}).")
+
+
+def _is_wrapping_up(state: State) -> bool:
+    """Whether it only hands over advice that is already paid for."""
+    plan = state.plans.plans.get(state.position.awaiting or "")
+    return state.admission.advisory and plan is not None and not plan.uses_agent
 
 
 def _has_news(state: State) -> bool:

@@ -26,6 +26,8 @@ def set_aside(checkout: Checkout, paths: Sequence[str], folder: Path) -> list[st
 
 def out_of_sight(state: State) -> tuple[Path, ...]:
     """What the sandbox hides for their sake: their author's logs, and all that has copied them."""
+    if state.admission.advisory:  # it has none, and what it says must not give away another's
+        return state.lab.runs, state.lab.root / INTERNAL
     attempts = state.history.attempts
     authors = {attempt.phase for attempt in attempts if attempt.held_out}
     if not authors:

@@ -47,8 +47,9 @@ def turn_all(
             busy += [state] if isinstance(state, State) else []
             error = lock.busy(repo) if isinstance(state, State) else state
             audience.error(repo, error)
-            standings.add(Standing.of(error))
-    if not (states or standings):
+            if not (isinstance(state, State) and state.admission.advisory):
+                standings.add(Standing.of(error))
+    if not (states or busy or standings):
         audience.note("This lab has no repository yet. Admit one with `sense-lab repo PATH`.")
     if not pace.on:  # a worker speaks for its own machine
         for missed in _missed_sandboxes(settings, states):
@@ -63,7 +64,8 @@ def turn_all(
     signals.check()
     for repo, state in driver.states.items():
         turn = driver.given_up.get(repo) or Turn(state.position.standing, state)
-        standings.add(turn.standing)
+        if not state.admission.advisory:
+            standings.add(turn.standing)
         if repo not in driver.last:
             audience.turn(turn)
     # One that is still ready is a ticket held back by another, whose standing says why.

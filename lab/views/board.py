@@ -50,13 +50,23 @@ def word_for(state: State | LabError) -> str:
     return Standing.BLOCKED if is_blocked else standing
 
 
+def needs_a_person(state: State | LabError) -> bool:
+    is_advice = isinstance(state, State) and state.admission.advisory
+    return word_for(state) in NEEDS_A_PERSON and not is_advice
+
+
+def _urgency(state: State | LabError) -> int:
+    word = word_for(state)
+    return _ORDER[word] if needs_a_person(state) or word not in NEEDS_A_PERSON else len(_ORDER)
+
+
 def by_urgency(entries: Iterable[Entry]) -> list[Entry]:
-    return sorted(entries, key=lambda entry: _ORDER[word_for(entry[1])])
+    return sorted(entries, key=lambda entry: _urgency(entry[1]))
 
 
 def status_rows(lab: Lab, entries: Iterable[Entry]) -> list[dict[str, Any]]:
     """For -json. Each state is let go once its row is made, so memory stays small."""
-    ranked = [(_ORDER[word_for(state)], _status_row(lab, repo, state)) for repo, state in entries]
+    ranked = [(_urgency(state), _status_row(lab, repo, state)) for repo, state in entries]
     return [row for _, row in sorted(ranked, key=lambda pair: pair[0])]
 
 
@@ -65,6 +75,8 @@ def _status_row(lab: Lab, repo: str, state: State | LabError) -> dict[str, Any]:
         return error_row(lab, repo, state)
     row = position_row(state, state.standing)
     row["since"] = since(state)
+    if state.admission.advisory:
+        row["advisory"] = True
     return row
 
 
@@ -122,7 +134,7 @@ def board(
     rows = [row_for(repo, state) for repo, state in ordered]
     header = BoardRow("REPO", "STANDING", "CYCLE", "PHASE", "COST", "AGE", "REASON")
     lines = _table([header, *rows], width)
-    needy = [(repo, state) for repo, state in ordered if word_for(state) in NEEDS_A_PERSON]
+    needy = [(repo, state) for repo, state in ordered if needs_a_person(state)]
     summary = (
         f"{counted(len(rows), 'repository', 'repositories')}, {len(needy)} waiting on a person. "
         f"Cost: {spent_in(ordered).cost_text}."

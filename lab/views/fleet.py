@@ -1,7 +1,7 @@
 """Where a fleet stands and what each ticket took, as data for `fleet -json` and as text."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from lab.core.cost import FREE, Usage, total
 from lab.core.position import Standing
@@ -49,7 +49,10 @@ class DiagnosisRow(NamedTuple):
 
 
 class TicketRow(NamedTuple):
-    """One ticket. `commit` is the one that was judged; `report` and `resume` are for a park."""
+    """One ticket. `commit` is the one that was judged; `report` and `resume` are for a park.
+
+    `stopped` says whether that park is a stop of this ticket alone, or one that `fleet` lifts.
+    """
 
     id: str
     repo: str
@@ -69,6 +72,33 @@ class TicketRow(NamedTuple):
     changes: Sequence[FileRow] = ()
     accepted_commit: str | None = None
     diagnosis: DiagnosisRow | None = None
+    stopped: Literal["alone", "fleet"] | None = None
+
+
+class UmbrellaRow(NamedTuple):
+    """The umbrella check's last round, of these `tickets`. `spent` is for all its rounds."""
+
+    repo: str
+    standing: Standing
+    because: str
+    tickets: Sequence[str] = ()
+    spent: Usage = FREE
+    verdict: str | None = None
+    table: str | None = None
+    commit: str | None = None
+    report: str | None = None
+
+    @property
+    def happened(self) -> str:
+        return f"read {counted(len(self.tickets), 'ticket')}" if self.verdict else "no verdict"
+
+    @property
+    def remark(self) -> str:
+        if not self.verdict:
+            return f"The umbrella check has no verdict, which blocks nothing: {self.because}"
+        aside = "" if self.verdict == "PASS" else ", which blocks nothing"
+        said = f"The umbrella check said {self.verdict}{aside}: {brief(self.table or '', 700)}"
+        return said if self.standing == Standing.FINISHED else f"{said} ({self.because})"
 
 
 class FleetRow(NamedTuple):
@@ -83,10 +113,11 @@ class FleetRow(NamedTuple):
     tickets: Sequence[TicketRow] = ()
     follow_ups: Sequence[str] = ()
     notes: Sequence[str] = ()
+    umbrella: UmbrellaRow | None = None
 
     @property
     def spent(self) -> Usage:
-        return total(ticket.spent for ticket in self.tickets)
+        return total(row.spent for row in (*self.tickets, self.umbrella) if row)
 
     @property
     def caveats(self) -> list[str]:
@@ -108,7 +139,8 @@ def _some(names: Sequence[str]) -> str:
 
 
 def fleet_data(row: FleetRow) -> dict[str, Any]:
-    return _data(row) | {"tickets": [_ticket_data(ticket) for ticket in row.tickets]}
+    tickets = [_ticket_data(ticket) for ticket in row.tickets]
+    return _data(row) | {"tickets": tickets, "umbrella": row.umbrella and _data(row.umbrella)}
 
 
 def _ticket_data(ticket: TicketRow) -> dict[str, Any]:
@@ -117,7 +149,7 @@ def _ticket_data(ticket: TicketRow) -> dict[str, Any]:
     return _data(ticket) | {"changes": changes, "diagnosis": diagnosis}
 
 
-def _data(row: FleetRow | TicketRow) -> dict[str, Any]:
+def _data(row: FleetRow | TicketRow | UmbrellaRow) -> dict[str, Any]:
     keys = {key: value for key, value in row._asdict().items() if key != "spent"}
     cost = {"cost_usd": row.spent.cost_usd, "cost_partial": row.spent.partial}
     return keys | cost | {"exit": exit_status(row.standing)}
@@ -127,8 +159,12 @@ def ledger_text(row: FleetRow) -> str:
     attempts = sum(ticket.attempts for ticket in row.tickets)
     uncharged = sum(ticket.uncharged for ticket in row.tickets)
     sums = "total", str(attempts), str(uncharged), "", "", row.spent.cost_text
-    table = aligned([_HEADS, *map(_cells, row.tickets), sums])
+    cells = [*map(_cells, row.tickets)]
     remarks = [line for ticket in row.tickets for line in _remarks(ticket)]
+    if check := row.umbrella:
+        cells.append(("(umbrella)", "", "", check.happened, _outcome(check), check.spent.cost_text))
+        remarks += [check.remark, *([f"  Its report: {check.report}"] if check.report else [])]
+    table = aligned([_HEADS, *cells, sums])
     remarks += row.caveats
     remarks += [f"A follow-up, not started: {path}" for path in row.follow_ups]
     return "\n\n".join(filter(None, ("\n".join(table), files_text(row), "\n".join(remarks))))
@@ -155,16 +191,22 @@ def standing_text(row: FleetRow) -> str:
 
 
 def _cells(ticket: TicketRow) -> tuple[str, ...]:
-    words = [f"{ticket.verdict} at {(ticket.commit or '')[:12]}"] if ticket.verdict else []
-    if ticket.standing != Standing.FINISHED:
-        words.append(ticket.standing)
     counts = str(ticket.attempts), str(ticket.uncharged)
-    return ticket.id, *counts, ticket.happened, ", ".join(words) or "-", ticket.spent.cost_text
+    return ticket.id, *counts, ticket.happened, _outcome(ticket), ticket.spent.cost_text
+
+
+def _outcome(row: TicketRow | UmbrellaRow) -> str:
+    words = [f"{row.verdict} at {(row.commit or '')[:12]}"] if row.verdict else []
+    if row.standing != Standing.FINISHED:
+        words.append("stopped" if isinstance(row, TicketRow) and row.stopped else row.standing)
+    return ", ".join(words) or "-"
 
 
 def _remarks(ticket: TicketRow) -> Iterator[str]:
     for why in ticket.benign:
         yield f"{ticket.id}: a suspect change was adjudicated BENIGN: {brief(why, 700)}"
+    if ticket.stopped == "fleet":  # the fleet's last lines say it once for all
+        return
     if ticket.standing != Standing.FINISHED:
         yield f"{ticket.id} is {ticket.standing}: {ticket.because}"
     if ticket.report:

@@ -6,12 +6,15 @@ Ticket x is done when x.txt exists. Its gate is a shell script, because that sta
 import json
 import sys
 
+import pytest
+
 from lab.fleet.consent import settle
 from lab.fleet.drift import drift_of
 from lab.fleet.intake import take_in
 from lab.fleet.member import read_fleet
 from lab.fleet.update import update
 from lab.git.source import Source
+from lab.process.sandbox import unavailable
 from lab.store.lab import Lab
 from lab.store.settings import load_settings
 from tests.world import wait_for, write
@@ -55,6 +58,7 @@ while phases:
         del phases[0]
 """
 PARK = "v=UNDERSPECIFIED"
+sandboxed = pytest.mark.skipif(bool(unavailable()), reason=unavailable() or "")
 
 
 def ticket(name, header="", gate=None):

@@ -17,7 +17,7 @@ def test_show_and_a_run_without_consent_write_nothing(world):
     assert (shown.code, asked.code, text.code) == (9, 5, 9)
     assert shown.json["waves"] == [["a", "c"], ["b"]]
     assert asked.json["next"] == f"sense-lab fleet sprint -repo {fleet.source} -yes"
-    for words in ("Wave 2: b", "Agent: mine", "implement: small, large", "At most 648 launches"):
+    for words in ("Wave 2: b", "Agent: mine", "implement: small, large", "At most 544 launches"):
         assert words in text.out
     assert "Variables: MODE, DB (not set in this shell), LANG\n" in text.out
     assert snapshot(world.root) == before

@@ -31,6 +31,8 @@ def test_the_example_gives_its_ledger_in_three_waves(world):
     starts, ends = ([records[id][n][k] for id in five] for n, k in ((0, "started"), (-1, "ended")))
     assert records["foundation"][-1]["ended"] <= min(starts) <= max(starts) < min(ends)
     assert max(ends) <= records["integration"][0]["started"]
+    check = done.json["umbrella"]
+    assert (check["verdict"], len(check["tickets"]), done.json["cost_usd"]) == ("PASS", 7, 1.01)
     judged = (world.lab / "runs/sprint.delete/1/adjudicate/prompt").read_text()
     assert '+"""Helpers for the tests of delete."""' in judged
     assert "To see this diff: git " in judged

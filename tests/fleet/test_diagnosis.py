@@ -122,7 +122,7 @@ def test_a_bad_ticket_parks_with_a_rewrite_that_only_a_person_adopts(world):
         "a.diagnose": "v=TICKET; table='G2 forbids G1'; grep ^G1 $OUT/a.diagnose.1.prompt "
         "> $LAB_ARTIFACT; echo >> $LAB_ARTIFACT",
     }
-    fleet = Fleet(world, {}, script)
+    fleet = Fleet(world, {}, script, settings="models: {implement: [small, small, large]}")
     write(fleet.folder, {"a.md": (text := ticket("a") + "G2 It makes no file.\n")})
     done = fleet.run("-yes")
 
@@ -139,4 +139,5 @@ def test_a_bad_ticket_parks_with_a_rewrite_that_only_a_person_adopts(world):
     assert fleet.launches("a") == ["specify", "implement", "implement", "diagnose"]
     assert rows(fleet.run("-yes"))["a"]["diagnosis"]["rewrite"] is None
     assert fleet.launches("a")[4:] == ["specify", "implement"]
+    assert "large" not in (fleet.out / "log").read_text()
     assert "G2 It makes" not in fleet.prompt("a", "implement", 3)

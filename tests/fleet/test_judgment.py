@@ -2,8 +2,7 @@
 
 import pytest
 
-from lab.process.sandbox import unavailable
-from tests.fleet.rig import PARK, Fleet, counts, rows, ticket
+from tests.fleet.rig import PARK, Fleet, counts, rows, sandboxed, ticket
 from tests.world import write
 
 SUITE = "gates: {all: 'run for t in tests/*.sh; do sh $t || exit; done'}\n"
@@ -11,7 +10,6 @@ OLD = {"keep.txt": "mine\n", "tests/old.sh": "test -f keep.txt\n"}
 HOLD_OUT = (
     """usual; echo 'grep -q SECRET a.txt' > tests/more.sh; more=', "held_out": ["tests/more.sh"]'"""
 )
-sandboxed = pytest.mark.skipif(bool(unavailable()), reason=unavailable() or "")
 
 
 def gateless(world, script, files=OLD, settings=SUITE, **more):

@@ -23,10 +23,15 @@ def test_a_stopped_fleet_goes_on_by_itself_and_a_stopped_ticket_does_not(world):
     assert world.cli("tell", "sprint/", "mind the umlauts").code == 0
     assert (world.cli("stop", "sprint").code, process.wait(), is_alive(agent)) == (0, 4, False)
     assert world.cli("stop", "sprint.b").code == 0
-    assert fleet.run("-show").json["usual_launches"] == 4
+    shown = fleet.run("-show").json
+    assert (shown["usual_launches"], shown["next"].split()[1]) == (4, "fleet")
 
     done = fleet.run()
     assert counts(done) == {"a": ("finished", 1, 1), "b": ("parked", 0, 0)}
+    assert [(row["happened"], row["stopped"]) for row in rows(done).values()] == [
+        ("specify stopped; PASS", None),
+        ("not started", "alone"),
+    ]
     assert "mind the umlauts" in fleet.prompt("a", "review")
     assert [d["kind"] for d in fleet.decisions("b")] == ["consent", "tell", "stop", "stop"]
     told = [json.loads(line) for line in (world.lab / "told").read_text().splitlines()]

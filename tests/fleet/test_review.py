@@ -107,10 +107,7 @@ def test_a_third_reviewers_fail_rejects_the_work_and_reaches_the_next_attempt(wo
     script = {"a.security.1": "v=FAIL; table=redirect"}
     fleet = Fleet(world, {"a": "tests: existing"}, script, {"tests/a.sh": "test -f a.txt"})
     write(world.lab / "plans/ticket", with_security())
-    assert (
-        "5 for a ticket that passes"
-        in world.cli("fleet", "sprint", "-repo", fleet.source, "-show").out
-    )
+    assert fleet.run("-show").json["usual_launches"] == 4
     done = fleet.run("-yes")
     assert (done.code, rows(done)["a"]["happened"]) == (5, "security FAIL; PASS")
     assert "notes of security" in fleet.prompt("a", "implement", 2)

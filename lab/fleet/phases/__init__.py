@@ -1,4 +1,4 @@
-"""The commands of the `ticket` set. Each is a module with a function `run`."""
+"""The commands of the `ticket` and `umbrella` sets. Each is a module with a function `run`."""
 
 from importlib import import_module
 
@@ -24,8 +24,9 @@ TICKET_PHASES = {
         hears={"freeze": "FROZEN", "decide": "PASS", "merge": "MERGED"},
     ),
     "escalate": Needs((AUTO,)),
+    "follow-ups": Needs((AUTO,)),
 }
-_MODULES = {"freeze": "pin"}
+_MODULES = {"freeze": "pin", "follow-ups": "follow_up"}
 
 
 def serve_ticket_phase(name: str) -> int:
@@ -33,7 +34,7 @@ def serve_ticket_phase(name: str) -> int:
 
     def work() -> Verdict | Blocked:
         try:
-            if not phase.member.consented:
+            if name != "follow-ups" and not phase.member.consented:
                 return Blocked("nobody has consented to it. `sense-lab fleet` asks for that.")
             said: Verdict | Blocked = run(phase)
         except LabError as error:

@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lab.fleet.phases.judging import Court
+from lab.fleet.phases.phase import LISTED
+from lab.fleet.scope import seen_from
+from lab.formats import listed
 from lab.gates.base import Footing
 from lab.gates.checks.suite import some_of
 from lab.gates.options import Options
@@ -19,7 +22,7 @@ def briefings(
     court: Court, base: Revision, gates: Sequence[ProjectGate], found: Footing
 ) -> dict[str, str]:
     """By phase."""
-    plans, rules = court.phase.state.plans.plans, _rules(court, base)
+    plans, rules = court.phase.state.plans.plans, rules_at(base, court.phase.member.prefix)
     held = _gates(court, base, gates, found)
     steps = Path(__file__).with_name("steps.md").read_text() if court.ticket.oath else ""
     parts = {phase: [rules] for phase, plan in plans.items() if not plan.run}
@@ -39,14 +42,14 @@ def guides(names: Sequence[str], prefix: str) -> list[str]:
     return sorted(filter(speaks, found), key=lambda name: (name.count("/"), name))
 
 
-def _rules(court: Court, base: Revision) -> str:
+def rules_at(base: Revision, prefix: str) -> str:
     """The adapters keep a CLI from loading these itself, as an agent could have rewritten them."""
-    phase = court.phase
-    if not (names := guides(list(base.blobs), phase.member.prefix)):
+    if not (names := guides(list(base.blobs), prefix)):
         return ""
+    named = listed((seen_from(prefix, name) for name in names), LISTED)
     return (
         f"## The project's rules\n\nThe project tells its contributors how to work in: "
-        f"{phase.named(names)}. Read those that cover the files concerned. They hold as they are "
+        f"{named}. Read those that cover the files concerned. They hold as they are "
         f"at the base, `git show {base.commit}:./PATH`, unless this prompt says otherwise."
     )
 

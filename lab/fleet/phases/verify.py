@@ -12,7 +12,6 @@ from lab.gates.ladder import concluded
 from lab.gates.options import Options
 from lab.gates.render import render
 from lab.gates.report import Report, Suspicion
-from lab.git.checkout import is_attributes
 from lab.git.habits import sealed
 from lab.store.protocol import Verdict
 from lab.turn.phase import Blocked
@@ -130,9 +129,7 @@ def _show(phase: TicketPhase, held: HeldOut, head: str, frozen: str) -> tuple[st
 
 
 def _said(phase: TicketPhase, report: Report, head: str, base: str, notes: list[str]) -> Verdict:
-    # With an attribute of its own, the work could pass its code off as binary.
-    may_hide = any(map(is_attributes, phase.branch.changed(base, head)))
-    diff, told = f"git diff {'--text ' * may_hide}{base} {head}", render(report, whole=True)
+    diff, told = phase.branch.diff_command(base, head), render(report, whole=True)
     headline = " ".join((report.because, *notes))
     whole = "\n\n".join((f"The change: `{diff}`", headline, told))
     if report.exit == 0:

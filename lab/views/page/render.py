@@ -15,7 +15,15 @@ from lab.bench.phases.wording import CAVEAT
 from lab.formats import LabError, brief, counted, plain
 from lab.store.lab import Lab
 from lab.store.state import State
-from lab.views.board import NEEDS_A_PERSON, BoardRow, Entry, by_urgency, row_for, spent_in
+from lab.views.board import (
+    NEEDS_A_PERSON,
+    BoardRow,
+    Entry,
+    by_urgency,
+    needs_a_person,
+    row_for,
+    spent_in,
+)
 from lab.views.fleet import FleetRow
 from lab.views.page.costs import model_of, spend_by
 from lab.views.page.drawing import Drawing, draw
@@ -38,6 +46,7 @@ class Card(NamedTuple):
 
     row: BoardRow
     next: str
+    is_needy: bool
     state: State | None = None
     timeline: Sequence[Tile | Remark] = ()
     drawing: Drawing | None = None
@@ -79,9 +88,10 @@ def render(
 def _card(lab: Lab, repo: str, state: State | LabError) -> Card:
     row = row_for(repo, state)
     if isinstance(state, LabError):
-        return Card(row, error_row(lab, repo, state)["next"])
+        return Card(row, error_row(lab, repo, state)["next"], True)
     row = row._replace(reason=because(state, state.position.standing))
-    return Card(row, next_command(state), state, timeline(state), draw(state, row.phase))
+    step, is_needy = next_command(state), needs_a_person(state)
+    return Card(row, step, is_needy, state, timeline(state), draw(state, row.phase))
 
 
 def _templates() -> Environment:
