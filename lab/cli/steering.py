@@ -4,9 +4,10 @@ from lab.cli.output import emit, note, say
 from lab.core.position import Standing
 from lab.core.record import STOP
 from lab.fleet.addressees import Addressee, addressees
-from lab.fleet.member import fleet_command, fleets_of
+from lab.fleet.member import fleet_command, fleets_of, home_of
 from lab.formats import counted
 from lab.store.lab import Lab
+from lab.store.lock import is_held, outwait
 from lab.turn.invocation import invoke
 from lab.turn.steering import deliver, send
 from lab.views.position import position_row
@@ -21,6 +22,9 @@ def steer(lab: Lab, name: str, kind: str, why: str, as_json: bool) -> None:
     meant = [each for each in everyone if (each.can_stop if kind == STOP else each.can_hear)]
     letters = [send(lab, each.repo, kind, why, whole_fleet=each.by_fleet) for each in meant]
     waiting = deliver(letters, _STOP_SECONDS if kind == STOP else 0)
+    if kind == STOP and meant and not waiting:  # or `stop ID && resume ID` could find it busy
+        held = [name, home_of(name)]
+        outwait(lambda: not any(is_held(lab, each) for each in held), _STOP_SECONDS)
     for error in dict.fromkeys(map(str, filter(None, waiting.values()))):
         note(error)
     after = addressees(lab, name)

@@ -6,6 +6,7 @@ import time
 from lab.fleet.limits import allowance_of, record_limits
 from lab.fleet.member import read_fleet
 from lab.store.lab import Lab
+from lab.store.lock import is_held
 from lab.store.settings import load_settings, parse_settings
 from lab.turn.allowance import Allowance
 from tests.fleet.rig import Fleet, counts, rows, ticket
@@ -21,7 +22,11 @@ def test_a_stopped_fleet_goes_on_by_itself_and_a_stopped_ticket_does_not(world):
     process = fleet.start("-yes")
     agent = fleet.hanging()
     assert world.cli("tell", "sprint/", "mind the umlauts").code == 0
-    assert (world.cli("stop", "sprint").code, process.wait(), is_alive(agent)) == (0, 4, False)
+    assert (world.cli("stop", "sprint").code, is_held(Lab(world.lab), ".fleet.sprint")) == (
+        0,
+        False,
+    )
+    assert (process.wait(), is_alive(agent)) == (4, False)
     assert world.cli("stop", "sprint.b").code == 0
     shown = fleet.run("-show").json
     assert (shown["usual_launches"], shown["next"].split()[1]) == (4, "fleet")
