@@ -5,12 +5,14 @@ Asking writes nothing.
 
 import json
 import os
+import re
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from lab.core.cost import price_of, unenforceable
+from lab.core.redact import url_secrets
 from lab.formats import LabError
 from lab.store.files import read_json
 from lab.store.settings import Settings
@@ -20,10 +22,16 @@ if TYPE_CHECKING:
 
 Billing = Literal["key", "subscription"]
 Env = Mapping[str, str]
+_SECRET = r"(?i)(.*[-_])?((api)?key|token|secret|password|pat|auth|authorization|cookie)([-_].*)?"
+_RANDOM = r"(?=.*\d)[\w+=/.~-]{20,}"
 
 
 class Login(NamedTuple):
-    """One way to pay for a model. `source` is its variable or file, and `files` go into HOME."""
+    """One way to pay for a model. `source` is its variable or file, and `files` go into HOME.
+
+    `variables` are those that choose it, where `source` is not one. If lab.yaml names those of a
+    `sole` login, the CLI will use no other.
+    """
 
     billed_as: Billing
     source: str
@@ -31,6 +39,12 @@ class Login(NamedTuple):
     env: Mapping[str, str] = {}
     files: Mapping[str, Any] = {}
     expired: bool = False
+    variables: tuple[str, ...] = ()
+    sole: bool = False
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.variables or (self.source,)
 
     def __str__(self) -> str:
         return f"{self.source} ({'an API key' if self.billed_as == 'key' else 'a subscription'})"
@@ -41,6 +55,24 @@ def from_variable(
 ) -> Iterator[Login]:
     if value := env.get(name, "").strip():
         yield Login(kind, name, (value,), {given_as or name: value})
+
+
+def is_secret(name: str) -> bool:
+    """By the name of a variable or a header. A region or a team must not be masked."""
+    return bool(re.fullmatch(_SECRET, name)) and not name.endswith(("_FILE", "_URL"))
+
+
+def secrets_in(variables: Env) -> tuple[str, ...]:
+    """What to mask of variables that are passed on for a provider."""
+    found = []
+    for name, value in variables.items():
+        found += [value] if is_secret(name) else url_secrets(value)
+        for line in value.splitlines() if name.endswith("_HEADERS") else ():
+            header, _, content = line.partition(":")
+            words = content.split()[-1:]  # the credential, without a scheme such as Bearer
+            if is_secret(header.strip()) or re.fullmatch(_RANDOM, "".join(words)):
+                found += content.strip(), *words
+    return tuple(filter(None, dict.fromkeys(found)))
 
 
 def saved(env: Env, variable: str, default: str, name: str) -> tuple[str, dict[str, Any]]:
@@ -97,10 +129,16 @@ def access_of(agent: "Agent", model: str | None) -> Access:
         found, remedy = list(kind.logins(env, model)), kind.how_to_log_in(env, model)
     except LabError as error:
         return access._replace(unusable=f"{agent.where}: {error}")
-    found.sort(key=lambda login: (login.source not in named, login.billed_as != "key"))
+    found.sort(key=lambda login: (not named.issuperset(login.names), login.billed_as != "key"))
     login = next((login for login in found if agent.login in ("auto", login.billed_as)), None)
-    urls = {name: env[name] for name in kind.base_urls(env, model) if env.get(name)}
-    access = access._replace(env=urls | declared, unusable=_fault(agent, login, found, remedy))
+    if sole := [each for each in found if each.sole and named.issuperset(each.names)]:
+        found, login = sole, sole[0]
+    passed = {name: env[name] for name in kind.provider_variables(env, model) if env.get(name)}
+    access = access._replace(
+        env=passed | declared,
+        secrets=access.secrets + secrets_in(passed),
+        unusable=_fault(agent, login, found, remedy),
+    )
     if login is None:
         return access
     others = tuple(other for other in found if other is not login)

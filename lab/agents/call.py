@@ -98,9 +98,9 @@ def _plain_command(lab: Lab, settings: Settings, call: Call, access: Access) -> 
     env = child_environment(
         call.scratch, _without_logins(variables, call), *layers, programs=call.programs
     )
-    for other in access.others:
-        if access.login and other.source not in access.login.env:
-            env.pop(other.source, None)
+    for name in (name for other in access.others for name in other.names):
+        if access.login and name not in access.login.env:
+            env.pop(name, None)
     words = [word.replace("{model}", call.model or "") for word in agent.command]
     servers = (Path(word) for argv in call.mcp.values() for word in argv)
     own = Reach((call.checkout, call.assignment.folder, call.scratch), needed=tuple(servers))
@@ -128,6 +128,6 @@ def _without_logins(variables: Variables, call: Call) -> Variables:
     """A made-up key for the project's tests must not take the place of the login that is billed."""
     kind = call.agent.kind
     kept = {k: v for k, v in variables.values.items() if not k.startswith(kind.own_settings)}
-    for login in list(kind.logins(kept, call.model)):
-        kept.pop(login.source, None)
+    for name in [name for login in kind.logins(kept, call.model) for name in login.names]:
+        kept.pop(name, None)
     return variables._replace(values=kept)

@@ -27,7 +27,7 @@ class Kind(Protocol):
     own_settings: tuple[str, ...] = ()
     # Where in HOME it finds its login and settings. What `setup` wrote there does not reach it.
     own_places: tuple[str, ...] = ()
-    # The empty folders that it leaves beside its artifact.
+    # The empty folders that it leaves beside its artifact, or in its checkout.
     litter: tuple[str, ...] = ()
     # The reader of its events, if it prints any.
     stream: type[Stream] | None = None
@@ -57,8 +57,8 @@ class Kind(Protocol):
         """The remedy for having no login, or None if it needs none."""
         return None
 
-    def base_urls(self, env: Env, model: str | None) -> tuple[str, ...]:
-        """The user's variables that say where its provider is."""
+    def provider_variables(self, env: Env, model: str | None) -> tuple[str, ...]:
+        """The user's variables that say where its provider is, and how to reach it."""
         return ()
 
     def command(self, call: "Call", plain: Command) -> Command:
@@ -114,6 +114,11 @@ class Call(NamedTuple):
     @property
     def home(self) -> Path:
         return self.scratch / "home"
+
+    @property
+    def shell_milliseconds(self) -> str:
+        """For a CLI's limit on one shell command: the wall, or the most that a timer can hold."""
+        return str(int(min(self.wall * 1000, 2**31 - 1)))
 
     def granted(self, flag: str) -> list[str]:
         """`flag` before each folder that it may write outside the one that it starts in."""

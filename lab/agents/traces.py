@@ -9,6 +9,7 @@ from lab.store.files import scrub
 
 def clear_traces(call: Call, secrets: Sequence[str]) -> None:
     scrub(call.assignment.folder, secrets)
-    for name in call.agent.kind.litter:
-        with suppress(OSError):
-            (call.assignment.folder / name).rmdir()
+    for folder in (call.assignment.folder, call.checkout, call.workplace):
+        for name in call.agent.kind.litter:
+            with suppress(OSError):
+                (folder / name).rmdir()

@@ -49,6 +49,7 @@ _STATUSES: dict[int, Cause] = {
 # one provider, and for a limit by the minute by another.
 _CODES: dict[str, Cause] = {
     "insufficient_(quota|balance|credit)|budget_exceeded|billing|spend_limit": "credit",
+    "model_not_found": "model",
     "context_length|context_window|too_large|image|content_(filter|policy)": "content",
 }
 

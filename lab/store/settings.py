@@ -23,7 +23,7 @@ _KEYS = (
 _LABS_OWN = r"HOME|TMPDIR|(SENSE_)?LAB_.*|GIT_(DIR|WORK_TREE|INDEX_FILE)"
 _REFERENCE = r"(?<!\w)\$\{?([A-Z][A-Z0-9_]*)\b"
 _FORGES = "GH|GITHUB|GITEA|TEA|FORGEJO|CODEBERG|GITLAB|GLAB|GL|BITBUCKET|CI_JOB"
-_FORGE_TOKEN = rf"(?i)(.*_)?({_FORGES})_(.*_)?(TOKEN|PAT|PASSWORD)(_.*)?"
+FORGE_TOKEN = rf"(?i)(.*_)?({_FORGES})_(.*_)?(TOKEN|PAT|PASSWORD)(_.*)?"
 T = TypeVar("T")
 Keys = dict[str, Node]
 
@@ -136,7 +136,7 @@ def _pass_env(node: Node) -> tuple[str, ...]:
                 "pass_env takes whole names, like [DATABASE_URL, PIP_INDEX_URL]. "
                 "A value goes under `env`."
             )
-        elif re.fullmatch(_FORGE_TOKEN, name := item.text()):
+        elif re.fullmatch(FORGE_TOKEN, name := item.text()):
             item.complain(
                 f"{name} is a forge's token, and with it an agent's code could push in your name. "
                 "Take it out of pass_env."

@@ -1,10 +1,15 @@
-"""Record fixtures/streams from the pinned CLIs: python -m tests.agents.record [CLI...]"""
+"""Record fixtures/streams, and opencode's providers, from the pinned CLIs.
 
+python -m tests.agents.record [CLI...]
+"""
+
+import json
 import re
 import sys
 import tempfile
 
-from tests.agents.rig import CLIS, SCRIPTS, STREAMS, attempt, make_lab, served
+from lab.agents.kinds.opencode_logins import CATALOGUE
+from tests.agents.rig import CLIS, INSTALLED, SCRIPTS, STREAMS, attempt, make_lab, served
 from tests.world import ROOT, World, write
 
 
@@ -21,7 +26,20 @@ def record(cli, name):
             write(STREAMS, {f"{cli}/{name}.{log}": text})
 
 
+def providers():
+    """From the catalogue that is built into opencode."""
+    program = (INSTALLED / "opencode").read_bytes()
+    rows = re.findall(rb'\{id:"([^"]+)",env:(\[[^\]]*\]),npm:', program)
+    return {name.decode(): json.loads(variables) for name, variables in sorted(rows)}
+
+
+def record_providers():
+    lines = (f"{json.dumps(name)}: {json.dumps(names)}" for name, names in providers().items())
+    CATALOGUE.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
 if __name__ == "__main__":
+    record_providers()
     for cli in sys.argv[1:] or CLIS:
         for name in SCRIPTS:
             record(cli, name)

@@ -21,6 +21,11 @@ DELIVER = (
 )
 
 needs_sandbox = pytest.mark.skipif(bool(unavailable()), reason=unavailable() or "")
+real_clis = [
+    pytest.mark.agents,
+    needs_sandbox,
+    pytest.mark.skipif(not INSTALLED.is_dir(), reason="run tests/agents/install.sh first"),
+]
 
 
 def refusal(status, kind, message, headers=None, **more):

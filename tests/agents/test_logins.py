@@ -7,7 +7,7 @@ from unittest import mock
 
 import pytest
 
-from lab.agents.access import access_of, billing, require_price
+from lab.agents.access import access_of, billing, require_price, secrets_in
 from lab.agents.call import obstacles
 from lab.agents.settings import agent_named
 from lab.formats import LabError
@@ -118,6 +118,127 @@ def test_a_login_that_lab_yaml_names_comes_first_and_alone(world):
     os.environ.update(KEYS, CLAUDE_CODE_OAUTH_TOKEN="long-lived")
     named = agent("claude", agents={"claude": {"credentials": ["CLAUDE_CODE_OAUTH_TOKEN"]}})
     assert grant(named, None, world.tmp).env == {"CLAUDE_CODE_OAUTH_TOKEN": "long-lived"}
+
+
+GATEWAY = {"ANTHROPIC_BASE_URL": "http://a.test", "ANTHROPIC_AUTH_TOKEN": "gateways"}
+
+
+@pytest.mark.parametrize(
+    ("named", "given"),
+    [
+        ([], {"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"}),
+        (
+            ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
+            {"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"},
+        ),
+        (["ANTHROPIC_AUTH_TOKEN"], {"ANTHROPIC_AUTH_TOKEN"}),
+    ],
+)
+def test_a_gateway_gets_both_keys_unless_lab_yaml_names_one(named, given):
+    os.environ.update(KEYS | GATEWAY)
+    access = access_of(agent("claude", agents={"claude": {"credentials": named}}), None)
+    assert access.env.keys() - {"ANTHROPIC_BASE_URL"} == access.login.env.keys() == given
+
+
+def test_of_a_gateways_headers_only_credentials_are_masked():
+    headers = (
+        "Proxy-Authorization: Bearer open-sesame\r\nx-portkey-provider: anthropic\n"
+        "X-Team: payments-and-billing-platform\nX-Pass: 9f8e7d6c5b4a39281706f5e4\nnonsense\nX-Key:"
+    )
+    assert secrets_in({"ANTHROPIC_CUSTOM_HEADERS": headers}) == (
+        *("Bearer open-sesame", "open-sesame", "9f8e7d6c5b4a39281706f5e4"),
+    )
+
+
+@pytest.mark.parametrize("cloud", ["BEDROCK", "VERTEX", "FOUNDRY"])
+@pytest.mark.parametrize("where", ["shell", "lab.yaml"])
+def test_a_cloud_is_not_judged_by_another_login_and_is_given_none(world, cloud, where):
+    expired = {"claudeAiOauth": {"accessToken": TOKEN, "expiresAt": 1000}}
+    write(world.home, {".claude/.credentials.json": json.dumps(expired)})
+    switch = {f"CLAUDE_CODE_USE_{cloud}": "1"}
+    os.environ.update(KEYS | (switch if where == "shell" else {}))
+    keys = (
+        {} if where == "shell" else {"login": "subscription", "agents": {"claude": {"env": switch}}}
+    )
+    access = grant(agent("claude", **keys), None, world.tmp)
+    assert (access.blocked, access.env, contents(world.tmp)) == (None, switch, "")
+    assert f"for {cloud.title()}" in billing(agent("claude", **keys), None)
+
+
+@pytest.mark.parametrize(
+    "entry", [{"credentials": ["ANTHROPIC_API_KEY"]}, {"env": {"CLAUDE_CODE_USE_BEDROCK": "0"}}]
+)
+def test_lab_yaml_overrules_the_shells_cloud(entry):
+    os.environ.update(KEYS, CLAUDE_CODE_USE_BEDROCK="1", AWS_SECRET_ACCESS_KEY="unused")
+    given = access_of(agent("claude", agents={"claude": entry}), None).env
+    assert given == {"ANTHROPIC_API_KEY": "anthropic-key"}
+
+
+@pytest.mark.parametrize("cli", ["claude", "opencode"])
+@pytest.mark.parametrize("cloud", ["BEDROCK", "VERTEX"])
+def test_a_clouds_saved_login_is_copied_alone_and_again_for_an_arm(world, cli, cloud):
+    profiles = (
+        "\ufeff[default]\r\naws_access_key_id = OTHER\r\n[work]\r\n"
+        "aws_access_key_id=made-up-id\r\nAWS_SECRET_ACCESS_KEY = made-up%secret  # ours\r\n"
+    )
+    key = {"private_key": "-----BEGIN PRIVATE KEY-----\nmade-up%secret\n-----END PRIVATE KEY-----"}
+    files = {".aws/credentials": profiles, ".aws/config": "[profile work]\nregion = eu-west-1"}
+    write(world.home, files | {"account.json": json.dumps(key)})
+    os.environ.update(AWS_PROFILE="work", GOOGLE_APPLICATION_CREDENTIALS="~/account.json")
+    os.environ.update({f"CLAUDE_CODE_USE_{cloud}": "true", "AWS_ACCESS_KEY_ID": "OTHER"})
+    named, model = agent(cli), "amazon-bedrock/m" if cloud == "BEDROCK" else "google-vertex/m"
+    first = grant(named, model, world.tmp)
+    with mock.patch.dict(os.environ, first.env | {"HOME": str(world.tmp)}, clear=True):
+        second = access_of(named, model)
+    for access in (first, second):
+        assert "made-up%secret" in access.secrets and "OTHER" not in access.env.values()
+        assert access.env.get("AWS_REGION") == ("eu-west-1" if cloud == "BEDROCK" else None)
+        assert not any("BEGIN" in secret or secret == "eu-west-1" for secret in access.secrets)
+
+
+def test_a_token_for_bedrock_alone_keeps_the_accounts_keys_from_the_agent():
+    given = {"CLAUDE_CODE_USE_BEDROCK": "1", "AWS_BEARER_TOKEN_BEDROCK": "narrow-token"}
+    os.environ.update(given, AWS_ACCESS_KEY_ID="id", AWS_SECRET_ACCESS_KEY="wide")
+    access = access_of(agent("claude"), None)
+    assert (access.env, access.secrets) == (given, ("narrow-token",))
+
+
+OWN = '{"provider": {"own": {"options": {"apiKey": "{env:MY_KEY}"}}}}'
+
+
+@pytest.mark.parametrize(
+    ("provider", "shell", "given"),
+    [
+        ("alibaba", ["DASHSCOPE_API_KEY", "ALIBABA_API_KEY"], ["DASHSCOPE_API_KEY"]),
+        (
+            "azure",
+            ["AZURE_API_KEY", "AZURE_RESOURCE_NAME"],
+            ["AZURE_API_KEY", "AZURE_RESOURCE_NAME"],
+        ),
+        ("google", ["GEMINI_API_KEY"], ["GOOGLE_GENERATIVE_AI_API_KEY"]),
+        ("own", ["MY_KEY"], ["MY_KEY"]),
+        ("newer", ["NEWER_API_KEY"], ["NEWER_API_KEY"]),
+        ("newer", ["ANY_NAME_KEY"], []),
+    ],
+)
+def test_opencode_gets_what_its_provider_reads_and_is_not_blocked_on_a_guess(
+    provider, shell, given
+):
+    os.environ.update(KEYS | dict.fromkeys(shell, "a-value"))
+    named = agent("opencode", agents={"opencode": {"env": {"OPENCODE_CONFIG_CONTENT": OWN}}})
+    access = access_of(named, f"{provider}/m")
+    assert (access.blocked, sorted(access.env)) == (None, given)
+    assert access.secrets == (("a-value",) if given else ())
+
+
+@pytest.mark.parametrize(
+    ("provider", "remedy"),
+    [("alibaba", "Export DASHSCOPE_API_KEY, or"), ("github-copilot", "under `credentials`")],
+)
+def test_opencodes_missing_key_is_named_and_a_forges_token_is_not_taken(provider, remedy):
+    os.environ["GITHUB_TOKEN"] = "could-push"
+    access = access_of(agent("opencode"), f"{provider}/m")
+    assert remedy in access.blocked and access.env == {}
 
 
 def test_a_login_is_found_where_the_clis_own_variable_puts_it(world):

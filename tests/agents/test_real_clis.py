@@ -13,7 +13,6 @@ from tests.agents.rig import (
     CLIS,
     DELIVER,
     FULL,
-    INSTALLED,
     KEY,
     KEYS,
     QUOTA,
@@ -22,7 +21,7 @@ from tests.agents.rig import (
     attempt,
     holders,
     make_lab,
-    needs_sandbox,
+    real_clis,
     refusal,
     requests,
     served,
@@ -30,11 +29,7 @@ from tests.agents.rig import (
 from tests.bench.rig import GOLD, LAYERED, scenario
 from tests.world import ROOT, write
 
-pytestmark = [
-    pytest.mark.agents,
-    needs_sandbox,
-    pytest.mark.skipif(not INSTALLED.is_dir(), reason="run tests/agents/install.sh first"),
-]
+pytestmark = real_clis
 each_cli = pytest.mark.parametrize("cli", CLIS)
 PRICES = {"default": {"input": 2, "output": 10, "cached_input": 1}}
 REPLY_COST = (600 * 2 + 400 * 1 + 50 * 10) / 1e6
@@ -213,6 +208,58 @@ def test_the_write_tool_reaches_the_checkout_and_the_attempts_folder(world, cli,
     done = served(world, cli, script, *make_lab(world, {"agent": cli}))
     assert done.code == 3, done
     assert paths[0].read_text() == (attempt(world) / "notes.md").read_text() == "new"
+
+
+def writing(cli, path):
+    return {
+        "claude": {"tool": "Write", "input": {"file_path": str(path), "content": "new"}},
+        "codex": {"patch": f"*** Begin Patch\n*** Add File: {path}\n+new\n*** End Patch\n"},
+        "opencode": {"tool": "write", "input": {"filePath": str(path), "content": "new"}},
+    }[cli]
+
+
+@each_cli
+@pytest.mark.parametrize("sandbox", ["required", "off"])
+def test_any_file_of_the_checkout_is_written_and_a_denied_write_is_told(world, cli, sandbox):
+    names = [".pre-commit-config.yaml", ".npmrc", ".husky/pre-commit", ".env", ".mcp.json"]
+    names += [".claude/settings.json", ".codex/config.toml", ".agents/notes.md", ".opencode/a.md"]
+    checkout, outside = world.lab / ".sense-lab/demo/checkout", world.lab / ".npmrc"
+    script = [
+        *(writing(cli, path) for path in (*(checkout / name for name in names), outside)),
+        {"shell": "mkdir -p .vscode && echo new > .vscode/tasks.json && echo new > .codex/more"},
+        {"shell": f'{DELIVER}; grep -rlx new . | sort > "$LAB_ARTIFACT"'},
+        {"text": "All done."},
+    ]
+
+    done = served(world, cli, script, *make_lab(world, {"agent": cli, "sandbox": sandbox}))
+
+    assert done.code == 3, done
+    written = (attempt(world) / "notes.md").read_text().split()
+    assert set(written) == {f"./{name}" for name in (*names, ".vscode/tasks.json", ".codex/more")}
+    assert not (checkout / ".aws").exists()
+    if (cli, sandbox) != ("opencode", "off"):  # which has no bounds of its own
+        told = "a file outside its checkout" if (cli, sandbox) == ("codex", "off") else str(outside)
+        assert done.json["denied"] == [told] and not outside.exists()
+
+
+@pytest.mark.parametrize(
+    ("cli", "variable"),
+    [
+        ("claude", "BASH_DEFAULT_TIMEOUT_MS"),
+        ("opencode", "OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS"),
+    ],
+)
+@pytest.mark.parametrize("shortened", [False, True])
+def test_a_shell_command_has_until_the_wall(world, cli, variable, shortened):
+    """The short limit shows that this variable is the one that ends a command."""
+    agents = {cli: {"env": {variable: "200"} if shortened else {}}}
+    args = make_lab(world, {"agent": cli, "agents": agents}, wall="3h")
+    slow = f'true && sleep 1.5 && {{ {DELIVER}; echo ${variable} > "$LAB_ARTIFACT"; }}'
+    done = served(world, cli, [{"shell": slow}, {"text": "All done."}], *args)
+    assert done.code == (6 if shortened else 3), done
+    if not shortened:
+        assert (attempt(world) / "notes.md").read_text() == "10800000\n"
+        assert "10800000" in requests(world)[0]["body"]  # the model is told so
 
 
 @each_cli

@@ -2,10 +2,14 @@
 
 import json
 import re
+import shlex
+import sys
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
-from lab.agents.access import Env, Login, from_variable, has_passed, saved, text_at
+from lab.agents import clouds
+from lab.agents.access import Env, Login, from_variable, has_passed, saved, secrets_in, text_at
 from lab.agents.kind import Call, Kind
 from lab.agents.stream import Action, Event, Stream, count, spend, text_of, tool_action
 from lab.agents.trouble import Cause, Trouble, cause_of, moment
@@ -13,6 +17,9 @@ from lab.core.cost import Usage
 from lab.process.command import Command
 
 _FILE = ".claude/.credentials.json"
+_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+_CLOUDS = {"BEDROCK": clouds.bedrock, "VERTEX": clouds.vertex, "FOUNDRY": clouds.foundry}
+_HOOK = Path(__file__).with_name("claude_hook.py")
 _API = "api_error"
 _CAUSES: dict[str, Cause] = {
     "authentication_failed": "login",
@@ -131,16 +138,46 @@ def _usage(cost: object, tokens: Event) -> Usage:
     return spend(cost, fresh, cached, tokens.get("output_tokens"), written)
 
 
+def _cloud_logins(env: Env) -> Iterator[Login]:
+    for cloud, login_from in _CLOUDS.items():
+        switch = f"CLAUDE_CODE_USE_{cloud}"
+        if env.get(switch, "").strip().lower() in ("1", "true", "yes", "on"):
+            login = login_from(env)
+            models = (
+                "ANTHROPIC_MODEL",
+                "ANTHROPIC_DEFAULT_",
+            )  # an account has its own names for them
+            own = clouds.starting(
+                env, switch, f"ANTHROPIC_{cloud}_", f"CLAUDE_CODE_SKIP_{cloud}_", *models
+            )
+            # A gateway in front of the cloud takes this token in place of the cloud's own.
+            if f"CLAUDE_CODE_SKIP_{cloud}_AUTH" in own:
+                own |= clouds.starting(env, "ANTHROPIC_AUTH_TOKEN")
+            secrets = login.secrets + secrets_in(own)
+            yield login._replace(
+                secrets=secrets, env={**login.env, **own}, variables=(switch,), sole=True
+            )
+
+
+def _settings(call: Call) -> str:
+    argv = sys.executable, "-I", "-S", _HOOK, call.checkout, call.assignment.folder
+    hook = {"type": "command", "command": shlex.join(map(str, argv))}
+    return json.dumps({"hooks": {"PermissionRequest": [{"hooks": [hook]}]}})
+
+
 class Claude(Kind):
     program = ("claude",)
     package = "@anthropic-ai/claude-code@2.1.358"
-    own_settings = ("CLAUDE_CODE_USE_",)
     own_places = (".claude", ".claude.json")
     stream = ClaudeStream
 
     def logins(self, env: Env, model: str | None) -> Iterator[Login]:
-        yield from from_variable(env, "ANTHROPIC_API_KEY")
-        yield from from_variable(env, "ANTHROPIC_AUTH_TOKEN")
+        yield from _cloud_logins(env)
+        keys = [login for name in _KEYS for login in from_variable(env, name)]
+        if len(keys) > 1 and env.get("ANTHROPIC_BASE_URL"):  # a gateway is sent both
+            both = {**keys[0].env, **keys[1].env}
+            yield Login("key", " and ".join(_KEYS), tuple(both.values()), both, variables=_KEYS)
+        yield from keys
         yield from from_variable(env, "CLAUDE_CODE_OAUTH_TOKEN", "subscription")
         source, data = saved(env, "CLAUDE_CONFIG_DIR", ".claude", ".credentials.json")
         if token := text_at(data, "claudeAiOauth", "accessToken"):
@@ -152,15 +189,13 @@ class Claude(Kind):
             )
 
     def how_to_log_in(self, env: Env, model: str | None) -> str | None:
-        if any(env.get(f"CLAUDE_CODE_USE_{cloud}") for cloud in ("BEDROCK", "VERTEX", "FOUNDRY")):
-            return None
         return (
             "Export ANTHROPIC_API_KEY, or log in with `claude`, or run `claude setup-token` "
             "and export its token as CLAUDE_CODE_OAUTH_TOKEN."
         )
 
-    def base_urls(self, env: Env, model: str | None) -> tuple[str, ...]:
-        return ("ANTHROPIC_BASE_URL",)
+    def provider_variables(self, env: Env, model: str | None) -> tuple[str, ...]:
+        return "ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS"
 
     def command(self, call: Call, plain: Command) -> Command:
         servers_tools = (f"mcp__{re.sub('[^A-Za-z0-9-]', '_', name)}" for name in call.mcp)
@@ -171,6 +206,7 @@ class Claude(Kind):
             *("--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands"),
             # For edits in the checkout and the added folders. The bypass modes refuse root.
             *("--permission-mode", "acceptEdits", *call.granted("--add-dir")),
+            *("--settings", _settings(call)),
             *("--tools", "Bash,Read,Write,Edit,Glob,Grep", "--allowedTools", ",".join(allowed)),
         ]
         if call.model:
@@ -193,7 +229,11 @@ class Claude(Kind):
             "CLAUDE_CODE_NO_MODEL_FALLBACK": "1",  # or two arms could get different models
             "DISABLE_AUTOUPDATER": "1",
         }
-        # Left alone, it retries a refused login for three minutes.
-        env = {"CLAUDE_CODE_MAX_RETRIES": "4"} | plain.env | env
+        defaults = {
+            "CLAUDE_CODE_MAX_RETRIES": "4",  # or it retries a refused login for three minutes
+            "BASH_DEFAULT_TIMEOUT_MS": call.shell_milliseconds,
+            "BASH_MAX_TIMEOUT_MS": call.shell_milliseconds,
+        }
+        env = defaults | plain.env | env
         # It prints its cost on INT, and nothing on TERM.
         return plain._replace(argv=(*plain.argv, *arguments), env=env, int_first=True)

@@ -35,6 +35,8 @@ _SETTINGS: dict[str, object] = {
     "sandbox_workspace_write.network_access": True,
     "shell_environment_policy.exclude": ["CODEX_API_KEY", "RUST_LOG"],
 }
+# Its own sandbox keeps these read-only in a folder that it may write, unless they are named too.
+_GUARDED = (".codex", ".agents", ".aws")
 # Only its log names the model, each reply's tokens and the length of a wait.
 _LOG = "error,codex_otel.trace_safe=info,codex_core::responses_retry=warn"
 # It reports a failure as text alone, and these are its own words for the errors that it knows.
@@ -162,11 +164,20 @@ def _stated_reset(message: str) -> float | None:
     return None
 
 
+def _unguarded(call: Call) -> Iterator[str]:
+    """It grants only a folder that exists. Those that stay empty go with its litter."""
+    for path in (top / name for top in {call.checkout, call.workplace} for name in _GUARDED):
+        with suppress(OSError):
+            path.mkdir()
+        if not path.is_symlink():  # which may lead out of the checkout
+            yield f"--add-dir={path}"
+
+
 class Codex(Kind):
     program = ("codex",)
     package = "@openai/codex@0.177.3"
     reports_cost = False
-    litter = (".git", ".codex", ".agents", ".aws")  # of its own sandbox, when interrupted
+    litter = (".git", *_GUARDED)  # of its own sandbox, when interrupted
     own_places = (".codex", ".agents")
     stream = CodexStream
 
@@ -194,7 +205,7 @@ class Codex(Kind):
     def how_to_log_in(self, env: Env, model: str | None) -> str | None:
         return "Export OPENAI_API_KEY or CODEX_API_KEY, or log in with `codex login`."
 
-    def base_urls(self, env: Env, model: str | None) -> tuple[str, ...]:
+    def provider_variables(self, env: Env, model: str | None) -> tuple[str, ...]:
         return ("OPENAI_BASE_URL",)
 
     def command(self, call: Call, plain: Command) -> Command:
@@ -225,6 +236,7 @@ class Codex(Kind):
             # uv, Cargo and Go fail where they cannot write their caches in HOME.
             arguments += ["-s", "workspace-write", "--add-dir", str(call.home)]
             arguments += call.granted("--add-dir")
+            arguments += _unguarded(call)
         if call.model:
             arguments += ["-m", call.model]
         env = plain.env | {"CODEX_HOME": str(home), "RUST_LOG": _LOG}

@@ -8,26 +8,21 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from lab.agents.access import Env, Login, from_variable, has_passed, saved, text_at
+from lab.agents.access import Env, Login
 from lab.agents.kind import Call, Kind
+from lab.agents.kinds.opencode_logins import (
+    CONFIG,
+    base_url,
+    logins_for,
+    own_config,
+    provider_of,
+    variables_for,
+    way_in,
+)
 from lab.agents.stream import Action, Event, Stream, count, log_fields, spend, tool_action
 from lab.agents.trouble import Cause, Trouble, cause_of, codes_of, error_in, retry_after
-from lab.formats import LabError
 from lab.process.command import Command
 
-_CONFIG = "OPENCODE_CONFIG_CONTENT"
-# Where a provider's variable is not <PROVIDER>_API_KEY.
-_VARIABLES = {
-    "google": ("GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY"),
-    "fireworks-ai": ("FIREWORKS_API_KEY",),
-    "huggingface": ("HF_TOKEN",),
-    "moonshotai": ("MOONSHOT_API_KEY",),
-    "togetherai": ("TOGETHER_API_KEY",),
-    "vercel": ("AI_GATEWAY_API_KEY",),
-    "zai": ("ZHIPU_API_KEY",),
-}
-_USUAL = ("anthropic", "openai", "google", "openrouter", "opencode")
-_FAMILIES = {"claude": "anthropic", "gpt": "openai", "gemini": "google"}
 _DISABLED = (
     *("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD"),
     *("PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS"),
@@ -40,55 +35,8 @@ _CAUSES: dict[str, Cause] = {
     "ProviderAuthError": "login",
     "ProviderModelNotFoundError": "model",
 }
+_KEYLESS = " (It says the same when it lacks the key: list that variable under `credentials`)"
 _DENIED = r"rule which prevents you|rejected permission|FileSystem\.(write|make)"
-
-
-def _provider(env: Env, model: str | None) -> str:
-    """The one that the model names or implies, else the first that has a login."""
-    if model and "/" in model:
-        return model.partition("/")[0]
-    implied = (name for start, name in _FAMILIES.items() if (model or "").startswith(start))
-    known = (*_USUAL, *_auth(env)[1])
-    usable = (name for name in known if any(_logins(env, name)))
-    own = next(iter(_own_config(env).get("provider", ())), None)
-    return next(implied, None) or own or next(usable, _USUAL[0])
-
-
-def _logins(env: Env, provider: str) -> Iterator[Login]:
-    for name in _variables(provider):
-        yield from from_variable(env, name)
-    source, data = _auth(env)
-    entry = data.get(provider)
-    key, token = text_at(entry, "key"), text_at(entry, "access")
-    if not isinstance(entry, dict) or not (key or token):
-        return
-    if token and entry.get("refresh") != token:  # Copilot keeps its only token under both names
-        entry = entry | {"refresh": ""}
-    files = {".local/share/opencode/auth.json": {provider: entry}}
-    expired = has_passed(entry.get("expires"))
-    yield Login("subscription" if token else "key", source, (token or key,), {}, files, expired)
-
-
-def _auth(env: Env) -> tuple[str, dict[str, Any]]:
-    return saved(env, "XDG_DATA_HOME", ".local/share", "opencode/auth.json")
-
-
-def _prefix(provider: str) -> str:
-    return re.sub(r"\W", "_", provider).upper()
-
-
-def _variables(provider: str) -> tuple[str, ...]:
-    return _VARIABLES.get(provider, (f"{_prefix(provider)}_API_KEY",))
-
-
-def _own_config(env: Env) -> dict[str, Any]:
-    try:
-        config = json.loads(env.get(_CONFIG) or "{}")
-    except ValueError:
-        config = None
-    if not isinstance(config, dict) or not isinstance(config.get("provider", {}), dict):
-        raise LabError(f'{_CONFIG} is not a JSON object such as {{"provider": {{}}}}. Mend it.')
-    return config
 
 
 def _forgo_plugin_package(folder: Path) -> None:
@@ -210,7 +158,8 @@ class OpencodeStream(Stream):
             self.mcp_failed.add(fields.get("key", ""))
         elif message == "failed" and error.partition(":")[0] in _CAUSES:
             name, _, detail = error.partition(": ")
-            self.trouble = Trouble(_CAUSES[name], detail)
+            hint = _KEYLESS if name == "ProviderModelNotFoundError" else ""
+            self.trouble = Trouble(_CAUSES[name], detail + hint)
         elif message == "stream" and fields.get("small") == "false":
             self.model = self.model or f"{fields.get('providerID')}/{fields.get('modelID')}"
             self.retried, self.retrying = bool(self.retrying), None
@@ -230,22 +179,17 @@ class Opencode(Kind):
     stream = OpencodeStream
 
     def logins(self, env: Env, model: str | None) -> Iterator[Login]:
-        return _logins(env, _provider(env, model))
+        return logins_for(env, provider_of(env, model))
 
     def how_to_log_in(self, env: Env, model: str | None) -> str | None:
-        provider = _provider(env, model)
-        if provider in _own_config(env).get("provider", ()):  # a local server needs no login
-            return None
-        return (
-            f"Export {_variables(provider)[0]}, or log in to {provider} with `opencode auth login`."
-        )
+        return way_in(env, provider_of(env, model))
 
-    def base_urls(self, env: Env, model: str | None) -> tuple[str, ...]:
-        return (f"{_prefix(_provider(env, model))}_BASE_URL",)
+    def provider_variables(self, env: Env, model: str | None) -> tuple[str, ...]:
+        return variables_for(env, provider_of(env, model))
 
     def command(self, call: Call, plain: Command) -> Command:
         staged = plain.env | {"XDG_DATA_HOME": str(call.home / ".local/share")}
-        provider = _provider(staged, call.model)
+        provider = provider_of(staged, call.model)
         arguments = ["run", "--format", "json", "--pure", "--title", "run"]
         # Only its log names the model, a retry, an unknown model and an MCP server that failed.
         arguments += ["--print-logs", "--log-level", "INFO"]
@@ -262,7 +206,7 @@ class Opencode(Kind):
             # Its stream leaves out what a sub-agent spends.
             "permission": {"external_directory": "allow", "read": "allow", "task": "deny"},
         }
-        if url := plain.env.get(f"{_prefix(provider)}_BASE_URL", "").rstrip("/"):
+        if url := plain.env.get(base_url(provider), "").rstrip("/"):
             versioned = url if provider != "anthropic" or url.endswith("/v1") else f"{url}/v1"
             config["provider"] = {provider: {"options": {"baseURL": versioned}}}
         config["mcp"] = {
@@ -273,6 +217,11 @@ class Opencode(Kind):
             folder, config["instructions"], variables = _stand_aside(call)
             arguments += ["--dir", str(folder)]
             env |= variables
-        env[_CONFIG] = json.dumps(_merged(_own_config(plain.env), config))
+        env[CONFIG] = json.dumps(_merged(own_config(plain.env), config))
         _forgo_plugin_package(call.home / ".config/opencode")
-        return plain._replace(argv=(*plain.argv, *arguments), env=plain.env | env)
+        env = (
+            {"OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS": call.shell_milliseconds}
+            | plain.env
+            | env
+        )
+        return plain._replace(argv=(*plain.argv, *arguments), env=env)
