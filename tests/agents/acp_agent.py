@@ -1,4 +1,6 @@
-"""An agent built on the protocol's SDK, which behaves as the words of its argv say.
+"""An agent built on the protocol's SDK, which runs a shell line and notes what it saw.
+
+    acp_agent.py LINE FOLDER WORD...
 
 login      wants `authenticate`, and MADE_UP_KEY    fallback   changes its model as it works
 refuse     ends its turn with `refusal`             hang       works until it is cancelled
@@ -14,7 +16,8 @@ from pathlib import Path
 import acp
 from acp import schema
 
-WORDS, KEY = sys.argv[2:], os.environ.get("MADE_UP_KEY", "")
+LINE, FOLDER, *WORDS = sys.argv[1:]
+KEY = os.environ.get("MADE_UP_KEY", "")
 
 
 def text(words):
@@ -90,8 +93,8 @@ class Made:
         answer = await self.client.request_permission(
             options=options, session_id="one", tool_call=call
         )
-        subprocess.run(["sh", "-c", sys.argv[1]], check=True)
-        notes = Path(os.environ["LAB_ARTIFACT"])
+        subprocess.run(["sh", "-c", LINE], check=True)
+        notes = Path(FOLDER, "seen")
         notes.write_text(f"{self.model} {kinds[answer.outcome.option_id]} {KEY}\n{prompt}")
         stray = subprocess.Popen(["sleep", "600"], start_new_session=True)
         notes.with_name("pids").write_text(f"{os.getpid()} {stray.pid}")

@@ -1,6 +1,7 @@
 """Whole turns of an agent that speaks the Agent Client Protocol, and its entry in lab.yaml."""
 
 import json
+import signal
 import sys
 from importlib.util import find_spec
 
@@ -11,15 +12,16 @@ from lab.agents.settings import agent_named, kind_named, read_agents
 from lab.formats import LabError
 from lab.process.sandbox import unavailable
 from lab.store.settings import parse_settings
-from tests.agents.rig import DELIVER, KEY, attempt, holders, make_lab
-from tests.world import ROOT, is_alive
+from tests.agents.rig import DELIVER, KEY, attempt, holders, make_lab, needs_sandbox
+from tests.agents.test_real_clis import arm, bench
+from tests.world import ROOT, is_alive, wait_for, write
 
 needs_sdk = pytest.mark.skipif(not find_spec("acp"), reason="the acp extra is not installed")
 ENV = {"MADE_UP_KEY": KEY}
 
 
-def made(*words):
-    return [sys.executable, "-I", str(ROOT / "tests/agents/acp_agent.py"), DELIVER, *words]
+def made(*words, line=DELIVER):
+    return [sys.executable, "-I", str(ROOT / "tests/agents/acp_agent.py"), line, "{folder}", *words]
 
 
 def lab_of(world, argv, wall="2m", env=None, **settings):
@@ -39,7 +41,7 @@ def test_an_agent_is_logged_in_given_its_model_and_allowed_its_tool(world):
     done = world.cli(*args, env=ENV)
 
     assert done.code == 3, done
-    record, notes = world.records()[-1], (attempt(world) / "notes.md").read_text()
+    record, notes = world.records()[-1], (attempt(world) / "seen").read_text()
     assert notes.startswith("maker/large allow_once [redacted]\n") and "Take notes." in notes
     assert (record["cost_usd"], record["cost_partial"]) == (0.25, False)
     assert record["sandboxed"] == (not unavailable())
@@ -70,6 +72,29 @@ class TestSlowly:
     def test_a_turn_that_the_model_refuses_broke_off(self, world):
         done = world.cli(*lab_of(world, made("refuse")), env=ENV)
         assert done.code == 7 and "the model refused" in done.json["because"], done
+
+    @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+    def test_a_crank_that_is_ended_leaves_no_process_and_claims_no_cost(self, world, number):
+        crank = world.start(*lab_of(world, made("hang"), sandbox="off"), env=ENV)
+        log = world.lab / "runs/demo/1/work/stdout"
+        wait_for(lambda: log.exists() and "acp.output" in log.read_text())
+        crank.send_signal(number)
+        crank.wait()
+        wait_for(lambda: not list(world.tmp.iterdir()))
+        assert not any(map(is_alive, map(int, log.with_name("pids").read_text().split())))
+        wait_for(lambda: world.cli("repo", "demo", env={"MADE_UP_KEY": ""}).code == 11)
+        first = world.records()[0]
+        assert (first["outcome"], first["cost_usd"]) == ("interrupted", None)
+        assert first["cost_partial"]
+
+    @needs_sandbox
+    def test_an_arm_is_void_if_the_agent_never_starts_the_subjects_server(self, world):
+        turn = bench(world, "claude", {"name": "my-tool", "mcp": ["cat"]}, [])
+        settings = json.loads((world.lab / "lab.yaml").read_text())
+        settings["agents"] = {"claude": {"acp": made(line=f"{world.lab}/desk/act")}}
+        write(world.lab, {"lab.yaml": json.dumps(settings)})
+        assert [turn().code for _ in range(3)] == [0, 0, 11]
+        assert "my-tool did not start" in arm(world, "tool")["because"]
 
     def test_a_hang_is_stalled_and_the_agent_is_first_asked_what_it_spent(self, world):
         done = world.cli(*lab_of(world, made("hang"), "20s", sandbox="off"), env=ENV)

@@ -64,6 +64,7 @@ def read(follow, tmp_path):
         ([RAN, cost(0.2), cost(0.5), SAID, TOKENS, ENDED], "$0.50"),
         ([RAN, ENDED, cost(0.5)], "$0.50"),
         ([cost(0.5), RAN, ENDED], "$0.50+"),
+        ([RAN, cost(0.5), event("went_on"), SAID, ENDED], "$0.50+"),
         ([RAN, cost(0.5)], "$0.50+"),
         ([RAN, cost(0.5), event("lost", how="died")], "$0.50+"),
         ([RAN, TOKENS, ENDED], "$0.0025+"),
@@ -161,17 +162,27 @@ def test_messages_are_told_whole_and_a_tool_once_under_its_real_title():
         say | {"content": {"text": "Let me "}},
         {"sessionUpdate": "usage_update", "cost": {"amount": 1, "currency": "USD"}},
         say | {"content": {"text": "look."}},
-        call | {"sessionUpdate": "tool_call", "title": "bash"},
+        call | {"sessionUpdate": "tool_call", "title": "bash", "rawInput": {}},
         call | {"status": "in_progress", "title": "ls", "content": [{"content": {"text": "a"}}]},
         call | {"status": "in_progress", "content": [{"content": {"text": "a b"}}]},
         call | {"status": "completed", "content": None},
         say | {"content": {"text": "One."}, "messageId": "1"},
         say | {"content": {"text": "Two."}, "messageId": "2"},
+        call | {"toolCallId": "2", "title": "stuck", "rawInput": {}},
     ):
         narrator.update(update)
     narrator.flush()
-    texts = [each.get("text") for each in told]
-    assert texts == [None, "Let me look.", "ls", "a b", "One.", "Two."]
+    texts = [each.get("text", each["type"]) for each in told]
+    assert texts == [
+        "acp.cost",
+        "acp.went_on",
+        "Let me look.",
+        "ls",
+        "a b",
+        "One.",
+        "Two.",
+        "stuck",
+    ]
 
 
 def test_a_login_by_key_is_preferred_and_one_in_a_terminal_is_never_tried():

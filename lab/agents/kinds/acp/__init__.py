@@ -42,7 +42,8 @@ class Acp(Kind):
         }
         file = call.scratch / "acp.json"
         file.write_text(json.dumps(terms))
+        argv = (word.replace("{folder}", str(call.assignment.folder)) for word in plain.argv)
         return plain._replace(
-            argv=(sys.executable, "-I", "-c", _START, str(file), *plain.argv),
+            argv=(sys.executable, "-I", "-c", _START, str(file), *argv),
             reach=plain.reach and plain.reach.plus(Reach(needed=tuple(map(Path, sys.path)))),
         )

@@ -162,7 +162,7 @@ class Conversation:
     async def answer(self, method: str, params: Any, is_notification: bool) -> Event | None:
         if method == "session/request_permission":
             with suppress(*_MISSHAPEN):
-                self.narrator.tool(params["toolCall"] | {"options": params["options"]})
+                self.narrator.tool(params["toolCall"])
             return {"outcome": permission([] if self.is_cancelled else params["options"])}
         if not is_notification:
             raise RequestError.method_not_found(method)

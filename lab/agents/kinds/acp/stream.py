@@ -77,6 +77,8 @@ class AcpStream(Stream):
             case "ran":
                 self.worked, self.cost_is_current, self.answer = True, False, ""
                 yield Action("ran", str(text))
+            case "went_on":
+                self.cost_is_current = False
             case "output":
                 self.cost_is_current = False
                 yield Action("output", text if isinstance(text, str) else json.dumps(text))
@@ -145,7 +147,7 @@ class AcpStream(Stream):
         return line if re.match(r"\w+Error: ", line) else None
 
     def usage(self, price: Price | None) -> Usage | None:
-        """Only a cost that it states after its last tool, in a turn that it ends, is whole.
+        """Only a cost that it states after all its work, in a turn that it ends, is whole.
 
         Its tokens may be those of its last request alone, as opencode's are.
         """
