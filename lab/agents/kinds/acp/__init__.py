@@ -15,9 +15,9 @@ from lab.process.command import Command, Reach
 
 # Isolated, since the project's PYTHONPATH or PYTHONHOME is for the agent. It imports as we do.
 _START = (
-    "import json, pathlib, sys; terms = json.loads(pathlib.Path(sys.argv[1]).read_text()); "
-    "sys.path[:] = terms.pop('imports'); "
-    f"from {__name__}.client import main; main(sys.argv[2:], terms)"
+    "import json, pathlib, sys; errand = json.loads(pathlib.Path(sys.argv[1]).read_text()); "
+    "sys.path[:] = errand.pop('imports'); "
+    f"from {__name__}.client import main; main(sys.argv[2:], errand)"
 )
 _LAST_CALL = 2.0  # seconds before the wall, at which the agent is asked to stop
 
@@ -31,7 +31,7 @@ class Acp(Kind):
         return None if find_spec("acp") else f"the acp extra. {self.remedy}"
 
     def command(self, call: Call, plain: Command) -> Command:
-        terms = {
+        errand = {
             "imports": sys.path,
             "model": call.model,
             "model_in_argv": any("{model}" in word for word in call.agent.command),
@@ -41,7 +41,7 @@ class Acp(Kind):
             "last_call": time.time() + call.wall - min(_LAST_CALL, call.wall / 20),
         }
         file = call.scratch / "acp.json"
-        file.write_text(json.dumps(terms))
+        file.write_text(json.dumps(errand))
         argv = (word.replace("{folder}", str(call.assignment.folder)) for word in plain.argv)
         return plain._replace(
             argv=(sys.executable, "-I", "-c", _START, str(file), *argv),

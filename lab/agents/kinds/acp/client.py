@@ -28,7 +28,7 @@ _MISSHAPEN = AttributeError, LookupError, TypeError, ValueError
 _LINGER = 1.0  # how long an agent's last words are waited for
 
 
-class Terms(NamedTuple):
+class Errand(NamedTuple):
     """`folders` are those to write besides the checkout, and `last_call` is a Unix time."""
 
     model: str | None
@@ -74,8 +74,10 @@ def _sorted_out(line: bytes) -> tuple[bytes, Event | None]:
 
 
 class Conversation:
-    def __init__(self, agent: asyncio.subprocess.Process, terms: Terms, narrator: Narrator) -> None:
-        self.agent, self.terms, self.narrator = agent, terms, narrator
+    def __init__(
+        self, agent: asyncio.subprocess.Process, errand: Errand, narrator: Narrator
+    ) -> None:
+        self.agent, self.errand, self.narrator = agent, errand, narrator
         self.pipes = Pipes(agent, narrator)
         self.connection = Connection(self.answer, self.pipes)
         self.logins: list[str] = []
@@ -135,11 +137,11 @@ class Conversation:
         self.narrator.tell("agent", name=about.get("name"), version=about.get("version"))
         able = (hello.get("agentCapabilities") or {}).get("sessionCapabilities") or {}
         takes_folders = able.get("additionalDirectories") is not None
-        more = {"additionalDirectories": self.terms.folders} if takes_folders else {}
+        more = {"additionalDirectories": self.errand.folders} if takes_folders else {}
         # The protocol does not say whether a server was started, so each leaves a mark.
         servers = [
             {"name": name, "command": "/bin/sh", "env": []}
-            | {"args": ["-c", ': > "$0"; exec "$@"', str(mark), *self.terms.servers[name]]}
+            | {"args": ["-c", ': > "$0"; exec "$@"', str(mark), *self.errand.servers[name]]}
             for name, mark in self.marks().items()
         ]
         session = await self.ask("session/new", cwd=os.getcwd(), mcpServers=servers, **more)
@@ -147,8 +149,8 @@ class Conversation:
         return session
 
     async def select_model(self, session: Event) -> None:
-        menu, asked = menu_of(session), self.terms.model
-        wanted = menu.choice(asked, self.terms.model_in_argv) if asked else menu.current
+        menu, asked = menu_of(session), self.errand.model
+        wanted = menu.choice(asked, self.errand.model_in_argv) if asked else menu.current
         if wanted != menu.current and menu.option:
             choice = {"sessionId": self.session, "configId": menu.option, "value": wanted}
             now = menu_of(await self.ask("session/set_config_option", **choice)).current
@@ -173,13 +175,13 @@ class Conversation:
         return None
 
     def hold_to_the_model(self, now: str | None) -> None:
-        if self.terms.model and self.model and now and now != self.model:
+        if self.errand.model and self.model and now and now != self.model:
             fact = f'changed from the model "{self.model}" to "{now}" by itself, and was ended.'
             _leave(self.narrator, "unfit", text=f"{fact} Turn its fallback off, or name another.")
 
     async def cancel_at_the_wall(self) -> None:
         """Most agents say what they have spent only as a turn ends."""
-        await asyncio.sleep(self.terms.last_call - time.time())
+        await asyncio.sleep(self.errand.last_call - time.time())
         self.is_cancelled = True
         self.tell_of_servers()
         await self.connection.send_notification("session/cancel", {"sessionId": self.session})
@@ -189,8 +191,8 @@ class Conversation:
         await asyncio.Event().wait()
 
     def marks(self) -> dict[str, Path]:
-        names = enumerate(self.terms.servers)
-        return {name: Path(self.terms.marks, f"server-{number}") for number, name in names}
+        names = enumerate(self.errand.servers)
+        return {name: Path(self.errand.marks, f"server-{number}") for number, name in names}
 
     def tell_of_servers(self) -> None:
         if unstarted := [name for name, mark in self.marks().items() if not mark.exists()]:
@@ -212,7 +214,7 @@ class Conversation:
         self.narrator.tell("lost", how="closed its stdout" if status is None else ending.told(0))
 
 
-async def _converse(argv: list[str], terms: Terms, narrator: Narrator) -> NoReturn:
+async def _converse(argv: list[str], errand: Errand, narrator: Narrator) -> NoReturn:
     def end_by_signal() -> None:
         narrator.flush()
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -225,7 +227,7 @@ async def _converse(argv: list[str], terms: Terms, narrator: Narrator) -> NoRetu
         agent = await asyncio.create_subprocess_exec(*argv, stdin=pipe, stdout=pipe, limit=limit)
     except OSError as error:
         _leave(narrator, "lost", how=f"could not be started ({argv[0]}: {error.strerror})")
-    talk = Conversation(agent, terms, narrator)
+    talk = Conversation(agent, errand, narrator)
     held, died = asyncio.create_task(talk.hold()), asyncio.create_task(talk.mourn(float("inf")))
     await asyncio.wait((held, died), return_when=asyncio.FIRST_COMPLETED)
     for task in (held, died):
@@ -242,6 +244,6 @@ def _leave(narrator: Narrator, what: str, **facts: object) -> NoReturn:
     os._exit(0)
 
 
-def main(argv: list[str], terms: dict[str, Any]) -> None:
+def main(argv: list[str], errand: dict[str, Any]) -> None:
     narrator = Narrator(lambda event: print(json.dumps(event), flush=True))
-    asyncio.run(_converse(argv, Terms(**terms), narrator))
+    asyncio.run(_converse(argv, Errand(**errand), narrator))
