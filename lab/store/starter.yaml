@@ -32,6 +32,7 @@ agent: offline
 #     credentials: [MY_API_KEY]     # for this agent alone, and masked
 #     env: {MY_SETTING: "1"}
 #     sandbox: true
+#   gemini: {acp: [gemini, --acp, --include-directories, "{folder}"], credentials: [GEMINI_API_KEY]}
 
 # subject:                          # the tool that a bench measures; default: the built-in repo-map
 #   name: my-tool

@@ -59,17 +59,16 @@ class Allowance(NamedTuple):
             return Limit("time", f"{fact}. The same command goes on.")
         return None
 
-    def blind_spot(self, attempt: Attempt | None) -> str | None:
-        """What to say if the budget cannot see what this launch spent."""
-        is_whole = attempt and attempt.verdict and attempt.agent
-        if self.budget is None or not (attempt and is_whole) or attempt.usage.unpriced:
-            return None
-        if attempt.usage.cost_usd is not None and not attempt.usage.partial:
-            return None
-        return (
-            f"The agent {attempt.agent} did not report all that it spent, and {FLAG} counts only "
-            "what is reported. -for limits any agent."
-        )
+    def blind_spot(self, attempt: Attempt) -> str | None:
+        """What to say if a budget, this one or `budget_usd`, cannot see what a launch spent."""
+        usage, has_budget = attempt.usage, (self.budget, attempt.budget_usd) != (None, None)
+        is_unseen = usage.partial or (usage.cost_usd is None and not usage.tokens)
+        if has_budget and is_unseen and attempt.verdict and attempt.agent:
+            return (
+                f"The agent {attempt.agent} did not report all that it spent, and a budget counts "
+                "only what is reported."
+            )
+        return None
 
     def halted(self, state: State, limit: Limit) -> State:
         """Parked, so that its ledger says why the night ended."""

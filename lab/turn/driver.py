@@ -194,7 +194,8 @@ class Driver:
         self.audience.turn(turn)
         if signals.received():
             return
-        if (warning := self.allowance.blind_spot(turn.attempt)) and warning not in self.said:
+        warning = self.allowance.blind_spot(turn.attempt) if turn.attempt else None
+        if warning and warning not in self.said:
             self.said.add(warning)
             self.audience.note(warning)
         if turn.standing in (Standing.BLOCKED, Standing.BUSY, Standing.INTERRUPTED):
