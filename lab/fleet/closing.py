@@ -47,25 +47,24 @@ def umbrella_cost(intake: Intake) -> float:
 
 def close(
     intake: Intake, on: str | None, patience: Patience, allowance: Allowance, audience: Audience
-) -> list[str]:
-    """Returns a note on what went wrong, if anything did: none of it is the fleet's failure."""
+) -> str | None:
+    """Returns what went wrong, if anything did: none of it is the fleet's failure."""
     lab = intake.lab
     try:
         with holding_fleet(lab, intake.name):
             members = read_fleet(lab, intake.name, intake.settings)
             state = _owed(intake, members)
         if not state:
-            return []
+            return None
         # The fleet is free by now, so that `accept` need not wait for this.
         allowance = allowance._replace(besides=cost_of(m.state for m in members.values()))
         states = allowance.renewed([state])
         driver = Driver(states, audience, patience, startable, allowance=allowance)
         with executor_on(lab, on, audience) as executor:
             driver.run(executor)
-        errors = [turn.error for turn in driver.given_up.values() if turn.error]
     except LabError as error:
-        errors = [str(error)]
-    return [f"The umbrella check could not be made: {error}" for error in errors]
+        return str(error)
+    return next((turn.error for turn in driver.given_up.values()), None)
 
 
 def _owed(intake: Intake, members: Mapping[str, Member]) -> State | None:

@@ -22,7 +22,7 @@ _MOST, _BODY_CHARS = 50, 20_000
 _TITLES = ("title", "name", "summary", "id")
 
 
-class Origin(NamedTuple):
+class Proposer(NamedTuple):
     """Where follow-ups come from. Their files go in `folder`, and start with `name`.
 
     One with no gate of its own takes those of the `ticket` that was reviewed, if there is one.
@@ -35,9 +35,9 @@ class Origin(NamedTuple):
     ticket: Path | None = None
 
 
-def origin_of(member: Member) -> Origin:
+def proposer_of(member: Member) -> Proposer:
     state = member.state
-    return Origin(state, member.id, member.terms.follow_ups, member.suites, state.brief_file())
+    return Proposer(state, member.id, member.terms.follow_ups, member.suites, state.brief_file())
 
 
 def proposed(member: Member) -> list[Path]:
@@ -48,17 +48,17 @@ def proposed(member: Member) -> list[Path]:
     return [folder / name for name in sorted(names_in(folder)) if name.endswith(".md")]
 
 
-def write_follow_ups(origin: Origin, review: Attempt) -> list[str]:
+def write_follow_ups(proposer: Proposer, review: Attempt) -> list[str]:
     """Their paths from the lab. Nothing here may hold the ticket up: verdict.json keeps them."""
-    state, folder, written = origin.state, origin.folder, []
+    state, folder, written = proposer.state, proposer.folder, []
     with suppress(UnreadableError, OSError, LabError):
         verdict = read_tail(state.tree / review.folder / VERDICT, limits.VERDICT_BYTES)
         given = read_verdict(verdict).get("follow_ups") if folder else None
         items = given if isinstance(given, list) else [given]
         for title, body in map(_worded, filter(None, items[:_MOST])):
             slug = "-".join(re.findall(r"[^\W_]+", title.lower()))[:40].strip("-") or "follow-up"
-            path = state.lab.root / folder / f"{origin.name[:40]}-{slug}.md"
-            text, staging = _ticket(origin, title, body), path.with_name(f".{path.stem}.new")
+            path = state.lab.root / folder / f"{proposer.name[:40]}-{slug}.md"
+            text, staging = _ticket(proposer, title, body), path.with_name(f".{path.stem}.new")
             written.append(f"{folder}/{publish_once(path, '-', text, staging).name}")
     return written
 
@@ -76,11 +76,11 @@ def _worded(item: object) -> tuple[str, str]:
     return title, rest.strip() if title == line.lstrip("# ") else text
 
 
-def _ticket(origin: Origin, title: str, body: str) -> bytes:
-    parts = [f"# {title}", body, f"{PROPOSED} {origin.state.repo}."]
+def _ticket(proposer: Proposer, title: str, body: str) -> bytes:
+    parts = [f"# {title}", body, f"{PROPOSED} {proposer.state.repo}."]
     if not any(map(has_marker, body.splitlines())):
-        parts.append(gates := _gate_lines(origin.ticket) if origin.ticket else "")
-        if not (gates or project_gates(origin.state.settings.keys, origin.suites)):
+        parts.append(gates := _gate_lines(proposer.ticket) if proposer.ticket else "")
+        if not (gates or project_gates(proposer.state.settings.keys, proposer.suites)):
             parts.append("G1 [T1:pytest]")
     return "\n\n".join(filter(None, parts)).encode(errors="replace") + b"\n"
 

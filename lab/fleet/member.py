@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, suppress
 from itertools import takewhile
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from lab.core.planset import PlanSet
@@ -14,11 +13,10 @@ from lab.formats import LabError
 from lab.git.source import Source, stored_source
 from lab.store import lock
 from lab.store.admission import read_admission
-from lab.store.files import shown
 from lab.store.lab import Lab
 from lab.store.settings import Settings
 from lab.store.state import State, read_state, spare_state
-from lab.turn.invocation import invoke
+from lab.turn.invocation import invoke_fleet
 
 PLANS, UMBRELLA = "ticket", "umbrella"
 WITHDRAW, ACCEPT, UPDATE = "withdraw", "accept", "update"
@@ -233,8 +231,7 @@ def fleet_names(lab: Lab) -> list[str]:
 
 def fleet_command(lab: Lab, name: str, fleet: Mapping[str, Member]) -> str:
     folder = next(filter(None, (member.terms.folder for member in fleet.values())), name)
-    named = () if Path(folder).name.removesuffix(".md") == name else ("-id", name)
-    return invoke(lab, "fleet", shown(lab.root / folder), *named)
+    return invoke_fleet(lab, name, folder)
 
 
 def home_of(fleet: str) -> str:

@@ -64,13 +64,15 @@ def run_fleet(
             intake = intake._replace(settings=settings)
         for member in folder.dropped(read()) if folder.notes else ():
             withdraw(member)
-    mishaps = [] if signals.received() else close(intake, pace.on, patience, allowance, audience)
+    mishap = None if signals.received() else close(intake, pace.on, patience, allowance, audience)
     members = read()
     row = fleet_row(lab, name, members, driver.given_up, again)
     if signals.received():
         said = "nothing is charged, and the same command goes on."
         return row._replace(standing=Standing.INTERRUPTED, because=said, next=again)
-    notes = [*lacks, *row.notes, *folder.remarks(members), *mishaps]
+    notes = [*lacks, *row.notes, *folder.remarks(members)]
+    if mishap and not (row.umbrella and row.umbrella.because == mishap):
+        notes.append(f"The umbrella check could not be made: {mishap}")
     return surveyed(row._replace(notes=notes), members)
 
 

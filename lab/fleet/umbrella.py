@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from itertools import takewhile
 
+from lab.core.cost import Usage
 from lab.core.plan import FINISH
 from lab.core.position import Standing, account
 from lab.core.record import CONSENT, Attempt
@@ -81,7 +82,7 @@ def umbrella_row(lab: Lab, fleet: str, settings: Settings) -> UmbrellaRow | None
     try:
         umbrella = read_umbrella(lab, fleet, settings)
     except LabError as error:
-        return UmbrellaRow(umbrella_of(fleet), Standing.ERROR, str(error))
+        return UmbrellaRow(umbrella_of(fleet), Standing.ERROR, str(error), spent=Usage())
     if not umbrella:
         return None
     state, answer = umbrella.state, umbrella.answer

@@ -16,6 +16,12 @@ def invoke(lab: Lab, *words: str) -> str:
     return f"{name} {typed}{lab_flag}"
 
 
+def invoke_fleet(lab: Lab, name: str, folder: str, *flags: str) -> str:
+    """The command that runs a fleet, whose tickets' `folder` is as the ledger stores it."""
+    named = () if os.path.basename(folder).removesuffix(".md") == name else ("-id", name)
+    return invoke(lab, "fleet", shown(lab.root / folder), *named, *flags)
+
+
 def as_flags(**values: object) -> list[str]:
     """The words that give those of these flags that have a value."""
     words = []

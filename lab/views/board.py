@@ -160,11 +160,13 @@ def _table(rows: list[BoardRow], width: int) -> Iterator[str]:
 
 
 def _to_type(needy: list[Entry], width: int) -> Iterator[str]:
+    steps: set[str] = set()  # a stopped fleet's tickets share one
     for repo, state in needy:
         if isinstance(state, LabError):
             yield from _wrapped(f"{repo}: {state}", width)
-        else:
-            yield from _continued(next_command(state), width)
+        elif (step := next_command(state)) not in steps:
+            steps.add(step)
+            yield from _continued(step, width)
 
 
 def _fleets(fleets: Iterable[FleetRow], width: int) -> Iterator[str]:

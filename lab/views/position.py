@@ -8,7 +8,7 @@ from lab.agents.settings import agent_named
 from lab.core.guard import denial
 from lab.core.plan import STDERR, STDOUT
 from lab.core.position import Standing, account
-from lab.core.record import BLOCKED, REFUSALS, UNCHARGED
+from lab.core.record import BLOCKED, BUDGET, REFUSALS, UNCHARGED
 from lab.crank import Turn
 from lab.formats import Exit, LabError, format_duration
 from lab.process import signals
@@ -16,7 +16,7 @@ from lab.store.files import fault, shown
 from lab.store.job import Job
 from lab.store.lab import Lab
 from lab.store.state import State
-from lab.turn.invocation import invoke
+from lab.turn.invocation import invoke, invoke_fleet
 
 _INVITATIONS = {
     Standing.FINISHED: "The whole story",
@@ -37,10 +37,20 @@ def next_command(state: State) -> str:
     if state.running:
         return invoke(lab, "logs", repo, "-follow")
     if position.stopped:
-        return invoke(lab, "resume", repo, "-why", "...")
+        return _with_its_fleet(state) or invoke(lab, "resume", repo, "-why", "...")
     if position.standing == Standing.FINISHED:
         return invoke(lab, "why", repo)
     return invoke(lab, "pay" if position.standing == Standing.WAITING else "repo", "-until", repo)
+
+
+def _with_its_fleet(state: State) -> str | None:
+    """The way on for a ticket that was stopped with its whole fleet."""
+    stop, fleet = state.history.stop, state.admission.extra.get("fleet")
+    if not (fleet and stop and stop.whole_fleet and state.position.cause == "stop"):
+        return None
+    folders = (decision.data.get("folder") for decision in reversed(state.history.decisions))
+    more = ("-budget", "...") if stop.limit == BUDGET else ()
+    return invoke_fleet(state.lab, fleet, next(filter(None, folders), fleet), *more)
 
 
 def because(state: State, standing: Standing) -> str:

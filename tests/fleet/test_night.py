@@ -27,6 +27,7 @@ def test_a_stopped_fleet_goes_on_by_itself_and_a_stopped_ticket_does_not(world):
         False,
     )
     assert (process.wait(), is_alive(agent)) == (4, False)
+    assert {row["next"] for row in world.cli("status", "-json").rows} == {"sense-lab fleet sprint"}
     assert world.cli("stop", "sprint.b").code == 0
     shown = fleet.run("-show").json
     assert (shown["usual_launches"], shown["next"].split()[1]) == (4, "fleet")

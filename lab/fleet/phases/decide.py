@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from lab.core.record import Attempt
-from lab.fleet.follow_ups import origin_of, write_follow_ups
+from lab.fleet.follow_ups import proposer_of, write_follow_ups
 from lab.fleet.phases.phase import TicketPhase
 from lab.fleet.review import judgments, objections, reviewers
 from lab.formats.excerpt import excerpt
@@ -18,8 +18,8 @@ def run(phase: TicketPhase) -> Verdict:
     plans, commit = phase.state.plans, phase.head[:12]
     latest = judgments(phase.history.attempts, phase.head)
     reviews = [latest[name] for name in reviewers(plans) if name in latest and latest[name].verdict]
-    origin = origin_of(phase.member)
-    written = [path for review in reviews for path in write_follow_ups(origin, review)]
+    proposer = proposer_of(phase.member)
+    written = [path for review in reviews for path in write_follow_ups(proposer, review)]
     also = f" Follow-ups: {', '.join(written)}." if written else ""
     if against := objections(plans, latest):
         failed = (review for review in reviews if review.verdict != "PASS")

@@ -3,7 +3,7 @@
 from itertools import takewhile
 
 from lab.core.plan import AUTO
-from lab.fleet.follow_ups import Origin, write_follow_ups
+from lab.fleet.follow_ups import Proposer, write_follow_ups
 from lab.fleet.member import UMBRELLA, read_fleet
 from lab.fleet.umbrella import Umbrella
 from lab.formats import LabError
@@ -18,10 +18,10 @@ def run(phase: Phase) -> Verdict:
     fleet = read_fleet(phase.lab, str(state.admission.extra.get(UMBRELLA)), phase.settings)
     if not (member := next(iter(fleet.values()), None)):
         raise LabError(f"{phase.repo} has no fleet. The umbrella set is run by `sense-lab fleet`.")
-    origin = Origin(state, UMBRELLA, Umbrella(state).terms.get("follow_ups", ""), member.suites)
+    proposer = Proposer(state, UMBRELLA, Umbrella(state).terms.get("follow_ups", ""), member.suites)
     verdicts = (attempt for attempt in reversed(state.history.attempts) if attempt.verdict)
     unwritten = takewhile(lambda attempt: attempt.phase != phase.name, verdicts)
-    written = [path for review in unwritten for path in write_follow_ups(origin, review)]
+    written = [path for review in unwritten for path in write_follow_ups(proposer, review)]
     table = f"Follow-ups: {', '.join(written) or 'none'}."
     phase.artifact.write_text(f"{table}\n", errors="replace")
     release(checkout_of(state))
