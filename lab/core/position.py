@@ -8,19 +8,11 @@ from enum import StrEnum
 from typing import Literal, NamedTuple
 
 from lab.core.cost import Usage, dollars, total
+from lab.core.graph import Graph
 from lab.core.history import History
 from lab.core.plan import AGAIN, AUTO, FINISH, PARK, REDO
 from lab.core.planset import PlanSet
-from lab.core.record import (
-    BLOCKED,
-    CONSENT,
-    INTERRUPTED,
-    REFUSALS,
-    RESUME,
-    UNCHARGED,
-    Attempt,
-    Decision,
-)
+from lab.core.record import BLOCKED, INTERRUPTED, REFUSALS, RESUME, UNCHARGED, Attempt, Decision
 from lab.formats import Exit, LabError, brief, counted
 
 # Whether a phase's artifact is in this cycle's folder though the lab never launched it.
@@ -128,15 +120,23 @@ def failures(history: History, cycle: int) -> int:
     return cycle - _present_task(history)[0]
 
 
+def opening(graph: Graph, history: History, cycle: int) -> str:
+    """The first phase of a cycle that follows a failed one."""
+    first, attempts = _present_task(history)
+    asked = {attempt.phase for attempt in attempts if attempt.outcome not in UNCHARGED}
+    due = (phase for phase, count in graph.after_failures.items() if cycle - first >= count)
+    return next((phase for phase in due if phase not in asked), graph.start)
+
+
 def _present_task(history: History) -> tuple[int, list[Attempt]]:
     """The cycle in which it began, and its attempts. Consent to a new text starts afresh."""
-    attempts: list[Attempt] = []
-    for event in reversed(history.events):
+    first, text, attempts = 1, None, list[Attempt]()
+    for event in history.events:
         if isinstance(event, Attempt):
             attempts.append(event)
-        elif event.kind == CONSENT and event.goes_to:
-            return event.goes_to[0], attempts
-    return 1, attempts
+        elif event.brief_sha256 not in (None, text):
+            first, text, attempts = event.goes_to[0] if event.goes_to else 1, event.brief_sha256, []
+    return first, attempts
 
 
 def account(attempt: Attempt) -> str:
@@ -217,7 +217,7 @@ class _Router:
                 spent = f"the {counted(self.graph.redos, 'redo')} of cycle {cycle} ran out."
                 return self.park(cycle, "route", f"{spent} {told}")
             if target == AGAIN:
-                cycle, target = cycle + 1, self.opening(cycle + 1)
+                cycle, target = cycle + 1, opening(self.graph, self.history, cycle + 1)
             elif target == REDO:
                 target = self.graph.start
             if not self.counts_as_done(cycle, target):
@@ -225,17 +225,6 @@ class _Router:
             self.passed.add((cycle, target))
             told = told or f"{target} was done by hand."
             origin, target = target, self.graph.routes[target][AUTO]
-
-    def opening(self, cycle: int) -> str:
-        """The first phase of a cycle that follows a failed one."""
-        for phase, count in self.graph.after_failures.items():
-            if failures(self.history, cycle) >= count and not self.was_asked(phase):
-                return phase
-        return self.graph.start
-
-    def was_asked(self, phase: str) -> bool:
-        _, attempts = _present_task(self.history)
-        return any(a.phase == phase and a.outcome not in UNCHARGED for a in attempts)
 
     def counts_as_done(self, cycle: int, phase: str) -> bool:
         if self.plans.plans[phase].emits != (AUTO,) or (cycle, phase) in self.passed:

@@ -5,7 +5,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from lab.core.position import Standing
+from lab.core.position import Standing, opening
 from lab.core.record import CONSENT, GO_ON
 from lab.core.resume import reopen
 from lab.fleet.branch import branch_for
@@ -124,7 +124,8 @@ def _repaired(state: State, ceiling: int | None) -> dict[str, Any]:
     """More repairs open the next cycle of a ticket that had used them all."""
     position = state.position
     if ceiling and position.cause == "ceiling" and position.cycle < ceiling + _added(state):
-        return {"cycle": position.cycle + 1, "opens": state.plans.graph.start}
+        cycle = position.cycle + 1
+        return {"cycle": cycle, "opens": opening(state.plans.graph, state.history, cycle)}
     return {}
 
 

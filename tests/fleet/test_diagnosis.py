@@ -15,8 +15,9 @@ from tests.world import write
 PLANS = load_plans(SHIPPED / "ticket")
 TWICE = [(1, "verify", "RED"), (2, "implement", "stalled")]
 BLAMED = [*TWICE, (3, "diagnose", "TICKET"), (3, "escalate", "AUTO")]
-ROOMY = {"kind": "consent", "ceiling": 9}
-EDITED = {"kind": "consent", "cycle": 3, "opens": "begin", "cycles": 2}
+ROOMY = {"kind": "consent", "ceiling": 9, "brief_sha256": "old"}
+EDITED = {"kind": "consent", "cycle": 3, "opens": "begin", "cycles": 2, "brief_sha256": "new"}
+REPAIRED = ROOMY | {"cycle": 2, "opens": "implement", "brief_sha256": "old"}
 
 
 def told(*events):
@@ -44,6 +45,7 @@ def told(*events):
         ([*TWICE, (3, "merge", "CONFLICT")], (3, "implement")),
         ([ROOMY, *TWICE, (3, "diagnose", "missing"), (3, "verify", "RED")], (4, "implement")),
         ([ROOMY, *TWICE, (3, "verify", "RED")], (4, "diagnose")),
+        ([ROOMY, TWICE[0], REPAIRED, TWICE[1]], (3, "diagnose")),
         ([*BLAMED, EDITED, (3, "verify", "RED")], (4, "implement")),
         ([*BLAMED, EDITED, (3, "verify", "RED"), (4, "decide", "FAIL")], (5, "diagnose")),
     ],

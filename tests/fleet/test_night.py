@@ -71,6 +71,9 @@ def test_a_budget_outlives_its_command_and_more_repairs_need_consent(world):
     asked = fleet.run("-repairs", "1")
     assert (asked.code, asked.json["usual_launches"], asked.json["repairs"]) == (5, 3, 1)
     assert counts(fleet.run("-repairs", "1", "-yes")) == {"a": ("parked", 2, 0)}
+    write(fleet.out, {"a.diagnose": "v=TICKET"})
+    assert counts(fleet.run("-repairs", "2", "-yes")) == {"a": ("parked", 2, 0)}
+    assert fleet.launches("a")[-2:] == ["implement", "diagnose"]
 
 
 def test_a_deadline_outlives_its_command_until_it_has_passed_or_is_given_another_length(world):
