@@ -64,7 +64,7 @@ def close(
             driver.run(executor)
     except LabError as error:
         return str(error)
-    return next((turn.error for turn in driver.given_up.values()), None)
+    return next((t.error for t in driver.given_up.values() if t.standing != Standing.BUSY), None)
 
 
 def _owed(intake: Intake, members: Mapping[str, Member]) -> State | None:
@@ -74,8 +74,8 @@ def _owed(intake: Intake, members: Mapping[str, Member]) -> State | None:
     if not (is_ripe(members) or intake.lab.has(umbrella_of(intake.name))):
         return None
     umbrella = read_umbrella(intake.lab, intake.name, intake.settings)
-    if umbrella and umbrella.state.running:
-        return None
+    if umbrella and umbrella.state.running:  # perhaps a killed command's turn, which is ending
+        return umbrella.state if is_ripe(members) else None
     if is_ripe(members) and not (umbrella and umbrella.has_read(on_the_branch(members))):
         return _open_round(intake, members, umbrella)
     is_unfinished = umbrella and umbrella.answer and umbrella.state.standing != Standing.FINISHED
