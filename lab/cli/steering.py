@@ -23,7 +23,7 @@ def steer(lab: Lab, name: str, kind: str, why: str, as_json: bool) -> None:
     letters = [send(lab, each.repo, kind, why, whole_fleet=each.by_fleet) for each in meant]
     waiting = deliver(letters, _STOP_SECONDS if kind == STOP else 0)
     if kind == STOP and meant and not waiting:  # or `stop ID && resume ID` could find it busy
-        held = [name, home_of(name)]
+        held = [*(each.repo for each in meant), home_of(name)]
         outwait(lambda: not any(is_held(lab, each) for each in held), _STOP_SECONDS)
     for error in dict.fromkeys(map(str, filter(None, waiting.values()))):
         note(error)

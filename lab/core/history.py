@@ -5,7 +5,18 @@ from typing import Any, NamedTuple
 
 from lab.core import by_hand
 from lab.core.planset import PlanSet
-from lab.core.record import FORMAT, GO_ON, RESUME, STOP, Attempt, Decision, Record, sealed
+from lab.core.record import (
+    CONSENT,
+    FORMAT,
+    GO_ON,
+    RESUME,
+    STOP,
+    WITHDRAW,
+    Attempt,
+    Decision,
+    Record,
+    sealed,
+)
 from lab.formats import LabError
 
 
@@ -34,11 +45,20 @@ class History(NamedTuple):
     def last(self) -> Attempt | None:
         return self.attempts[-1] if self.attempts else None
 
+    def decided(self, *kinds: str) -> Decision | None:
+        """The latest decision of any of those kinds."""
+        return next((d for d in reversed(self.decisions) if d.kind in kinds), None)
+
     @property
     def stop(self) -> Decision | None:
-        """A person's `stop`, unless it has been lifted."""
-        last = next((d for d in reversed(self.decisions) if d.kind in (STOP, RESUME, GO_ON)), None)
+        """The last `stop`, unless it has been lifted."""
+        last = self.decided(STOP, RESUME, GO_ON)
         return last if last and last.kind == STOP else None
+
+    @property
+    def withdrawal(self) -> Decision | None:
+        last = self.decided(WITHDRAW, CONSENT)
+        return last if last and last.kind == WITHDRAW else None
 
     @property
     def ceiling(self) -> int | None:

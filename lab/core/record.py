@@ -14,8 +14,9 @@ FORMAT = 1
 REFUSALS = UNUSABLE, MISSING, STALLED = "unusable", "missing", "stalled"
 UNCHARGED = BLOCKED, INTERRUPTED = "blocked", "interrupted"
 _OUTCOMES = {outcome: outcome for outcome in (*REFUSALS, *UNCHARGED)} | {"refused": UNUSABLE}
-RESUME, CONSENT, STOP, GO_ON, TELL = "resume", "consent", "stop", "go_on", "tell"
-BUDGET = "budget"
+RESUME, CONSENT, WITHDRAW = "resume", "consent", "withdraw"
+STOP, GO_ON, TELL = "stop", "go_on", "tell"
+BUDGET, TIME = "budget", "time"
 T = TypeVar("T")
 
 

@@ -78,7 +78,7 @@ def _accept(lab: Lab, fleet: Mapping[str, Member], into: Path | None, name: str 
         states = [held.enter_context(holding(lab, member.state.repo)) for member in merged]
         _deliver(branch, accepted, ours)
         for member in map(Member, states):
-            last = member.decided(ACCEPT)
+            last = member.state.history.decided(ACCEPT)
             facts = {"commit": accepted.commit, "branch": accepted.branch}
             if not (member.accepted and last and facts.items() <= last.data.items()):
                 own = owns.get(member.id)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lab.core.planset import PlanSet
 from lab.core.position import Standing
-from lab.fleet.member import Member, fleet_names, home_of, is_ticket
+from lab.fleet.member import fleet_names, home_of
 from lab.formats import LabError, brief, suggest
 from lab.store.files import shown
 from lab.store.lab import Lab
@@ -38,8 +38,7 @@ class Addressee(NamedTuple):
         """A fleet's name leaves out the tickets that are over."""
         if not (self.by_fleet and (state := self.state)):
             return True
-        is_withdrawn = is_ticket(state) and Member(state).withdrawn
-        return state.position.standing != Standing.FINISHED and not is_withdrawn
+        return state.position.standing != Standing.FINISHED and not state.history.withdrawal
 
 
 def addressees(lab: Lab, name: str) -> list[Addressee]:

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from lab.core.position import Standing, opening
-from lab.core.record import CONSENT, GO_ON
+from lab.core.record import CONSENT, GO_ON, WITHDRAW
 from lab.core.resume import reopen
 from lab.fleet.branch import branch_for
 from lab.fleet.intake import Intake, suites_at
-from lab.fleet.member import PLANS, WITHDRAW, Member, Terms, branch_of, home_of
+from lab.fleet.member import PLANS, Member, Terms, branch_of, home_of
 from lab.git.clone import make_clone
 from lab.git.command import Git
 from lab.git.habits import adopt_habits

@@ -31,7 +31,7 @@ def allowance_of(members: Collection[Member], budget: float | None, seconds: flo
 
 
 def _recorded(member: Member) -> Allowance:
-    last = member.decided(LIMITS)
+    last = member.state.history.decided(LIMITS)
     budget, seconds, since = (quantity(last.data.get(key)) if last else None for key in _KEYS)
     return Allowance(budget, seconds or 0, since or 0)
 

@@ -19,7 +19,7 @@ from lab.store.state import State, read_state, spare_state
 from lab.turn.invocation import invoke_fleet
 
 PLANS, UMBRELLA = "ticket", "umbrella"
-WITHDRAW, ACCEPT, UPDATE = "withdraw", "accept", "update"
+ACCEPT, UPDATE = "accept", "update"
 
 
 class Terms(NamedTuple):
@@ -43,9 +43,9 @@ class Member:
         self.state, self.error = state, error
         self.fleet = str(state.admission.extra["fleet"])
         self.id = state.repo.removeprefix(f"{self.fleet}.")
-        self.consent = self.decided(CONSENT)
-        self.update = self.decided(UPDATE)
-        self.withdrawn = self.decided(CONSENT, WITHDRAW) is not self.consent
+        self.consent = self.state.history.decided(CONSENT)
+        self.update = self.state.history.decided(UPDATE)
+        self.withdrawn = state.history.withdrawal is not None
         self.consented = self.consent is not None and not self.withdrawn
         self.terms = _terms(self.consent.data) if self.consent else Terms()
         self.title = self.terms.title or self.id
@@ -87,12 +87,12 @@ class Member:
 
     @property
     def accepted(self) -> bool:
-        return self._ends_with(self.decided(ACCEPT)) or self.landed
+        return self._ends_with(self.state.history.decided(ACCEPT)) or self.landed
 
     @property
     def accepted_commit(self) -> str | None:
         """Its own commit in the user's repository."""
-        last = self.decided(ACCEPT)
+        last = self.state.history.decided(ACCEPT)
         return last.data.get("own") if last and self.accepted else None
 
     @property
@@ -163,9 +163,6 @@ class Member:
         """Those of its work as it now is."""
         since = takewhile(lambda a: a.phase != "implement", reversed(self.state.history.attempts))
         return [f"A suspect change was adjudicated BENIGN: {why}" for why in _acquitting(since)]
-
-    def decided(self, *kinds: str) -> Decision | None:
-        return next((d for d in reversed(self.state.history.decisions) if d.kind in kinds), None)
 
     def last(self, *phases: str) -> Attempt | None:
         """The latest verdict of any of `phases`."""

@@ -11,8 +11,8 @@ from itertools import takewhile
 from lab.core.cost import Usage
 from lab.core.plan import FINISH
 from lab.core.position import Standing, account
-from lab.core.record import CONSENT, Attempt
-from lab.fleet.member import UMBRELLA, WITHDRAW, Member, home_of
+from lab.core.record import CONSENT, WITHDRAW, Attempt
+from lab.fleet.member import UMBRELLA, Member, home_of
 from lab.formats import LabError
 from lab.git.checkout import checkout_of
 from lab.store.files import shown
@@ -31,7 +31,7 @@ class Umbrella:
     def __init__(self, state: State) -> None:
         self.state = state
         events = state.history.events[::-1]
-        self.consent = next((d for d in state.history.decisions[::-1] if d.kind == CONSENT), None)
+        self.consent = state.history.decided(CONSENT)
         self.terms = self.consent.data if self.consent else {}
         self.tickets: list[str] = self.terms.get("tickets", [])
         since = takewhile(lambda event: event is not self.consent, events)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from lab.core.cost import dollars, unenforceable
-from lab.core.record import BUDGET, GO_ON, STOP, Attempt
+from lab.core.record import BUDGET, GO_ON, STOP, TIME, Attempt
 from lab.formats import LabError, format_duration
 from lab.store import inbox
 from lab.store.job import unpriced
@@ -56,7 +56,7 @@ class Allowance(NamedTuple):
                     return Limit(BUDGET, unenforceable(fact, attempt.model, FLAG))
         if self.seconds and time.time() >= self.deadline:
             fact = f"the time is up (-for {format_duration(self.seconds)})"
-            return Limit("time", f"{fact}. The same command goes on.")
+            return Limit(TIME, f"{fact}. The same command goes on.")
         return None
 
     def blind_spot(self, attempt: Attempt) -> str | None:

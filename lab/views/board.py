@@ -23,7 +23,8 @@ from lab.views.position import because, error_row, next_command, position_row
 Entry = tuple[str, State | LabError]
 
 NEEDS_A_PERSON = ("error", "unusable", "missing", "stalled", "waiting", "parked", "blocked")
-_ORDER = {word: at for at, word in enumerate((*NEEDS_A_PERSON, "running", "ready", "finished"))}
+_WORDS = (*NEEDS_A_PERSON, "running", "ready", "finished", "withdrawn")
+_ORDER = {word: at for at, word in enumerate(_WORDS)}
 _LEAST_REASON = 14
 _WHOLE_WORDS: dict[str, Any] = {"break_long_words": False, "break_on_hyphens": False}
 _GLUE = "\0"  # a space at which no line ends; `plain` leaves none in a text
@@ -40,11 +41,13 @@ class BoardRow(NamedTuple):
 
 
 def word_for(state: State | LabError) -> str:
-    """The standing, but with `running` and `blocked` told apart from merely ready."""
+    """The standing, but with `running`, `blocked` and `withdrawn` told apart from it."""
     if isinstance(state, LabError):
         return "error"
     if state.running:
         return "running"
+    if state.history.withdrawal:
+        return "withdrawn"
     standing, last = state.position.standing, state.history.last
     is_blocked = standing == Standing.READY and last and last.outcome == BLOCKED
     return Standing.BLOCKED if is_blocked else standing
@@ -116,6 +119,8 @@ def row_for(repo: str, state: State | LabError) -> BoardRow:
 def _reason(state: State) -> str:
     if state.running or state.inflight:
         return because(state, state.position.standing)
+    if withdrawal := state.history.withdrawal:
+        return withdrawal.why
     return state.position.gist or state.position.because
 
 

@@ -37,20 +37,22 @@ def next_command(state: State) -> str:
     if state.running:
         return invoke(lab, "logs", repo, "-follow")
     if position.stopped:
-        return _with_its_fleet(state) or invoke(lab, "resume", repo, "-why", "...")
+        return _with_the_others(state) or invoke(lab, "resume", repo, "-why", "...")
     if position.standing == Standing.FINISHED:
         return invoke(lab, "why", repo)
     return invoke(lab, "pay" if position.standing == Standing.WAITING else "repo", "-until", repo)
 
 
-def _with_its_fleet(state: State) -> str | None:
-    """The way on for a ticket that was stopped with its whole fleet."""
+def _with_the_others(state: State) -> str | None:
+    """The way on for one that was stopped with its whole fleet, or the whole lab."""
     stop, fleet = state.history.stop, state.admission.extra.get("fleet")
-    if not (fleet and stop and stop.whole_fleet and state.position.cause == "stop"):
+    if not stop or stop.needs_resume or state.position.cause != "stop":
         return None
-    folders = (decision.data.get("folder") for decision in reversed(state.history.decisions))
     more = ("-budget", "...") if stop.limit == BUDGET else ()
-    return invoke_fleet(state.lab, fleet, next(filter(None, folders), fleet), *more)
+    if not stop.whole_fleet:
+        return invoke(state.lab, "repo", "-all", "-until", *more or ("-for", "..."))
+    folders = (decision.data.get("folder") for decision in reversed(state.history.decisions))
+    return fleet and invoke_fleet(state.lab, fleet, next(filter(None, folders), fleet), *more)
 
 
 def because(state: State, standing: Standing) -> str:

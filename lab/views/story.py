@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from lab.core.plan import STDOUT
 from lab.core.record import Attempt, Decision, Record
 from lab.crank import Turn
-from lab.formats import counted, format_duration
+from lab.formats import counted, format_duration, listed
 from lab.store.files import fault, shown
 from lab.store.state import State
 from lab.views.position import position_row, turn_text
@@ -163,6 +163,8 @@ def _facts(attempt: Attempt) -> Iterator[str]:
         yield f"{usage.input_tokens or 0:,} tokens in and {usage.output_tokens or 0:,} out"
     if attempt.sandboxed:
         yield "sandboxed"
+    if attempt.denied:
+        yield f"not allowed to write {listed(attempt.denied, 12)}"
     if attempt.commit and attempt.base_commit not in (None, attempt.commit):
         yield f"commit {attempt.commit[:12]}"
 

@@ -1,6 +1,7 @@
 """A fleet that is bounded, stopped and steered while it runs."""
 
 import json
+import re
 import time
 
 from lab.fleet.limits import allowance_of, record_limits
@@ -56,6 +57,7 @@ def test_an_edit_is_told_at_once_and_a_ticket_deleted_before_it_begins_is_withdr
     last = json.loads(process.communicate()[0].splitlines()[-1])
     assert ([row["id"] for row in last["tickets"]], fleet.launches()) == (["a"], ["a specify"])
     assert fleet.decisions("b")[-1]["kind"] == "withdraw"
+    assert re.search(r"sprint.b +withdrawn", world.cli("status").out)
     assert sum("sprint/" in note for note in last["notes"]) == 2
 
 

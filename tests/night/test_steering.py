@@ -105,6 +105,7 @@ def test_a_budget_for_the_lab_parks_the_rest_and_a_larger_one_goes_on(world):
     assert [(row["repo"], row["exit"]) for row in told(world)] == [("x", 5), ("y", 4)]
     assert "the lab's budget of $4.00 is spent ($4.00)" in told(world)[-1]["because"]
     assert [decision["limit"] for decision in decisions(world, "z")] == ["budget"]
+    assert world.cli("status").out.count('sense-lab repo -all -until -budget "..."') == 1
 
     done = world.cli("repo", "-all", "-until", "-budget", "$9")
     assert (done.code, len(told(world))) == (5, 4)

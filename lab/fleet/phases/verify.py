@@ -81,7 +81,7 @@ def _refusal(phase: TicketPhase, paths: list[str], frozen: str) -> str:
 
 def _unanswered(phase: TicketPhase, head: str) -> str | None:
     """Who last rejected this very work on its merits, unless a person has spoken since."""
-    judges, resumed = reviewers(phase.state.plans), phase.member.decided(RESUME)
+    judges, resumed = reviewers(phase.state.plans), phase.member.state.history.decided(RESUME)
     for attempt in reversed(phase.history.attempts):
         if (resumed and resumed.after == attempt.file) or attempt.phase == "freeze":
             break
