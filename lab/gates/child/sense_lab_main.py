@@ -1,5 +1,6 @@
 """Does the job that the orders name."""
 
+import gc
 import importlib
 import os
 import runpy
@@ -47,7 +48,11 @@ def run_tool() -> None:
 
 
 def run_pytest() -> None:
+    # A quarter of a short run would be the collector walking pytest's own modules.
+    gc.disable()
     require("pytest")
+    getattr(gc, "freeze", gc.collect)()  # 3.6 has none
+    gc.enable()
     sys.path.insert(0, os.getcwd())  # as `python -m pytest` does
     importlib.import_module("sense_lab_oath").offer_steps()
     sys.argv[1:] = ["-p", "sense_lab_pytest", *ORDERS["arguments"]]

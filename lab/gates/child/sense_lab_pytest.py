@@ -57,6 +57,8 @@ def _add_canary(items: "list[Any]") -> None:
         module = items[at].getparent(pytest.Module)
         if module:
             canary = pytest.Function.from_parent(module, name=ORDERS["canary"], callobj=_must_fail)
+            # Nobody reads its report, and the usual style would parse unittest's source for it.
+            vars(canary)["repr_failure"] = lambda failure: failure.getrepr(style="native")
             items.insert(at + 1, canary)
             return
 
