@@ -89,7 +89,7 @@ class World:
         )
 
     def cli(self, *args, cwd=None, env=None, **options):
-        """`sense-lab` in a warm fork. `run`, `shell` and `start` begin with a new interpreter."""
+        """`sense-lab` and its own phases in warm forks. `run`, `shell` and `start` use none."""
         argv = [str(word) for word in (BIN / "sense-lab", *args)]
         env = self.env | (env or {})
         if options or not warm.suits(env):

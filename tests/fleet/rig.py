@@ -4,7 +4,6 @@ Ticket x is done when x.txt exists. Its gate is a shell script, because that sta
 """
 
 import json
-import sys
 
 import pytest
 
@@ -44,19 +43,6 @@ printf '{"phase": "%s", "repo": "%s", "cycle": %s, "verdict": "%s", "table": "%s
   "$p" "$LAB_REPO" "$LAB_CYCLE" "$v" "$table" "$more" > "$LAB_VERDICT"
 """
 
-# The command, in one process for all the turns that it takes.
-TURNS = """\
-import sys
-from lab.cli.dispatch import run
-from lab.store.lab import open_lab
-from lab.store.settings import load_settings
-from lab.store.state import read_state
-lab, (_, repo, *phases) = open_lab(), sys.argv
-while phases:
-    assert run(["repo", repo]) == 0
-    if read_state(lab, repo, load_settings(lab)).position.awaiting == phases[0]:
-        del phases[0]
-"""
 PARK = "v=UNDERSPECIFIED"
 sandboxed = pytest.mark.skipif(bool(unavailable()), reason=unavailable() or "")
 
@@ -100,8 +86,12 @@ class Fleet:
 
     def turn_to(self, name, *phases):
         """By hand, until each of `phases` in turn has been next."""
-        done = self.world.run(sys.executable, "-c", TURNS, f"sprint.{name}", *phases)
-        assert done.code == 0, done
+        for phase in phases:
+            while True:
+                done = self.world.cli("repo", f"sprint.{name}", "-json")
+                assert done.code == 0, done
+                if done.json["awaiting"] == phase:
+                    break
 
     def launches(self, name=None):
         rows = [line.split() for line in (self.out / "log").read_text().splitlines()]

@@ -81,7 +81,7 @@ def test_at_the_ceiling_a_ticket_parks_with_a_report_and_no_reviewer_was_paid(wo
         "a.implement.4": "test -f b.txt && usual",
     }
     fleet = Fleet(world, {"a": ""}, script)
-    done = fleet.run("-yes")
+    done = world.run("sense-lab", *fleet.words, "-yes")  # so that `escalate` starts cold once
 
     assert (done.code, counts(done)) == (4, {"a": ("parked", 3, 0)})
     assert rows(done)["a"]["happened"] == "no-op; a gate red; diagnose unusable; implement missing"
