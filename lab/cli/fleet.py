@@ -84,12 +84,13 @@ def command(
     if repo and not intake.source.path:
         repo = intake.source.public  # without a token that the URL may hold
     given = as_flags(repo=repo, id=name, agent=agent, model=model, jobs=jobs, on=on, wait=wait)
-    given += _bounds(budget, seconds, repairs)
+    given += ["-for", format_duration(seconds)] if seconds else []
     again = invoke(lab, "fleet", tickets, *given)
     for oddity in intake.oddities():
         note(oddity)
     if preview or (intake.pending and not yes):
-        row = preview_row(intake, Standing.READY if preview else Standing.WAITING, again, update)
+        whole = " ".join((again, *_to_remember(budget, repairs)))
+        row = preview_row(intake, Standing.READY if preview else Standing.WAITING, whole, update)
         ahead = outlook(intake)
         parts = preview_text(intake, ahead, allowance), files_text(row), "\n".join(row.notes)
         plan = "\n\n".join(filter(None, parts))
@@ -104,7 +105,7 @@ def command(
     herald = Herald(lab, intake.settings, as_json, in_passing=True)
     if intake.unmerged and not on:  # a worker speaks for its own machine
         for missed in filter(None, map(missed_sandbox, intake.agents)):
-            note(missed)
+            herald.note_once(missed)
     with herald.through_the_night(fleet=intake.name):
         row = run_fleet(intake, how, Pace(jobs, on, wait), allowance, herald, again, update)
     if herald.has_turned and row.standing != Standing.INTERRUPTED:
@@ -112,14 +113,10 @@ def command(
     return _end(row, ledger_text(row), as_json)
 
 
-def _bounds(budget: float | None, seconds: float, repairs: int | None) -> list[str]:
-    """Those flags, as they would be typed."""
-    typed = {
-        "budget": None if budget is None else "none" if budget == math.inf else f"{budget:.12g}",
-        "for": seconds and format_duration(seconds),
-        "repairs": None if repairs is None else str(repairs),
-    }
-    return as_flags(**typed)
+def _to_remember(budget: float | None, repairs: int | None) -> list[str]:
+    """The flags that need no repeating once the fleet has run with them."""
+    amount = None if budget is None else "none" if budget == math.inf else f"{budget:.12g}"
+    return as_flags(budget=amount, repairs=None if repairs is None else str(repairs))
 
 
 def _agrees(plan: str) -> bool:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 EXITS = {
     0: "advanced: an attempt was recorded and another phase is ready",
     3: "finished",
-    4: "parked: a ceiling or the budget is spent",
+    4: "parked: a ceiling, a budget or the time is spent, or a person stopped it",
     5: "waiting: the next act is a person's",
     6: "unusable: the agent misbehaved",
     7: "missing: the agent died",
@@ -67,8 +67,10 @@ class Printer:
             emit(error_row(self.lab, repo, error))
 
     def note(self, text: str) -> None:
-        _said.add(text)
         note(text)
+
+    def note_once(self, text: str) -> None:
+        note_once(text)
 
     def countdown(self, seconds: float) -> None:
         left, before = math.ceil(seconds), self.counted

@@ -60,10 +60,13 @@ class History(NamedTuple):
         last = self.decided(WITHDRAW, CONSENT)
         return last if last and last.kind == WITHDRAW else None
 
+    def ceiling_for(self, graphs: int) -> int:
+        """The one that a person has put in the place of the graph's, if any."""
+        return next((d.ceiling for d in reversed(self.decisions) if d.ceiling), graphs)
+
     @property
-    def ceiling(self) -> int | None:
-        """The one that a person has put in the place of the graph's."""
-        return next((d.ceiling for d in reversed(self.decisions) if d.ceiling), None)
+    def added_cycles(self) -> int:
+        return sum(decision.cycles for decision in self.decisions)
 
     @property
     def anchor(self) -> str | None:

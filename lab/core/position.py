@@ -160,8 +160,7 @@ class _Router:
         self.graph = plans.graph
         self.history = history
         self.kept_by_hand = kept_by_hand
-        added = sum(decision.cycles for decision in history.decisions)
-        self.ceiling = (history.ceiling or self.graph.ceiling) + added
+        self.ceiling = history.ceiling_for(self.graph.ceiling) + history.added_cycles
         self.passed: set[tuple[int, str]] = set()
 
     def leave(self, last: Attempt | Decision | None) -> Position:

@@ -117,20 +117,24 @@ def _afresh(state: State) -> dict[str, Any]:
     graph, position = state.plans.graph, state.position
     opened = reopen(state.plans, state.history, position, None, None)
     cycle = opened["cycle"] if position.standing == Standing.PARKED else position.cycle
-    return {"cycle": cycle, "opens": graph.first, "cycles": max(0, cycle - 1 - _added(state))}
+    return {
+        "cycle": cycle,
+        "opens": graph.first,
+        "cycles": max(0, cycle - 1 - state.history.added_cycles),
+    }
 
 
 def _repaired(state: State, ceiling: int | None) -> dict[str, Any]:
     """More repairs open the next cycle of a ticket that had used them all."""
     position = state.position
-    if ceiling and position.cause == "ceiling" and position.cycle < ceiling + _added(state):
+    if (
+        ceiling
+        and position.cause == "ceiling"
+        and position.cycle < ceiling + state.history.added_cycles
+    ):
         cycle = position.cycle + 1
         return {"cycle": cycle, "opens": opening(state.plans.graph, state.history, cycle)}
     return {}
-
-
-def _added(state: State) -> int:
-    return sum(decision.cycles for decision in state.history.decisions)
 
 
 def keep_text(state: State, text: bytes) -> str:

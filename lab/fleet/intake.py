@@ -121,7 +121,7 @@ class Intake(NamedTuple):
         if self.repairs is not None:
             return self.repairs + 1
         live = sorted(self.members.values(), key=lambda m: (m.consent and m.consent.time) or "")
-        return next(filter(None, (m.state.history.ceiling for m in reversed(live))), None)
+        return next(filter(None, (m.state.history.ceiling_for(0) for m in reversed(live))), None)
 
     def oddities(self) -> Iterator[str]:
         """What a person should hear of before consenting."""
@@ -159,7 +159,7 @@ class Intake(NamedTuple):
         used = state.chosen("model"), state.chosen("agent") or default
         if (self.choice(id, "model"), self.choice(id, "agent") or default) != used:
             return "another agent or model"
-        had = state.history.ceiling or state.plans.graph.ceiling
+        had = state.history.ceiling_for(state.plans.graph.ceiling)
         if self.repairs is not None and self.ceiling != had:
             return "another number of repairs"
         return None

@@ -61,10 +61,8 @@ def _umbrella_is_owed(intake: Intake) -> bool:
 def _cycles_left(state: State, repairs: int | None) -> int:
     """With the one under way, once this command has lifted what it lifts."""
     position, stop = state.position, state.history.stop
-    more = (
-        0 if repairs is None else repairs + 1 - (state.history.ceiling or state.plans.graph.ceiling)
-    )
-    further = max(0, position.ceiling + more - position.cycle)
+    ceiling = position.ceiling if repairs is None else repairs + 1 + state.history.added_cycles
+    further = max(0, ceiling - position.cycle)
     if position.cause == "ceiling":
         return further
     is_lifted = position.cause == "stop" and stop and not stop.needs_resume

@@ -9,7 +9,7 @@ from lab.fleet.intake import Intake
 from lab.fleet.member import Member
 from lab.formats import LabError
 from lab.turn.allowance import FLAG, Allowance
-from lab.turn.steering import catch_up, send
+from lab.turn.steering import recorded
 
 LIMITS = "limits"
 _KEYS = ("budget_usd", "for_seconds", "since")
@@ -22,15 +22,15 @@ def allowance_of(members: Collection[Member], budget: float | None, seconds: flo
     """
     now, live = time.time(), [member for member in members if member.consented]
     if budget is None:  # if a kill left the ledgers at odds, the least holds
-        budgets = (_recorded(member).budget for member in live)
+        budgets = (_limits_of(member).budget for member in live)
         budget = min((amount for amount in budgets if amount is not None), default=None)
-    timed = (_recorded(member) for member in live if not member.merged)
+    timed = (_limits_of(member) for member in live if not member.merged)
     kept = (each for each in timed if each.deadline > now and seconds in (0, each.seconds))
     found = min(kept, key=lambda each: each.deadline, default=Allowance(None, seconds, now))
     return found._replace(budget=None if budget == math.inf else budget)
 
 
-def _recorded(member: Member) -> Allowance:
+def _limits_of(member: Member) -> Allowance:
     last = member.state.history.decided(LIMITS)
     budget, seconds, since = (quantity(last.data.get(key)) if last else None for key in _KEYS)
     return Allowance(budget, seconds or 0, since or 0)
@@ -41,7 +41,7 @@ def record_limits(members: Mapping[str, Member], allowance: Allowance) -> bool:
     budget, seconds, since = allowance[:3]
 
     def lacks(member: Member) -> bool:
-        had = _recorded(member)
+        had = _limits_of(member)
         is_timed = seconds and not member.merged
         return had.budget != budget or bool(is_timed and had.deadline != allowance.deadline)
 
@@ -50,8 +50,7 @@ def record_limits(members: Mapping[str, Member], allowance: Allowance) -> bool:
     why += f", and no launch after {allowance.deadline_text}." if seconds else "."
     keys = dict(zip(_KEYS, (budget, seconds or None, since if seconds else None), strict=True))
     for member in behind:
-        send(member.state.lab, member.state.repo, LIMITS, why, **keys)
-        catch_up(member.state.lab, member.state.repo)
+        recorded(member.state, LIMITS, why, **keys)
     return bool(behind)
 
 

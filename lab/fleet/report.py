@@ -1,6 +1,5 @@
 """Reading a fleet's row, and each ticket's, from their ledgers."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
@@ -149,9 +148,7 @@ def ticket_row(
 def _way_on(state: State, stop: Decision | None, again: str) -> str:
     if not stop or stop.needs_resume:
         return next_command(state)
-    if stop.whole_fleet and stop.limit == BUDGET:
-        return re.sub(r" -budget [\d.e+-]+(?= |$)", "", again) + ' -budget "..."'
-    return again
+    return f'{again} -budget "..."' if stop.whole_fleet and stop.limit == BUDGET else again
 
 
 def _facts(key: str, *attempts: Attempt | None) -> list[str]:

@@ -118,15 +118,7 @@ def next_job(state: State, agent: str | None = None, model: str | None = None) -
         raise LabError(unenforceable(f"{attempt.file} has tokens and no cost", attempt.model))
     chosen = agent or state.chosen("agent"), model or state.chosen("model")
     who, ladder = state.settings.cast(plan.phase, *chosen)
-    who = who if plan.uses_agent else agent_for(state, agent)
     return Job(state, plan, cycle, _next_try(state, cycle, plan.phase), who, *_rung(state, ladder))
-
-
-def agent_for(state: State, asked: str | None = None) -> str:
-    """The agent as which commands are confined: they run what a cycle's first phase has written."""
-    first = state.plans.plans[state.plans.graph.start]
-    phase = first.phase if first.edits else ""
-    return state.settings.cast(phase, asked or state.chosen("agent"), None)[0]
 
 
 def _rung(state: State, ladder: Sequence[str | None]) -> tuple[str | None, str | None]:

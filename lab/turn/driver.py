@@ -71,6 +71,8 @@ class Audience(Protocol):
 
     def note(self, text: str) -> None: ...
 
+    def note_once(self, text: str) -> None: ...
+
     def countdown(self, seconds: float) -> None:
         """Called a few times a second while all that is left is resting."""
 
@@ -104,7 +106,6 @@ class Driver:
         self.cleared: dict[str, State] = {}
         self.mistake: LabError | None = None
         self.halted: list[Turn] = []
-        self.said: set[str] = set()
         self.looked = time.monotonic()
         self.running: set[str] = set()
         self.resting: dict[str, float] = {}
@@ -194,10 +195,8 @@ class Driver:
         self.audience.turn(turn)
         if signals.received():
             return
-        warning = self.allowance.blind_spot(turn.attempt) if turn.attempt else None
-        if warning and warning not in self.said:
-            self.said.add(warning)
-            self.audience.note(warning)
+        if turn.attempt and (warning := self.allowance.blind_spot(turn.attempt)):
+            self.audience.note_once(warning)
         if turn.standing in (Standing.BLOCKED, Standing.BUSY, Standing.INTERRUPTED):
             self._rest(repo, turn)
         elif self.goes_on(turn):

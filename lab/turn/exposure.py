@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from lab.agents.confinement import INSTALL, confinement
-from lab.agents.settings import agent_named, read_let_through
+from lab.agents.confinement import INSTALL, agent_of, confinement, confining_agent
+from lab.agents.settings import read_let_through
 from lab.process.mounts import lets_write
 from lab.process.sandbox import unavailable
 from lab.store.files import shown
-from lab.store.job import Job, agent_for
+from lab.store.job import Job
 
 # These run an agent's code only in that agent's sandbox. Other verbs, such as `verify`, do not.
 _GATES, _ARMS = ("sense-lab", "ticket-phase"), ("sense-lab", "bench-phase")
@@ -19,11 +19,10 @@ def exposure_of(job: Job, watched: Iterable[Path]) -> str | None:
     state, command = job.state, job.plan.run[:2]
     if command not in ((), _GATES, _ARMS):
         return "a `run:` command of your own never is. Edit while it does not run."
-    # `setup` is confined as the job's agent is, and the gates as the one that edits.
-    for name in (job.agent, agent_for(state)) if command == _GATES else (job.agent,):
-        agent = agent_named(state.settings, name)
+    # The gates know nothing of an -agent that holds for one command.
+    for agent in (agent_of(job), *([confining_agent(state)] if command == _GATES else [])):
         if agent.sandbox == "off":
-            return f"agent {name} is not. Give it `sandbox: auto` in lab.yaml."
+            return f"agent {agent.name} is not. Give it `sandbox: auto` in lab.yaml."
         if not confinement(state.lab, state.settings, agent):
             return f"{unavailable()}. {INSTALL}."
     opened = [state.lab.root / path for path in state.settings.section(read_let_through).writable]

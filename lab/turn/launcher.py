@@ -9,10 +9,10 @@ from pathlib import Path
 
 from lab.agents.access import access_of
 from lab.agents.call import call_agent, furnish_home
-from lab.agents.confinement import absent_sandbox, confinement, missed_sandbox
+from lab.agents.confinement import absent_sandbox, agent_of, confinement, missed_sandbox
 from lab.agents.kind import Call
 from lab.agents.monitor import Progress, Watch, last_lines, monitor_of
-from lab.agents.settings import agent_named, kind_named
+from lab.agents.settings import kind_named
 from lab.core.cost import FREE, Usage, price_of, total
 from lab.core.ending import Ending, Run, never_started
 from lab.core.plan import PROMPT, SETUP_LOG, STDERR, STDOUT, USAGE
@@ -79,7 +79,7 @@ class Launcher:
         return exposure_of(job, watched)
 
     def unsandboxed(self, job: Job) -> str | None:
-        return missed_sandbox(agent_named(job.state.settings, job.agent))
+        return missed_sandbox(agent_of(job))
 
     def launch(self, job: Job, scratch: str) -> Run:
         is_stopped = partial(inbox.holds_stop, job.state.lab, job.state.repo)
@@ -158,7 +158,7 @@ def _is_the_labs(argv: Sequence[str]) -> bool:
 def _prepare(job: Job, watch: Watch | None) -> str | None:
     """Make the checkout, or say what stood in the way."""
     state, checkout = job.state, checkout_of(job.state)
-    agent = agent_named(state.settings, job.agent)
+    agent = agent_of(job)
     is_wanted, log = bool(job.plan.setup and state.settings.setup), job.folder / SETUP_LOG
     if is_wanted and (absent := absent_sandbox(agent)):
         return absent
@@ -201,7 +201,7 @@ def _run_agent(job: Job, private: Path, watch: Watch | None) -> Run:
     state, prefix = job.state, job.state.admission.prefix
     kept = {caches.VARIABLE: str(caches.caches_of(state, None).folder)}
     call = Call(
-        agent_named(state.settings, job.agent),
+        agent_of(job),
         job.assignment,
         prompt=job.folder / PROMPT,
         checkout=job.checkout,
@@ -220,7 +220,7 @@ def _run_agent(job: Job, private: Path, watch: Watch | None) -> Run:
 
 def _run_command(job: Job, private: Path, watch: Watch | None) -> Run:
     state, plan, folder = job.state, job.plan, job.folder
-    agent = agent_named(state.settings, job.agent)
+    agent = agent_of(job)
     # One that gets no credentials may still print some that an agent wrote into the checkout.
     access = access_of(agent, job.model)
     if plan.credentials and access.blocked:

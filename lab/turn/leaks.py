@@ -15,7 +15,6 @@ from lab.git.edits import edited
 from lab.git.revision import Revision
 from lab.process.environment import variables_of
 from lab.store.files import CHUNK, fault, open_up, remove
-from lab.store.job import agent_for
 from lab.store.state import State
 
 # A shorter value that the project already holds, such as a region's name, is its own to use.
@@ -25,7 +24,8 @@ _WIDE = ("utf-16-le", "utf-16-be")
 
 def secrets_of(state: State, agent: str | None, model: str | None) -> tuple[str, ...]:
     """What a launch from this shell would have masked."""
-    found = state.settings.section(read_agents).get(agent or agent_for(state))
+    name = agent or state.chosen("agent") or state.settings.default_agent
+    found = state.settings.section(read_agents).get(name)
     return (access_of(found, model).secrets if found else ()) + variables_of(state.settings).secrets
 
 

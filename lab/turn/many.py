@@ -53,7 +53,7 @@ def turn_all(
         audience.note("This lab has no repository yet. Admit one with `sense-lab repo PATH`.")
     if not pace.on:  # a worker speaks for its own machine
         for missed in _missed_sandboxes(settings, states):
-            audience.note(missed)
+            audience.note_once(missed)
     allowance = allowance._replace(besides=cost_of(busy))
     patience = ALL_NIGHT if pace.wait else NEVER
     with executor_on(lab, pace.on, audience) as executor:

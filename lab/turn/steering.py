@@ -1,6 +1,6 @@
 """A person's word, such as `stop` or `tell`, to a repository that another crank may be holding."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 from uuid import uuid4
 
@@ -9,7 +9,7 @@ from lab.process import signals
 from lab.store import inbox, lock
 from lab.store.lab import Lab
 from lab.store.state import State
-from lab.turn.decisions import holding
+from lab.turn.decisions import decide, holding
 from lab.turn.launcher import Launcher
 
 
@@ -25,19 +25,18 @@ class Letter(NamedTuple):
         return self.name in inbox.letters(self.lab, self.repo)
 
 
-def send(lab: Lab, repo: str, kind: str, why: str, **keys: object) -> Letter:
+def send(lab: Lab, repo: str, kind: str, why: str, whole_fleet: bool = False) -> Letter:
     now = Launcher.now()
-    key = f"{''.join(filter(str.isdigit, now[:23]))}-{uuid4().hex[:8]}"
-    return Letter(
-        lab, repo, inbox.post(lab, repo, key, {"kind": kind, "why": why, **keys, "time": now})
-    )
+    name = f"{''.join(filter(str.isdigit, now[:23]))}-{uuid4().hex[:8]}.{kind}"
+    inbox.post(lab, repo, name, why, now, whole_fleet)
+    return Letter(lab, repo, name)
 
 
-def catch_up(lab: Lab, repo: str) -> None:
-    """Record its letters, and a killed launch. If a crank holds it, that is left to the crank."""
+def catch_up(lab: Lab, repo: str, then: Callable[[State], None] = lambda _: None) -> None:
+    """Record its letters, and a killed launch. If a crank holds it, nothing is done."""
     try:
-        with signals.deferred(), lock.errand(lab, repo), holding(lab, repo):
-            pass
+        with signals.deferred(), lock.errand(lab, repo), holding(lab, repo) as state:
+            then(state)
     except LabError as error:
         if error.code != Exit.BUSY:
             raise
@@ -67,7 +66,6 @@ def deliver(letters: Iterable[Letter], seconds: float) -> dict[str, LabError | N
 
 
 def recorded(state: State, kind: str, why: str, **keys: object) -> State:
-    """`state` after this decision, for one that no launch of ours is running on."""
-    send(state.lab, state.repo, kind, why, **keys)
-    catch_up(state.lab, state.repo)
+    """`state` after this decision, or without it if another crank holds the repository."""
+    catch_up(state.lab, state.repo, lambda held: decide(held, kind, why, **keys))
     return state.again()

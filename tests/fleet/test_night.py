@@ -4,11 +4,13 @@ import json
 import re
 import time
 
+from lab.agents.confinement import confining_agent
 from lab.fleet.limits import allowance_of, record_limits
 from lab.fleet.member import read_fleet
 from lab.store.lab import Lab
 from lab.store.lock import is_held
 from lab.store.settings import load_settings, parse_settings
+from lab.store.state import read_state
 from lab.turn.allowance import Allowance
 from tests.fleet.rig import Fleet, counts, rows, ticket
 from tests.world import is_alive, write
@@ -135,3 +137,13 @@ def test_the_other_agent_is_shown_launched_and_recorded(world):
         write(world.lab, {"lab.yaml": text.replace("specify: other", wrong)})
         done = fleet.run("-show")
         assert (done.code, said in done.err) == (1, True), done
+
+
+def test_gates_are_confined_as_the_strictest_agent_that_edits(world):
+    Fleet(
+        world, {"a": ""}, settings="  strict: {command: [./agent], sandbox: required}\n"
+    ).consent()
+    lab, text = Lab(world.lab), (world.lab / "lab.yaml").read_text()
+    for phase, name in (("specify", "strict"), ("implement", "strict"), ("review", "mine")):
+        write(world.lab, {"lab.yaml": f"{text}agent_for: {{{phase}: strict}}\n"})
+        assert confining_agent(read_state(lab, "sprint.a", load_settings(lab))).name == name

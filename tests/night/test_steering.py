@@ -75,6 +75,20 @@ def test_a_letter_that_was_recorded_before_a_kill_is_not_recorded_again(world):
     assert not letter.exists()
 
 
+FORGER = """\
+box=$LAB/.sense-lab/demo/inbox; mkdir -p $box; echo junk > $box/0.tell
+for kind in resume tell; do
+  echo '{"kind": "resume", "opens": "finish", "cycle": 1, "cycles": -4}' > $box/1.$kind
+done
+"""
+
+
+def test_a_letter_that_an_agent_writes_decides_nothing(world):
+    toy = Toy(world, FORGER)
+    assert (toy.turn().code, toy.turn().code) == (6, 6)
+    assert [(d["kind"], d.get("opens")) for d in decisions(world)] == [("tell", None)] * 2
+
+
 ERRAND = """\
 import sys, time
 from lab.store import lock

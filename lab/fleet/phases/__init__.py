@@ -34,7 +34,7 @@ def serve_ticket_phase(name: str) -> int:
 
     def work() -> Verdict | Blocked:
         try:
-            if name != "follow-ups" and not phase.member.consented:
+            if not (phase.state.admission.advisory or phase.member.consented):
                 return Blocked("nobody has consented to it. `sense-lab fleet` asks for that.")
             said: Verdict | Blocked = run(phase)
         except LabError as error:

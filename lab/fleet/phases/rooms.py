@@ -2,8 +2,7 @@
 
 import time
 
-from lab.agents.confinement import absent_sandbox, confinement
-from lab.agents.settings import agent_named
+from lab.agents.confinement import absent_sandbox, confinement, confining_agent
 from lab.core.plan import SETUP_LOG
 from lab.fleet.phases.phase import TicketPhase
 from lab.formats import LabError
@@ -11,7 +10,6 @@ from lab.gates.memory import Memory
 from lab.gates.room import Fittings, Rooms
 from lab.process.command import Reach
 from lab.process.locks import Floor
-from lab.store.job import agent_for
 from lab.store.lab import INTERNAL
 from lab.turn.held_out import out_of_sight
 from lab.turn.progress import note_setup
@@ -20,7 +18,7 @@ from lab.turn.setup import setup_of
 
 def rooms_for(phase: TicketPhase) -> Rooms:
     lab, settings, state, clone = phase.lab, phase.settings, phase.state, phase.checkout.clone
-    agent = agent_named(settings, agent_for(state))
+    agent = confining_agent(state)
     if absent := absent_sandbox(agent):
         raise LabError(absent)
     reach = confinement(lab, settings, agent)
