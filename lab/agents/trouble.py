@@ -89,7 +89,7 @@ def cause_of(status: object, *codes: object) -> Cause | None:
         if re.search(pattern, named):
             return cause
     number = int(quantity(status) or 0)
-    if number < 400:
+    if not 400 <= number < 600:
         return None
     return "outage" if number >= 500 else _STATUSES.get(number, "refused")
 

@@ -66,6 +66,7 @@ def read(follow, tmp_path):
         ([cost(0.5), RAN, ENDED], "$0.50+"),
         ([RAN, cost(0.5), event("went_on"), SAID, ENDED], "$0.50+"),
         ([RAN, cost(0.5)], "$0.50+"),
+        ([RAN | {"input": {"subagent_type": "general"}}, cost(0.5), ENDED], "$0.50+"),
         ([RAN, cost(0.5), event("lost", how="died")], "$0.50+"),
         ([RAN, TOKENS, ENDED], "$0.0025+"),
         ([RAN, cost(0), TOKENS, ENDED], "$0.0025+"),
@@ -110,6 +111,7 @@ def test_a_turn_that_stops_short_broke_off(read, reason):
         (error(-32004), "outage", False),
         (error(-32603, data={"statusCode": 503}), "outage", False),
         (error(-32603, data={"errorKind": "rate_limit"}), "rate limit", False),
+        (error(-32603, "Internal error: API Error: 400 spend limit"), "spend limit", True),
         (error(-32603, "spend limit", {"errorName": "APIError"}), "spend limit", True),
     ],
 )
@@ -122,8 +124,9 @@ def test_a_refusal_is_blocked_even_after_work_and_is_free_before_it(read, refusa
 @pytest.mark.parametrize(
     "data", ["broken", {"details": "broken", "errorName": "ContextOverflowError"}]
 )
-def test_another_error_is_the_attempts_own_only_after_work(read, data):
-    fault = error(-32603, "Internal error", data)
+@pytest.mark.parametrize("code", [-32603, 1001])
+def test_another_error_is_the_attempts_own_only_after_work(read, code, data):
+    fault = error(code, "Internal error", data)
     assert "Internal error: broken" in read(PROMPTED, fault).blocked
     run = read(PROMPTED, RAN, fault)
     assert (run.blocked, run.failed) == (None, "Internal error: broken")

@@ -46,6 +46,7 @@ class AcpStream(Stream):
     worked = False
     cost: float | None = None
     cost_is_current = False
+    delegated = False
     tokens = Usage()
     last_words = ""
     lost = ""
@@ -76,6 +77,7 @@ class AcpStream(Stream):
                 self.acted = True
             case "ran":
                 self.worked, self.cost_is_current, self.answer = True, False, ""
+                self.delegated |= "subagent_type" in str(event.get("input"))
                 yield Action("ran", str(text))
             case "went_on":
                 self.cost_is_current = False
@@ -149,10 +151,10 @@ class AcpStream(Stream):
     def usage(self, price: Price | None) -> Usage | None:
         """Only a cost that it states after all its work, in a turn that it ends, is whole.
 
-        Its tokens may be those of its last request alone, as opencode's are.
+        opencode's leaves out what a sub-agent spent, and its tokens are its last request's alone.
         """
         if self.cost:
-            is_whole = self.finished and self.cost_is_current
+            is_whole = self.finished and self.cost_is_current and not self.delegated
             return self.tokens._replace(cost_usd=self.cost, partial=not is_whole)
         # The bridge to Claude Code says a refusal aloud, but also that it cost nothing.
         is_idle = not self.acted or (self.cost == 0 and not self.worked)
@@ -162,8 +164,12 @@ class AcpStream(Stream):
 
 
 def _cause(code: object, message: object, data: Event) -> Cause | None:
-    """Gemini CLI gives the provider's HTTP status as the code, and its reply as the message."""
-    status = data.get("status") or data.get("statusCode") or code
+    """Gemini CLI gives the provider's HTTP status as the code, and its reply as the message.
+
+    Claude Code's own words for a refusal start with the status.
+    """
+    stated = re.search(r"API Error: (\d{3})\b", str(message))
+    status = data.get("status") or data.get("statusCode") or (stated[1] if stated else code)
     names = (str(name) for name in (code, data.get("errorKind"), data.get("errorName")))
     known = next(filter(None, map(_CAUSES.get, names)), None)
     return cause_of(status, *codes_of(error_in(message))) or known
@@ -172,9 +178,7 @@ def _cause(code: object, message: object, data: Event) -> Cause | None:
 def _tokens(usage: Event) -> Usage:
     """Agents differ on whether input includes the cache, and output the thoughts. The sum tells."""
     given = "input", "output", "cachedRead", "cachedWrite", "thought", "total"
-    read, written, cached, stored, thought, whole = (count(usage.get(f"{n}Tokens")) for n in given)
-    read += min(cached + stored, max(whole - read - written, 0))
-    written += min(thought, max(whole - read - written, 0))
-    return (
-        spend(None, max(read - cached, 0), cached, written, stored) if read or written else Usage()
-    )
+    sent, out, cached, written, thought, whole = (count(usage.get(f"{n}Tokens")) for n in given)
+    sent += min(cached + written, max(whole - sent - out, 0))
+    out += min(thought, max(whole - sent - out, 0))
+    return spend(None, max(sent - cached, 0), cached, out, written) if sent or out else Usage()
