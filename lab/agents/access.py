@@ -29,8 +29,8 @@ _RANDOM = r"(?=.*\d)[\w+=/.~-]{20,}"
 class Login(NamedTuple):
     """One way to pay for a model. `source` is its variable or file, and `files` go into HOME.
 
-    `variables` are those that choose it, where `source` is not one. If lab.yaml names those of a
-    `sole` login, the CLI will use no other.
+    `variables` are those that choose it, where `source` is not one. With the variable `switch`
+    set, the CLI uses no login that lacks that switch.
     """
 
     billed_as: Billing
@@ -40,7 +40,7 @@ class Login(NamedTuple):
     files: Mapping[str, Any] = {}
     expired: bool = False
     variables: tuple[str, ...] = ()
-    sole: bool = False
+    switch: str = ""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -120,23 +120,27 @@ def access_of(agent: "Agent", model: str | None) -> Access:
     """The login is of the kind that `login:` asks for: one that lab.yaml names, else a key."""
     kind, named = agent.kind, {*agent.credentials, *agent.env}
     declared = {name: os.environ[name] for name in agent.credentials if os.environ.get(name)}
-    absent = ", ".join(name for name in agent.credentials if name not in declared)
-    unset = f"{agent.where}: agent {agent.name} needs {absent}, which is not set. Export it."
-    access = Access(declared, tuple(declared.values()), None, (), unset if absent else None, None)
+    access = Access(declared, tuple(declared.values()), None, (), _unset(agent, None), None)
     users = {name: v for name, v in os.environ.items() if not name.startswith(kind.own_settings)}
     env = users | declared | agent.env
     try:
         found, remedy = list(kind.logins(env, model)), kind.how_to_log_in(env, model)
     except LabError as error:
         return access._replace(unusable=f"{agent.where}: {error}")
-    found.sort(key=lambda login: (not named.issuperset(login.names), login.billed_as != "key"))
+
+    def rank(login: Login) -> tuple[int, bool]:
+        return -len(login.names) if named.issuperset(login.names) else 0, login.billed_as != "key"
+
+    found.sort(key=rank)
     login = next((login for login in found if agent.login in ("auto", login.billed_as)), None)
-    if sole := [each for each in found if each.sole and named.issuperset(each.names)]:
-        found, login = sole, sole[0]
+    if switched := [each for each in found if each.switch in named]:
+        found, login = switched, switched[0]
     passed = {name: env[name] for name in kind.provider_variables(env, model) if env.get(name)}
+    secrets = access.secrets + secrets_in(passed) + kind.provider_secrets(env, model)
     access = access._replace(
         env=passed | declared,
-        secrets=access.secrets + secrets_in(passed),
+        secrets=tuple(dict.fromkeys(secrets)),
+        unset=_unset(agent, login),
         unusable=_fault(agent, login, found, remedy),
     )
     if login is None:
@@ -146,6 +150,14 @@ def access_of(agent: "Agent", model: str | None) -> Access:
     return access._replace(
         env={**access.env, **login.env}, secrets=secrets, login=login, others=others
     )
+
+
+def _unset(agent: "Agent", login: Login | None) -> str | None:
+    """A login that copies what a variable points to empties it, also for a phase's arms."""
+    emptied = os.environ.keys() & (login.env if login else ())
+    absent = [name for name in agent.credentials if not (os.environ.get(name) or name in emptied)]
+    needs = f"{agent.where}: agent {agent.name} needs {', '.join(absent)}"
+    return f"{needs}, which is not set. Export it." if absent else None
 
 
 def _fault(

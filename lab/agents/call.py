@@ -96,7 +96,7 @@ def _plain_command(lab: Lab, settings: Settings, call: Call, access: Access) -> 
     variables = variables_of(settings)
     layers = call.env, agent.env, access.env, call.assignment.variables(), path
     env = child_environment(
-        call.scratch, _without_logins(variables, call), *layers, programs=call.programs
+        call.scratch, _without_logins(variables, call, access), *layers, programs=call.programs
     )
     for name in (name for other in access.others for name in other.names):
         if access.login and name not in access.login.env:
@@ -124,10 +124,11 @@ def plain_path(agent: Agent, instead: str | None = None) -> str:
     return instead or agent.env.get("PATH") or os.environ.get("PATH", os.defpath)
 
 
-def _without_logins(variables: Variables, call: Call) -> Variables:
+def _without_logins(variables: Variables, call: Call, access: Access) -> Variables:
     """A made-up key for the project's tests must not take the place of the login that is billed."""
     kind = call.agent.kind
     kept = {k: v for k, v in variables.values.items() if not k.startswith(kind.own_settings)}
-    for name in [name for login in kind.logins(kept, call.model) for name in login.names]:
-        kept.pop(name, None)
+    for login in list(kind.logins(kept | access.env, call.model)):
+        for name in (*login.names, login.switch):
+            kept.pop(name, None)
     return variables._replace(values=kept)

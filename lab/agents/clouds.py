@@ -5,6 +5,7 @@ There is one even where no credential is found, since the machine itself may hav
 
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from lab.store.files import read_json, read_tail
 
 _AWS_ID = "AWS_ACCESS_KEY_ID"
 _AWS_KEYS = (_AWS_ID, "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+_AWS_PROFILE = "AWS_PROFILE"
 _AWS_TOKEN = "AWS_BEARER_TOKEN_BEDROCK"
 _GOOGLE_FILE = "GOOGLE_APPLICATION_CREDENTIALS"
 _GOOGLE = (
@@ -27,31 +29,41 @@ def starting(env: Env, *prefixes: str) -> dict[str, str]:
     return {name: value for name, value in env.items() if value and name.startswith(prefixes)}
 
 
-def bedrock(env: Env) -> Login:
-    """A token for Bedrock alone, else the keys of one profile or those in variables."""
-    given, source = starting(env, "AWS_"), "this machine's role"
-    profile = env.get("AWS_PROFILE") or "default"
+def bedrock(env: Env) -> Iterator[Login]:
+    """In the order in which AWS's own library prefers them. Each holds no other's keys."""
+    shared = starting(env, "AWS_")
+    profile = shared.pop(_AWS_PROFILE, "")
+    name = profile or "default"
     config = _section(
         env.get("AWS_CONFIG_FILE") or "~/.aws/config",
-        profile if profile == "default" else f"profile {profile}",
+        name if name == "default" else f"profile {name}",
     )
-    file = env.get("AWS_SHARED_CREDENTIALS_FILE") or "~/.aws/credentials"
-    stored = config | _section(file, profile)
-    if region := given.get("AWS_DEFAULT_REGION") or config.get("region"):
-        given.setdefault("AWS_REGION", region)
-    exported = {name: given.pop(name, "") for name in _AWS_KEYS}
-    kept = {name: stored.get(name.lower(), "") for name in _AWS_KEYS}
-    if _AWS_TOKEN in given:
-        source = _AWS_TOKEN
-    elif kept[_AWS_ID] and ("AWS_PROFILE" in given or not exported[_AWS_ID]):
-        given, source = given | kept, f"the profile {profile}"
-    elif exported[_AWS_ID]:
-        given, source = given | exported, _AWS_ID
-    elif "AWS_PROFILE" in given or config.keys() & {"sso_session", "role_arn"}:
-        source = f"the keys that `aws configure export-credentials` gives for {profile}"
-    if _AWS_ID in given and "AWS_PROFILE" in given:
-        given["AWS_PROFILE"] = ""  # or it looks for the file, and leaves the keys aside
-    return Login("key", f"{source}, for Bedrock", secrets_in(given), given)
+    stored = config | _section(env.get("AWS_SHARED_CREDENTIALS_FILE") or "~/.aws/credentials", name)
+    if region := shared.get("AWS_DEFAULT_REGION") or config.get("region"):
+        shared.setdefault("AWS_REGION", region)
+    token = shared.pop(_AWS_TOKEN, "")
+    exported = {key: shared.pop(key, "") for key in _AWS_KEYS}
+    kept = {key: stored.get(key.lower(), "") for key in _AWS_KEYS}
+    if _AWS_PROFILE in env:
+        shared[_AWS_PROFILE] = ""  # or it looks for the file, and leaves the keys aside
+
+    def login(source: str, own: Env, *variables: str) -> Login:
+        given = {**shared, **own}
+        return Login("key", f"{source}, for Bedrock", secrets_in(given), given, variables=variables)
+
+    if token:
+        yield login(_AWS_TOKEN, {_AWS_TOKEN: token}, _AWS_TOKEN)
+    if profile and kept[_AWS_ID]:
+        yield login(f"the profile {name}", kept, _AWS_PROFILE)
+    if exported[_AWS_ID]:
+        yield login(_AWS_ID, exported, *_AWS_KEYS[:2])
+    if kept[_AWS_ID]:
+        yield login(f"the profile {name}", kept)
+    elif profile or config.keys() & {"sso_session", "role_arn"}:
+        source = f"the keys that `aws configure export-credentials` gives for {name}"
+        yield login(source, {_AWS_PROFILE: profile} if profile else {})
+    else:
+        yield login("this machine's role", {})
 
 
 def _section(file: str, name: str) -> dict[str, str]:
@@ -68,7 +80,7 @@ def _real(file: str) -> Path:
     return Path(os.path.realpath(os.path.expanduser(file)))
 
 
-def vertex(env: Env) -> Login:
+def vertex(env: Env) -> Iterator[Login]:
     """The credentials file is copied to where Google's library looks when it is told of none."""
     given = starting(env, *_GOOGLE)
     source, data = saved(env, "CLOUDSDK_CONFIG", *_GCLOUD)
@@ -76,7 +88,8 @@ def vertex(env: Env) -> Login:
         source, data = named, read_json(_real(named))
     if not data:
         source = named or "this machine's service account"
-        return Login("key", f"{source}, for Vertex", secrets_in(given), given)
+        yield Login("key", f"{source}, for Vertex", secrets_in(given), given)
+        return
     holders = data, data.get("source_credentials")
     fields = ("private_key", "refresh_token", "client_secret")
     # The lines around a private key are in every such key.
@@ -85,9 +98,10 @@ def vertex(env: Env) -> Login:
     )
     secrets = (*secrets_in(given), *filter(None, values))
     given[_GOOGLE_FILE] = ""
-    return Login("key", f"{source}, for Vertex", secrets, given, {"/".join(_GCLOUD): data})
+    files = {"/".join(_GCLOUD): data}
+    yield Login("key", f"{source}, for Vertex", secrets, given, files, variables=(_GOOGLE_FILE,))
 
 
-def foundry(env: Env) -> Login:
+def foundry(env: Env) -> Iterator[Login]:
     given = starting(env, "ANTHROPIC_FOUNDRY_", "AZURE_TENANT_ID", "AZURE_CLIENT_")
-    return Login("key", "the login for Foundry", secrets_in(given), given)
+    yield Login("key", "the login for Foundry", secrets_in(given), given)

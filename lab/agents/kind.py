@@ -61,6 +61,10 @@ class Kind(Protocol):
         """The user's variables that say where its provider is, and how to reach it."""
         return ()
 
+    def provider_secrets(self, env: Env, model: str | None) -> tuple[str, ...]:
+        """The values of those that are credentials, though their names may not say so."""
+        return ()
+
     def command(self, call: "Call", plain: Command) -> Command:
         """`plain` starts its program alone. This adds the arguments and the settings."""
 
@@ -120,9 +124,13 @@ class Call(NamedTuple):
         """For a CLI's limit on one shell command: the wall, or the most that a timer can hold."""
         return str(int(min(self.wall * 1000, 2**31 - 1)))
 
-    def granted(self, flag: str) -> list[str]:
-        """`flag` before each folder that it may write outside the one that it starts in."""
+    @property
+    def folders(self) -> list[str]:
+        """Those that it may write outside the one that it starts in."""
         folders = [self.assignment.folder, *self.reach.writable]
         if self.prefix:
             folders.append(self.checkout)
-        return [word for path in folders if path.is_dir() for word in (flag, str(path))]
+        return [str(path) for path in folders if path.is_dir()]
+
+    def granted(self, flag: str) -> list[str]:
+        return [word for folder in self.folders for word in (flag, folder)]

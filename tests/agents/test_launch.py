@@ -26,6 +26,15 @@ def test_a_phase_is_recorded_with_its_model_and_tokens_and_no_secret_is_kept(wor
     assert list(world.tmp.iterdir()) == []
 
 
+def test_the_projects_made_up_aws_keys_do_not_replace_the_machines_role(world):
+    fake(world, "claude", f'{DELIVER}; env > "$LAB_ARTIFACT"; {replay("claude", "done")}')
+    made_up = dict.fromkeys(("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "BUCKET"), "testing")
+    args = make_lab(world, {"agent": "claude", "env": made_up})
+    assert world.cli(*args, env={"CLAUDE_CODE_USE_BEDROCK": "1"}).code == 3
+    given = (attempt(world) / "notes.md").read_text().splitlines()
+    assert [line for line in given if line.endswith("=testing")] == ["BUCKET=testing"]
+
+
 def test_a_result_with_an_error_flag_is_no_success_whatever_was_written(world):
     fake(world, "claude", f"{DELIVER}; {replay('claude', 'full')}")
     done = world.cli(*make_lab(world, {"agent": "claude"}))

@@ -140,6 +140,14 @@ def test_a_gateway_gets_both_keys_unless_lab_yaml_names_one(named, given):
     assert access.env.keys() - {"ANTHROPIC_BASE_URL"} == access.login.env.keys() == given
 
 
+def test_both_keys_that_lab_yaml_names_are_sent_wherever_the_address_is_set():
+    os.environ.update(KEYS, ANTHROPIC_AUTH_TOKEN="gateways")
+    both = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"]
+    assert list(access_of(agent("claude"), None).login.env) == both[:1]
+    named = agent("claude", agents={"claude": {"credentials": both}})
+    assert list(access_of(named, None).login.env) == both
+
+
 def test_of_a_gateways_headers_only_credentials_are_masked():
     headers = (
         "Proxy-Authorization: Bearer open-sesame\r\nx-portkey-provider: anthropic\n"
@@ -201,6 +209,39 @@ def test_a_token_for_bedrock_alone_keeps_the_accounts_keys_from_the_agent():
     os.environ.update(given, AWS_ACCESS_KEY_ID="id", AWS_SECRET_ACCESS_KEY="wide")
     access = access_of(agent("claude"), None)
     assert (access.env, access.secrets) == (given, ("narrow-token",))
+
+
+@pytest.mark.parametrize("cli", ["claude", "opencode"])
+@pytest.mark.parametrize(
+    ("named", "secret"),
+    [
+        (["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"], "exported"),
+        (["AWS_PROFILE"], "stored"),
+        ([], "bearer"),
+    ],
+)
+def test_of_several_logins_for_bedrock_the_named_one_is_given_alone(world, cli, named, secret):
+    profile = "[work]\naws_access_key_id = SAVED\naws_secret_access_key = stored"
+    write(world.home, {".aws/credentials": profile})
+    os.environ.update(AWS_PROFILE="work", AWS_BEARER_TOKEN_BEDROCK="bearer")
+    os.environ.update(AWS_ACCESS_KEY_ID="OWN", AWS_SECRET_ACCESS_KEY="exported")
+    entry = {"credentials": named, "env": {"CLAUDE_CODE_USE_BEDROCK": "1"}}
+    chosen = agent(cli, agents={cli: entry})
+    first = grant(chosen, "amazon-bedrock/m", world.tmp)
+    with mock.patch.dict(os.environ, first.env | {"HOME": str(world.tmp)}, clear=True):
+        for_an_arm = access_of(chosen, "amazon-bedrock/m")
+    for access in (first, for_an_arm):
+        assert {"exported", "stored", "bearer"} & {*access.env.values()} == {secret}
+        assert (access.blocked, access.env["AWS_PROFILE"]) == (None, "")
+
+
+def test_what_ones_own_provider_names_for_a_key_or_a_header_is_masked():
+    options = {"apiKey": "{env:A}", "headers": {"X-Pass": "{env:B}"}, "baseURL": "{env:D}"}
+    config = json.dumps({"provider": {"corp": {"env": ["C"], "options": options}}})
+    os.environ.update(A="a", B="b", C="c", D="d")
+    named = agent("opencode", agents={"opencode": {"env": {"OPENCODE_CONFIG_CONTENT": config}}})
+    access = access_of(named, "corp/m")
+    assert (sorted(access.env), sorted(access.secrets)) == (list("ABCD"), list("abc"))
 
 
 OWN = '{"provider": {"own": {"options": {"apiKey": "{env:MY_KEY}"}}}}'

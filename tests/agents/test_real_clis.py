@@ -316,6 +316,11 @@ def test_the_price_that_claude_guesses_for_an_unknown_model_is_not_recorded(worl
     assert world.records()[-1]["cost_usd"] is None
 
 
+def test_codex_works_where_a_folder_that_it_guards_is_a_file(world):
+    args = make_lab(world, {"agent": "codex", "sandbox": "off"}, files={".codex": ""})
+    assert served(world, "codex", SCRIPTS["done"], *args).code == 3
+
+
 def test_a_model_that_opencode_does_not_list_is_blocked(world):
     args = make_lab(world, {"agent": "opencode", "model": "anthropic/home-made"})
     done = served(world, "opencode", SCRIPTS["done"], *args)

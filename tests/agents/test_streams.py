@@ -209,6 +209,12 @@ def test_claudes_notice_that_a_limit_is_not_reached_blocks_nothing(read):
     assert (run.blocked, run.retry_at, run.failed) == (None, None, "error_max_turns")
 
 
+def test_an_mcp_server_that_claude_did_not_wait_for_has_not_started(read):
+    servers = [{"name": status, "status": status} for status in ("connected", "pending", "failed")]
+    run = read("claude", events({"type": "system", "subtype": "init", "mcp_servers": servers}))
+    assert run.mcp_failed == ("failed", "pending")
+
+
 def test_a_cost_of_zero_for_tokens_that_were_spent_is_unknown(read):
     logs = recorded("opencode", "done")
     logs["stdout"] = logs["stdout"].replace('"cost":0.00267', '"cost":0')

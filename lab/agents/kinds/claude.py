@@ -19,6 +19,8 @@ from lab.process.command import Command
 _FILE = ".claude/.credentials.json"
 _KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 _CLOUDS = {"BEDROCK": clouds.bedrock, "VERTEX": clouds.vertex, "FOUNDRY": clouds.foundry}
+# A cloud account has its own names for the models.
+_MODEL_NAMES = ("ANTHROPIC_MODEL", "ANTHROPIC_DEFAULT_")
 _HOOK = Path(__file__).with_name("claude_hook.py")
 _API = "api_error"
 _CAUSES: dict[str, Cause] = {
@@ -47,8 +49,8 @@ class ClaudeStream(Stream):
             case "system", "init":
                 self.model = str(event.get("model") or "") or None
                 servers = event.get("mcp_servers") or ()
-                working = ("connected", "pending")
-                self.mcp_failed = {s["name"] for s in servers if s["status"] not in working}
+                # It goes on without the tools of one that is still `pending`.
+                self.mcp_failed = {s["name"] for s in servers if s["status"] != "connected"}
                 yield Action("note", f"Claude Code, model {self.model or 'unknown'}")
             case "system", "api_retry":
                 status, delay = event.get("error_status"), count(event.get("retry_delay_ms")) / 1000
@@ -139,24 +141,19 @@ def _usage(cost: object, tokens: Event) -> Usage:
 
 
 def _cloud_logins(env: Env) -> Iterator[Login]:
-    for cloud, login_from in _CLOUDS.items():
+    for cloud, logins_from in _CLOUDS.items():
         switch = f"CLAUDE_CODE_USE_{cloud}"
-        if env.get(switch, "").strip().lower() in ("1", "true", "yes", "on"):
-            login = login_from(env)
-            models = (
-                "ANTHROPIC_MODEL",
-                "ANTHROPIC_DEFAULT_",
-            )  # an account has its own names for them
-            own = clouds.starting(
-                env, switch, f"ANTHROPIC_{cloud}_", f"CLAUDE_CODE_SKIP_{cloud}_", *models
-            )
-            # A gateway in front of the cloud takes this token in place of the cloud's own.
-            if f"CLAUDE_CODE_SKIP_{cloud}_AUTH" in own:
-                own |= clouds.starting(env, "ANTHROPIC_AUTH_TOKEN")
+        if env.get(switch, "").strip().lower() not in ("1", "true", "yes", "on"):
+            continue
+        own = clouds.starting(
+            env, switch, f"ANTHROPIC_{cloud}_", f"CLAUDE_CODE_SKIP_{cloud}_", *_MODEL_NAMES
+        )
+        # A gateway in front of the cloud takes this token in place of the cloud's own.
+        if f"CLAUDE_CODE_SKIP_{cloud}_AUTH" in own:
+            own |= clouds.starting(env, "ANTHROPIC_AUTH_TOKEN")
+        for login in logins_from(env):
             secrets = login.secrets + secrets_in(own)
-            yield login._replace(
-                secrets=secrets, env={**login.env, **own}, variables=(switch,), sole=True
-            )
+            yield login._replace(secrets=secrets, env={**login.env, **own}, switch=switch)
 
 
 def _settings(call: Call) -> str:
@@ -174,9 +171,10 @@ class Claude(Kind):
     def logins(self, env: Env, model: str | None) -> Iterator[Login]:
         yield from _cloud_logins(env)
         keys = [login for name in _KEYS for login in from_variable(env, name)]
-        if len(keys) > 1 and env.get("ANTHROPIC_BASE_URL"):  # a gateway is sent both
-            both = {**keys[0].env, **keys[1].env}
-            yield Login("key", " and ".join(_KEYS), tuple(both.values()), both, variables=_KEYS)
+        if len(keys) > 1:
+            given = {**keys[0].env, **keys[1].env}
+            both = Login("key", " and ".join(_KEYS), tuple(given.values()), given, variables=_KEYS)
+            keys.insert(0 if env.get("ANTHROPIC_BASE_URL") else 2, both)  # a gateway is sent both
         yield from keys
         yield from from_variable(env, "CLAUDE_CODE_OAUTH_TOKEN", "subscription")
         source, data = saved(env, "CLAUDE_CONFIG_DIR", ".claude", ".credentials.json")

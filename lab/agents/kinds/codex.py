@@ -169,7 +169,7 @@ def _unguarded(call: Call) -> Iterator[str]:
     for path in (top / name for top in {call.checkout, call.workplace} for name in _GUARDED):
         with suppress(OSError):
             path.mkdir()
-        if not path.is_symlink():  # which may lead out of the checkout
+        if path.is_dir() and not path.is_symlink():  # a link may lead out of the checkout
             yield f"--add-dir={path}"
 
 

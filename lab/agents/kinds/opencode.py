@@ -15,6 +15,7 @@ from lab.agents.kinds.opencode_logins import (
     base_url,
     logins_for,
     own_config,
+    own_secrets,
     provider_of,
     variables_for,
     way_in,
@@ -186,6 +187,9 @@ class Opencode(Kind):
 
     def provider_variables(self, env: Env, model: str | None) -> tuple[str, ...]:
         return variables_for(env, provider_of(env, model))
+
+    def provider_secrets(self, env: Env, model: str | None) -> tuple[str, ...]:
+        return own_secrets(env, provider_of(env, model))
 
     def command(self, call: Call, plain: Command) -> Command:
         staged = plain.env | {"XDG_DATA_HOME": str(call.home / ".local/share")}

@@ -52,7 +52,7 @@ def logins_for(env: Env, provider: str) -> Iterator[Login]:
         expired = has_passed(entry.get("expires"))
         yield Login("subscription" if token else "key", source, (token or key,), {}, files, expired)
     if provider in _CLOUDS:
-        yield _CLOUDS[provider](env)
+        yield from _CLOUDS[provider](env)
 
 
 def way_in(env: Env, provider: str) -> str | None:
@@ -66,13 +66,28 @@ def way_in(env: Env, provider: str) -> str | None:
 
 def variables_for(env: Env, provider: str) -> tuple[str, ...]:
     """Those that are no login: its address, its account, and what the user's own entry names."""
-    entry = own_config(env).get("provider", {}).get(provider)
-    listed = entry.get("env") if isinstance(entry, dict) else None
-    own = re.findall(r"\{env:(\w+)\}", json.dumps(entry))
-    own += map(str, listed if isinstance(listed, list) else ())
+    own = _named_in(_own_entry(env, provider))
     usual = () if provider in _CLOUDS else _catalogue().get(provider, ())
     names = base_url(provider), *own, *(name for name in usual if not is_secret(name))
     return tuple(name for name in names if not re.fullmatch(FORGE_TOKEN, name))
+
+
+def own_secrets(env: Env, provider: str) -> tuple[str, ...]:
+    """The values of what the user's own entry names for its key or its headers."""
+    entry = _own_entry(env, provider)
+    options = entry["options"] if isinstance(entry.get("options"), dict) else {}
+    names = _named_in({key: (entry | options).get(key) for key in ("env", "apiKey", "headers")})
+    return tuple(dict.fromkeys(env[name] for name in names if env.get(name)))
+
+
+def _own_entry(env: Env, provider: str) -> dict[str, Any]:
+    entry = own_config(env).get("provider", {}).get(provider)
+    return entry if isinstance(entry, dict) else {}
+
+
+def _named_in(entry: dict[str, Any]) -> list[str]:
+    listed = entry["env"] if isinstance(entry.get("env"), list) else ()
+    return [*re.findall(r"\{env:(\w+)\}", json.dumps(entry)), *map(str, listed)]
 
 
 def base_url(provider: str) -> str:

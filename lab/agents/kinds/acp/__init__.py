@@ -35,7 +35,7 @@ class Acp(Kind):
             "imports": sys.path,
             "model": call.model,
             "model_in_argv": any("{model}" in word for word in call.agent.command),
-            "folders": call.granted("")[1::2],
+            "folders": call.folders,
             "servers": call.mcp,
             "marks": str(call.scratch),
             "last_call": time.time() + call.wall - min(_LAST_CALL, call.wall / 20),
