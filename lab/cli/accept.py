@@ -32,7 +32,7 @@ def command(name: str, branch: str | None, into: Path | None, as_json: bool, lab
     """
     settings = settings_of(lab)
     done, row = accept(lab, settings, name, into, branch)
-    if row.standing == Standing.FINISHED:
+    if done.is_new and row.standing == Standing.FINISHED:
         send_notice(lab, settings, fleet_data(row))
     place, row = shown(done.repository), row._replace(notes=[*row.notes, *done.notes])
     look = join(("git", "-C", place, "diff", f"{done.pin[:12]}..{done.branch}"))

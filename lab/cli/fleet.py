@@ -1,4 +1,3 @@
-import math
 import sys
 
 import click
@@ -12,9 +11,8 @@ from lab.fleet.intake import take_in
 from lab.fleet.limits import allowance_of, require_prices
 from lab.fleet.night import run_fleet
 from lab.fleet.preview import outlook, preview_row, preview_text
-from lab.formats import format_duration
 from lab.store.lab import Lab
-from lab.turn.invocation import as_flags, invoke
+from lab.turn.invocation import as_flags, invoke, limit_flags
 from lab.turn.many import Pace
 from lab.views.fleet import FleetRow, files_text, fleet_data, ledger_text, standing_text
 from lab.views.position import exit_status
@@ -84,13 +82,15 @@ def command(
     if repo and not intake.source.path:
         repo = intake.source.public  # without a token that the URL may hold
     given = as_flags(repo=repo, id=name, agent=agent, model=model, jobs=jobs, on=on, wait=wait)
-    given += ["-for", format_duration(seconds)] if seconds else []
-    again = invoke(lab, "fleet", tickets, *given)
+    again = invoke(lab, "fleet", tickets, *given, *limit_flags(None, allowance.seconds))
     for oddity in intake.oddities():
         note(oddity)
     if preview or (intake.pending and not yes):
-        whole = " ".join((again, *_to_remember(budget, repairs)))
-        row = preview_row(intake, Standing.READY if preview else Standing.WAITING, whole, update)
+        # These need no repeating once the fleet has run with them.
+        more = () if repairs is None else ("-repairs", str(repairs))
+        whole = " ".join((again, *limit_flags(budget, None), *more))
+        standing = Standing.READY if preview else Standing.WAITING
+        row = preview_row(intake, standing, whole, update, allowance)
         ahead = outlook(intake)
         parts = preview_text(intake, ahead, allowance), files_text(row), "\n".join(row.notes)
         plan = "\n\n".join(filter(None, parts))
@@ -111,12 +111,6 @@ def command(
     if herald.has_turned and row.standing != Standing.INTERRUPTED:
         herald.send(fleet_data(row))
     return _end(row, ledger_text(row), as_json)
-
-
-def _to_remember(budget: float | None, repairs: int | None) -> list[str]:
-    """The flags that need no repeating once the fleet has run with them."""
-    amount = None if budget is None else "none" if budget == math.inf else f"{budget:.12g}"
-    return as_flags(budget=amount, repairs=None if repairs is None else str(repairs))
 
 
 def _agrees(plan: str) -> bool:

@@ -16,7 +16,9 @@ from lab.cli.verb import (
     settings_of,
     verb,
 )
-from lab.crank import Crank
+from lab.core.position import Standing
+from lab.core.record import LIMITS
+from lab.crank import Crank, Turn
 from lab.store.files import shown
 from lab.store.lab import Lab
 from lab.turn.invocation import as_flags, invoke
@@ -92,6 +94,12 @@ def command(
         agent_named(state.settings, agent)
         job = preview(state, agent, model) if show or source else None
         if not show:
+            if state.history.withdrawal and state.position.owes:
+                printer.turn(Turn(Standing.BLOCKED, state))
+                return exit_status(Standing.BLOCKED)
+            limits = state.history.decided(LIMITS)
+            if limits and limits.budget_usd is not None and state.position.owes:
+                printer.note("Its fleet's -budget binds `fleet`, and not this command.")
             from lab.turn.launcher import Launcher
             from lab.turn.one import turn_requested
 

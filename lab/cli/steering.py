@@ -10,7 +10,8 @@ from lab.store.lab import Lab
 from lab.store.lock import is_held, outwait
 from lab.turn.invocation import invoke
 from lab.turn.steering import deliver, send
-from lab.views.position import position_row
+from lab.views.board import word_for
+from lab.views.position import because, position_row
 
 EXITS = {0: "it is recorded, or will be as soon as the running phase has ended"}
 _STOP_SECONDS = 60.0  # for a crank to end its launch, and record that
@@ -45,8 +46,9 @@ def _stopped(lab: Lab, name: str, after: list[Addressee], any_meant: bool) -> st
         if not any_meant:
             return f"There is nothing to stop: no ticket of {name} is running or ready."
         step = fleet_command(lab, name, fleets_of(states).get(name, {}))
-    elif states and (position := states[0].position).cause != "stop":
-        return f"There is nothing to stop. {name} is {position.standing}: {position.because}"
+    elif states and (state := states[0]).position.cause != "stop":
+        said = because(state, state.standing)
+        return f"There is nothing to stop. {name} is {word_for(state)}: {said}"
     else:
         step = invoke(lab, "resume", name, "-why", "...")
     return f"{name} is stopped, and nothing is charged.\nTo go on: {step}"

@@ -56,6 +56,10 @@ class Plan(NamedTuple):
         """Whether it goes to the agent, or is a command that may launch the agent."""
         return not self.run or self.credentials
 
+    @property
+    def is_the_labs(self) -> bool:
+        return tuple(self.run[:1]) == ("sense-lab",)
+
 
 def parse_plan(data: bytes, file: str) -> tuple[Plan, list[str]]:
     """The plan and its problems. Raises if there is no header to read."""

@@ -15,8 +15,8 @@ REFUSALS = UNUSABLE, MISSING, STALLED = "unusable", "missing", "stalled"
 UNCHARGED = BLOCKED, INTERRUPTED = "blocked", "interrupted"
 _OUTCOMES = {outcome: outcome for outcome in (*REFUSALS, *UNCHARGED)} | {"refused": UNUSABLE}
 RESUME, CONSENT, WITHDRAW = "resume", "consent", "withdraw"
-STOP, GO_ON, TELL = "stop", "go_on", "tell"
-BUDGET, TIME = "budget", "time"
+STOP, GO_ON, TELL, LIMITS = "stop", "go_on", "tell", "limits"
+BUDGET, PRICE, TIME = "budget", "price", "time"
 T = TypeVar("T")
 
 
@@ -171,7 +171,8 @@ class Decision(Record):
     to the ceiling. Its own `ceiling` stands in for the graph's. `brief` is the file whose text is
     in every prompt from then on. The next phase starts from its `commit`, if it has one. That is
     stored as `next_commit`. `letter` is its name in the inbox, if it came that way. A stop may be
-    of the `whole_fleet`, and may be for a `limit` that was reached: "budget" or "time".
+    of the `whole_fleet`, and may be for a `limit` that was reached. Such a stop, and a record of
+    a fleet's limits, has the `budget_usd` and the `for_seconds` that held.
     """
 
     why = _Optional(_words)
@@ -182,6 +183,9 @@ class Decision(Record):
     letter = _Optional(_text)
     whole_fleet = _Optional(bool)
     limit = _Optional(_text)
+    budget_usd = _Optional(quantity)
+    for_seconds = _Optional(quantity)
+    since = _Optional(quantity)
 
     def __init__(self, file: str, raw: bytes) -> None:
         super().__init__(file, raw)

@@ -26,12 +26,15 @@ from lab.views.fleet import FleetRow
 
 
 class Accepted(NamedTuple):
+    """`is_new` if some ticket had not been accepted before."""
+
     repository: Path
     branch: str
     commit: str
     pin: str
     notes: Sequence[str]
     without: list[str]
+    is_new: bool
 
 
 def accept(
@@ -64,7 +67,8 @@ def _accept(lab: Lab, fleet: Mapping[str, Member], into: Path | None, name: str 
     commits = [branch.pin, *line.commits(merges)]
     without = [id for id, member in fleet.items() if not (member.merged or member.withdrawn)]
     name = name or branch.name
-    accepted = Accepted(repository, name, commits[-1], branch.pin, line.notes, without)
+    is_new = not all(merge.member.accepted for merge in merges)
+    accepted = Accepted(repository, name, commits[-1], branch.pin, line.notes, without, is_new)
     pairs = zip(merges, pairwise(commits), strict=True)
     owns = {merge.member.id: own for merge, (parent, own) in pairs if own != parent}
     decisions = [decision for m in fleet.values() for decision in m.state.history.decisions]

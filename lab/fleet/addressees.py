@@ -3,6 +3,7 @@
 A stop must arrive even while lab.yaml or a ledger is broken, so neither has to be readable.
 """
 
+import os
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -31,7 +32,7 @@ class Addressee(NamedTuple):
         stop = state.history.stop
         # The stop of one ticket outlasts that of its fleet, and one for a limit.
         outlasts = stop and not self.by_fleet and not stop.needs_resume
-        return bool(state.position.owes or outlasts) and self.can_hear
+        return bool(state.position.owes or outlasts) and not state.history.withdrawal
 
     @property
     def can_hear(self) -> bool:
@@ -46,6 +47,8 @@ def addressees(lab: Lab, name: str) -> list[Addressee]:
     if not repos:
         known = [*fleet_names(lab), *lab.repos()]
         remedy = suggest(name, known) if known else "Check -lab and SENSE_LAB_DIR."
+        if os.path.exists(name):
+            remedy = "Give its id, as `status` shows it. A ticket has none before your consent."
         raise LabError(f'{shown(lab.runs)} has no repository or fleet "{brief(name)}". {remedy}')
     sets: dict[str, PlanSet] = {}
 

@@ -3,11 +3,12 @@
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
-from lab.fleet.intake import Intake
+from lab.fleet.intake import Intake, ticket_files
 from lab.fleet.member import Member
 from lab.fleet.order import startable
 from lab.formats import LabError
 from lab.gates.ticket.reader import Ticket, read_ticket
+from lab.store.files import shown
 from lab.store.state import State
 from lab.turn.invocation import invoke
 from lab.turn.progress import Tell
@@ -45,6 +46,9 @@ class Folder:
             else:
                 change = "was edited" if self.stamps[member.state.repo] else "left the folder"
                 yield f"{ticket.file} {change} in the night. Its work is for the text before that."
+        known = {ticket.path for ticket in self.intake.tickets.values()}
+        for file in (file for file in ticket_files(self.intake.path) if file not in known):
+            yield f"{shown(file)} was added in the night. To consent to it: {self.again}"
 
     def _is_dropped(self, state: State) -> bool:
         is_gone = state.repo in self.tickets and self.stamps.get(state.repo, ()) is None

@@ -213,10 +213,11 @@ def take_in(
     for agent_used in intake.agents if intake.unmerged else ():
         if not agent_used.kind.has_model:
             others = ", ".join(name for name in BUILT_IN_AGENTS if kind_of(name).has_model)
-            raise LabError(
-                f"the {agent_used.name} agent cannot write code, so it cannot work on tickets. "
-                f"Pass -agent with {others} or one from lab.yaml, or set `agent:` there."
-            )
+            remedy = f"Pass -agent with {others} or one from lab.yaml, or set `agent:` there."
+            if agent_used.name in settings.agent_for.values():
+                remedy = "Name another under `agent_for` in lab.yaml."
+            fact = f"the {agent_used.name} agent cannot write code, so it cannot work on tickets."
+            raise LabError(f"{fact} {remedy}")
     return intake
 
 
@@ -249,11 +250,15 @@ def _files_in(lab: Lab, top: Path) -> Iterator[str]:
         yield from (str(Path(folder, name).relative_to(top)) for name in files)
 
 
+def ticket_files(folder: Path) -> list[Path]:
+    names = (name for name in sorted(names_in(folder)) if name[0] != ".")
+    return [folder / n for n in names if n.lower().endswith(".md") and n.lower() != "readme.md"]
+
+
 def _read_tickets(path: Path, settings: Settings) -> dict[str, Ticket]:
     if not path.exists():
         raise LabError(f"{shown(path)} does not exist. Name a folder of tickets, or one ticket.")
-    names = (name for name in sorted(names_in(path)) if name[0] != ".")
-    files = [path / n for n in names if n.lower().endswith(".md") and n.lower() != "readme.md"]
+    files = ticket_files(path)
     if path.is_dir() and not files:
         raise LabError(f"{shown(path)} has no ticket. Write one Markdown file for each, NAME.md.")
     tickets: dict[str, Ticket] = {}

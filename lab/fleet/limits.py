@@ -4,15 +4,13 @@ import math
 import time
 from collections.abc import Collection, Mapping
 
-from lab.core.cost import dollars, price_of, quantity, unenforceable
+from lab.core.cost import dollars, price_of, unenforceable
+from lab.core.record import LIMITS
 from lab.fleet.intake import Intake
 from lab.fleet.member import Member
 from lab.formats import LabError
 from lab.turn.allowance import FLAG, Allowance
 from lab.turn.steering import recorded
-
-LIMITS = "limits"
-_KEYS = ("budget_usd", "for_seconds", "since")
 
 
 def allowance_of(members: Collection[Member], budget: float | None, seconds: float) -> Allowance:
@@ -32,8 +30,9 @@ def allowance_of(members: Collection[Member], budget: float | None, seconds: flo
 
 def _limits_of(member: Member) -> Allowance:
     last = member.state.history.decided(LIMITS)
-    budget, seconds, since = (quantity(last.data.get(key)) if last else None for key in _KEYS)
-    return Allowance(budget, seconds or 0, since or 0)
+    if last is None:
+        return Allowance()
+    return Allowance(last.budget_usd, last.for_seconds or 0, last.since or 0)
 
 
 def record_limits(members: Mapping[str, Member], allowance: Allowance) -> bool:
@@ -48,9 +47,8 @@ def record_limits(members: Mapping[str, Member], allowance: Allowance) -> bool:
     behind = [m for m in members.values() if m.consented and not m.error and lacks(m)]
     why = "no budget" if budget is None else f"a budget of {dollars(budget)}"
     why += f", and no launch after {allowance.deadline_text}." if seconds else "."
-    keys = dict(zip(_KEYS, (budget, seconds or None, since if seconds else None), strict=True))
     for member in behind:
-        recorded(member.state, LIMITS, why, **keys)
+        recorded(member.state, LIMITS, why, **allowance.terms, since=since if seconds else None)
     return bool(behind)
 
 

@@ -227,8 +227,7 @@ def fleet_names(lab: Lab) -> list[str]:
 
 
 def fleet_command(lab: Lab, name: str, fleet: Mapping[str, Member]) -> str:
-    folder = next(filter(None, (member.terms.folder for member in fleet.values())), name)
-    return invoke_fleet(lab, name, folder)
+    return invoke_fleet(lab, name, (member.state.history for member in fleet.values()))
 
 
 def home_of(fleet: str) -> str:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import combinations, starmap
+from itertools import combinations
 from shlex import join
 from typing import Literal, NamedTuple, TypedDict
 
@@ -61,9 +61,14 @@ class Outlook(NamedTuple):
     unsandboxed: str | None
 
 
-def preview_row(intake: Intake, standing: Standing, again: str, updates: bool) -> FleetRow:
+def preview_row(
+    intake: Intake, standing: Standing, again: str, updates: bool, allowance: Allowance
+) -> FleetRow:
     """`standing` is the fleet's if any ticket needs consent."""
     row, members = _as_recorded(intake, standing, again, updates), intake.members
+    if not intake.pending and _lifts_a_limit(intake, allowance):
+        said = "it was stopped at a limit, and this command lets it go on."
+        row = row._replace(standing=Standing.READY, because=said, next=again)
     drift = None
     with suppress(LabError):  # a run says what is wrong with the source
         drift = drift_of(members, intake.repository) if members else None
@@ -74,6 +79,13 @@ def preview_row(intake: Intake, standing: Standing, again: str, updates: bool) -
     elif drift and (drift.outside or intake.unmerged):
         row = row._replace(notes=[*row.notes, drift.warning(again)])
     return with_files(row, members)
+
+
+def _lifts_a_limit(intake: Intake, allowance: Allowance) -> bool:
+    states = [member.state for member in intake.members.values()]
+    stops = (member.state.history.stop for member in intake.members.values() if member.consented)
+    is_halted = any(stop and stop.limit for stop in stops)
+    return is_halted and not allowance._replace(besides=umbrella_cost(intake)).reached(states)
 
 
 def _as_recorded(intake: Intake, standing: Standing, again: str, updates: bool) -> FleetRow:
@@ -98,13 +110,14 @@ def outlook(intake: Intake) -> Outlook:
     casts = intake.casts()
     ladders = {phase: dict.fromkeys(ladder for _, ladder in cast) for phase, cast in casts.items()}
     agents = {agent.name: (agent, ladder[0]) for cast in casts.values() for agent, ladder in cast}
+    bills = {name: bill for name, cast in agents.items() if (bill := billing(*cast))}
     given = intake.settings.agent_for
     first = (a.name for phase, cast in casts.items() for a, _ in cast if phase not in given)
     launches = launches_ahead(intake)
     return Outlook(
         ", ".join(dict.fromkeys(first)),
         {phase: [model for rungs in found for model in rungs] for phase, found in ladders.items()},
-        ", ".join(dict.fromkeys(filter(None, starmap(billing, agents.values())))) or None,
+        "; ".join(f"{b} for {n}" if len(agents) > 1 else b for n, b in bills.items()) or None,
         launches.most,
         [gate.told for gate in intake.project_gates or ()],
         _origin(intake),

@@ -1,8 +1,10 @@
 """Reading a fleet's row, and each ticket's, from their ledgers."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
+from lab.core.cost import total
 from lab.core.position import Standing
 from lab.core.record import BLOCKED, BUDGET, INTERRUPTED, STOP, Attempt, Decision
 from lab.crank import Turn
@@ -79,7 +81,7 @@ def fleet_row(
     if stopped:
         first = min(stopped, key=_urgency)
         standing, step = first.standing, first.resume or again
-        said = f"{merged}. " + " ".join(dict.fromkeys(map(_why_stopped, stopped)))
+        said = f"{merged}. " + " ".join(_why_stopped(stopped, live))
     elif not all(member.merged for member in live.values()):
         said, step = f"{merged}, and the rest need consent.", f"{again} -yes"
     elif not all(member.accepted for member in live.values()):
@@ -91,18 +93,23 @@ def fleet_row(
         standing, said, step = Standing.FINISHED, f"{merged}, and accepted.", invoke(lab, "status")
     follow_ups = sorted({shown(path) for member in fleet.values() for path in proposed(member)})
     notes = _facts("notes", *(member.last("begin") for member in members))
-    branch = branch_of(name)
-    return FleetRow(name, standing, said, step, branch, order, tickets, follow_ups, notes, umbrella)
+    gone = [member.state.position.spent for member in fleet.values() if member.withdrawn]
+    row = FleetRow(name, standing, said, step, branch_of(name), order, tickets, follow_ups, notes)
+    return row._replace(umbrella=umbrella, withdrawn=total(gone) if gone else None)
 
 
 def _urgency(row: TicketRow) -> tuple[int, bool]:
     return _URGENCY.get(row.standing) or row.standing.exit, row.stopped != "fleet"
 
 
-def _why_stopped(row: TicketRow) -> str:
-    if row.stopped == "fleet":
-        return row.because[:1].upper() + row.because[1:]
-    return f"{row.id} is {'stopped' if row.stopped else row.standing}."
+def _why_stopped(rows: Sequence[TicketRow], fleet: Mapping[str, Member]) -> Iterator[str]:
+    """Of those that were stopped together the last speaks, since it knew all that was spent."""
+    for row in (row for row in rows if row.stopped != "fleet"):
+        yield f"{row.id} is {'stopped' if row.stopped else row.standing}."
+    stops = ((fleet[row.id].state.history.stop, row) for row in rows if row.stopped == "fleet")
+    if together := [(stop.time or "", row.because) for stop, row in stops if stop]:
+        _, said = max(together)
+        yield said[:1].upper() + said[1:]
 
 
 def ticket_row(
@@ -148,7 +155,9 @@ def ticket_row(
 def _way_on(state: State, stop: Decision | None, again: str) -> str:
     if not stop or stop.needs_resume:
         return next_command(state)
-    return f'{again} -budget "..."' if stop.whole_fleet and stop.limit == BUDGET else again
+    if stop.whole_fleet and stop.limit == BUDGET:  # in place of one that is spent too
+        return re.sub(r" -budget [\d.]+(?= |$)", "", again) + ' -budget "..."'
+    return again
 
 
 def _facts(key: str, *attempts: Attempt | None) -> list[str]:

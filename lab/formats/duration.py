@@ -13,8 +13,8 @@ _PART = r"([0-9]{1,9}(?:\.[0-9]{1,9})?)\s*([a-z]+)\s*"
 def parse_duration(text: str) -> float:
     """Seconds. Raises ValueError with the fact and the remedy."""
     text = text.strip().lower()
-    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", text):
-        raise ValueError(f"has no unit. Write {text}s or {text}m.")
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", text) and float(text):
+        raise ValueError(f"has no unit. Write {text}s, {text}m or {text}h.")
     parts = re.findall(_PART, text) if re.fullmatch(f"(?:{_PART})+", text) else []
     if not parts or any(unit not in _UNITS for _, unit in parts):
         raise ValueError("is not a length of time. Write it like 90s, 30m or 1h30m.")

@@ -38,7 +38,7 @@ def nearest(word: str, known: Iterable[str], likeness: float = 0.6) -> str | Non
 
 def suggest(word: str, known: Iterable[str]) -> str:
     """The remedy for a name that is not among `known`."""
-    names = list(known)
+    names = list(dict.fromkeys(known))
     if match := nearest(word, names):
         return f'Did you mean "{match}"?'
     return f"Use one of: {brief(', '.join(names), 400)}." if names else "There are none."

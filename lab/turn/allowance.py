@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from lab.core.cost import dollars, unenforceable
-from lab.core.record import BUDGET, GO_ON, STOP, TIME, Attempt
+from lab.core.record import BUDGET, GO_ON, PRICE, STOP, TIME, Attempt
 from lab.formats import LabError, format_duration
 from lab.store import inbox
 from lab.store.job import unpriced
@@ -44,6 +44,15 @@ class Allowance(NamedTuple):
         when = time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(self.deadline))
         return f"{when} (-for {format_duration(self.seconds)})"
 
+    @property
+    def is_overdue(self) -> bool:
+        return bool(self.seconds) and time.time() >= self.deadline
+
+    @property
+    def terms(self) -> dict[str, float | None]:
+        """As a record has them."""
+        return {"budget_usd": self.budget, "for_seconds": self.seconds or None}
+
     def reached(self, states: Collection[State]) -> Limit | None:
         if self.budget is not None:
             if (spent := round(self.besides + cost_of(states), 9)) >= self.budget:
@@ -53,11 +62,21 @@ class Allowance(NamedTuple):
             for state in states:
                 if attempt := unpriced(state):
                     fact = f"{state.repo}/{attempt.file} has tokens and no cost"
-                    return Limit(BUDGET, unenforceable(fact, attempt.model, FLAG))
-        if self.seconds and time.time() >= self.deadline:
+                    return Limit(PRICE, unenforceable(fact, attempt.model, FLAG))
+        if self.is_overdue:
             fact = f"the time is up (-for {format_duration(self.seconds)})"
             return Limit(TIME, f"{fact}. The same command goes on.")
         return None
+
+    def spares(self, state: State) -> bool:
+        """The lab's own phases cost nothing, so work that is paid for is still judged and merged.
+
+        Only advice is also handed over after the deadline.
+        """
+        plan = state.plans.plans.get(state.position.awaiting or "")
+        is_free = plan and plan.is_the_labs and not plan.uses_agent
+        is_in_time = state.admission.advisory or not self.is_overdue
+        return bool(is_free and is_in_time and state.history.attempts)
 
     def blind_spot(self, attempt: Attempt) -> str | None:
         """What to say if a budget, this one or `budget_usd`, cannot see what a launch spent."""
@@ -72,7 +91,8 @@ class Allowance(NamedTuple):
 
     def halted(self, state: State, limit: Limit) -> State:
         """Parked, so that its ledger says why the night ended."""
-        return recorded(state, STOP, limit.why, limit=limit.kind, whole_fleet=self.whole_fleet)
+        keys = {"limit": limit.kind, "whole_fleet": self.whole_fleet, **self.terms}
+        return recorded(state, STOP, limit.why, **keys)
 
     def renewed(self, states: Iterable[State]) -> list[State]:
         """`states`, free of the stops that this command lifts."""

@@ -135,7 +135,11 @@ class Driver:
 
     def _start(self, executor: Executor, width: float) -> None:
         now, limit = time.monotonic(), self.allowance.reached(self.states.values())
-        self.resting = {r: until for r, until in self.resting.items() if until > now and not limit}
+        self.resting = {
+            repo: until
+            for repo, until in self.resting.items()
+            if until > now and (not limit or self.allowance.spares(self.states[repo]))
+        }
         aside = {*self.running, *self.resting, *self.given_up}
         free = [state for repo, state in self.states.items() if repo not in aside]
         self.mistake = None
@@ -145,7 +149,7 @@ class Driver:
             if not (cleared := self._clear(state)):
                 continue
             self.cleared[state.repo] = cleared
-            if limit and not _is_wrapping_up(state):
+            if limit and not self.allowance.spares(state):
                 self.halted.append(self._halt(state, limit))
             else:
                 executor.start(cleared)
@@ -224,12 +228,6 @@ class Driver:
         self.resting[repo] = time.monotonic() + seconds
         pause = format_duration(round(seconds))
         self.audience.note(f"Trying {repo} again in {pause} (giving up after {patience.bound}).")
-
-
-def _is_wrapping_up(state: State) -> bool:
-    """Whether it only hands over advice that is already paid for."""
-    plan = state.plans.plans.get(state.position.awaiting or "")
-    return state.admission.advisory and plan is not None and not plan.uses_agent
 
 
 def _has_news(state: State) -> bool:

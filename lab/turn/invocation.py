@@ -1,10 +1,15 @@
 """Commands that work as printed, from the folder the user is in."""
 
+import math
 import os
 import sys
+from collections.abc import Iterable
 from functools import cache
 from shlex import quote
 
+from lab.core.history import History
+from lab.core.record import LIMITS
+from lab.formats import format_duration
 from lab.store.files import shown
 from lab.store.lab import Lab
 
@@ -16,10 +21,19 @@ def invoke(lab: Lab, *words: str) -> str:
     return f"{name} {typed}{lab_flag}"
 
 
-def invoke_fleet(lab: Lab, name: str, folder: str, *flags: str) -> str:
-    """The command that runs a fleet, whose tickets' `folder` is as the ledger stores it."""
+def invoke_fleet(lab: Lab, name: str, tickets: Iterable[History], *flags: str) -> str:
+    """The command that runs a fleet. It repeats `-for`, which is forgotten once the time is up."""
+    decisions = sorted((d for each in tickets for d in each.decisions), key=lambda d: d.time or "")
+    folder = next(filter(None, (d.data.get("folder") for d in reversed(decisions))), name)
+    seconds = next((d.for_seconds for d in reversed(decisions) if d.kind == LIMITS), None)
     named = () if os.path.basename(folder).removesuffix(".md") == name else ("-id", name)
-    return invoke(lab, "fleet", shown(lab.root / folder), *named, *flags)
+    shown_folder = shown(lab.root / folder)
+    return invoke(lab, "fleet", shown_folder, *named, *limit_flags(None, seconds), *flags)
+
+
+def limit_flags(budget: float | None, seconds: float | None) -> list[str]:
+    amount = None if budget is None else "none" if budget == math.inf else f"{budget:.12g}"
+    return as_flags(budget=amount, **{"for": seconds and format_duration(seconds)})
 
 
 def as_flags(**values: object) -> list[str]:

@@ -96,7 +96,7 @@ class Launcher:
                 return Run(Ending("interrupted"), FREE)
             except LabError as error:  # its HOME could not be made
                 return never_started(str(error))
-        if not _is_the_labs(job.plan.run):
+        if not job.plan.is_the_labs:
             run = _purged(job.state, run)
         return run._replace(usage=FREE) if run.ending.how == "unstartable" else run
 
@@ -149,10 +149,6 @@ def _purged(state: State, run: Run) -> Run:
         why = f"its checkout could not be searched for credentials: {error}"
         return run._replace(blocked=why)
     return run._replace(leaked=tuple(leaked))
-
-
-def _is_the_labs(argv: Sequence[str]) -> bool:
-    return tuple(argv[:1]) == ("sense-lab",)
 
 
 def _prepare(job: Job, watch: Watch | None) -> str | None:
@@ -241,7 +237,7 @@ def _run_command(job: Job, private: Path, watch: Watch | None) -> Run:
 
     with scratch(private):
         granted = {} if agent.sandbox == "off" else handed_down()
-        if _is_the_labs(plan.run):
+        if plan.is_the_labs:
             granted = handed_on(state.settings) | {NOTE: str(note)}
             variables = Variables()
         else:

@@ -117,10 +117,8 @@ def row_for(repo: str, state: State | LabError) -> BoardRow:
 
 
 def _reason(state: State) -> str:
-    if state.running or state.inflight:
+    if state.running or state.inflight or state.history.withdrawal:
         return because(state, state.position.standing)
-    if withdrawal := state.history.withdrawal:
-        return withdrawal.why
     return state.position.gist or state.position.because
 
 

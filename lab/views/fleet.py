@@ -97,12 +97,13 @@ class UmbrellaRow(NamedTuple):
         if not self.verdict:
             return f"The umbrella check has no verdict, which blocks nothing: {self.because}"
         aside = "" if self.verdict == "PASS" else ", which blocks nothing"
-        said = f"The umbrella check said {self.verdict}{aside}: {brief(self.table or '', 700)}"
+        why = f": {brief(self.table, 700)}" if self.table else "."
+        said = f"The umbrella check said {self.verdict}{aside}{why}"
         return said if self.standing == Standing.FINISHED else f"{said} ({self.because})"
 
 
 class FleetRow(NamedTuple):
-    """One fleet. `next` is the command that goes on."""
+    """One fleet. `next` is the command that goes on. `withdrawn` is what such tickets spent."""
 
     fleet: str
     standing: Standing
@@ -114,10 +115,12 @@ class FleetRow(NamedTuple):
     follow_ups: Sequence[str] = ()
     notes: Sequence[str] = ()
     umbrella: UmbrellaRow | None = None
+    withdrawn: Usage | None = None
 
     @property
     def spent(self) -> Usage:
-        return total(row.spent for row in (*self.tickets, self.umbrella) if row)
+        parts = [row.spent for row in (*self.tickets, self.umbrella) if row]
+        return total([*parts, self.withdrawn] if self.withdrawn else parts)
 
     @property
     def caveats(self) -> list[str]:
@@ -150,7 +153,7 @@ def _ticket_data(ticket: TicketRow) -> dict[str, Any]:
 
 
 def _data(row: FleetRow | TicketRow | UmbrellaRow) -> dict[str, Any]:
-    keys = {key: value for key, value in row._asdict().items() if key != "spent"}
+    keys = {key: value for key, value in row._asdict().items() if key not in ("spent", "withdrawn")}
     cost = {"cost_usd": row.spent.cost_usd, "cost_partial": row.spent.partial}
     return keys | cost | {"exit": exit_status(row.standing)}
 
@@ -161,6 +164,8 @@ def ledger_text(row: FleetRow) -> str:
     sums = "total", str(attempts), str(uncharged), "", "", row.spent.cost_text
     cells = [*map(_cells, row.tickets)]
     remarks = [line for ticket in row.tickets for line in _remarks(ticket)]
+    if row.withdrawn:
+        cells.append(("(withdrawn)", "", "", "", "", row.withdrawn.cost_text))
     if check := row.umbrella:
         cells.append(("(umbrella)", "", "", check.happened, _outcome(check), check.spent.cost_text))
         remarks += [check.remark, *([f"  Its report: {check.report}"] if check.report else [])]

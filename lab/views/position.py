@@ -8,7 +8,7 @@ from lab.agents.settings import agent_named
 from lab.core.guard import denial
 from lab.core.plan import STDERR, STDOUT
 from lab.core.position import Standing, account
-from lab.core.record import BLOCKED, BUDGET, REFUSALS, UNCHARGED
+from lab.core.record import BLOCKED, BUDGET, LIMITS, REFUSALS, STOP, UNCHARGED
 from lab.crank import Turn
 from lab.formats import Exit, LabError, format_duration
 from lab.process import signals
@@ -16,7 +16,7 @@ from lab.store.files import fault, shown
 from lab.store.job import Job
 from lab.store.lab import Lab
 from lab.store.state import State
-from lab.turn.invocation import invoke, invoke_fleet
+from lab.turn.invocation import invoke, invoke_fleet, limit_flags
 
 _INVITATIONS = {
     Standing.FINISHED: "The whole story",
@@ -36,29 +36,35 @@ def next_command(state: State) -> str:
     lab, repo, position = state.lab, state.repo, state.position
     if state.running:
         return invoke(lab, "logs", repo, "-follow")
-    if position.stopped:
-        return _with_the_others(state) or invoke(lab, "resume", repo, "-why", "...")
     if position.standing == Standing.FINISHED:
         return invoke(lab, "why", repo)
+    if step := _with_the_others(state):
+        return step
+    if position.stopped:
+        return invoke(lab, "resume", repo, "-why", "...")
     return invoke(lab, "pay" if position.standing == Standing.WAITING else "repo", "-until", repo)
 
 
 def _with_the_others(state: State) -> str | None:
-    """The way on for one that was stopped with its whole fleet, or the whole lab."""
-    stop, fleet = state.history.stop, state.admission.extra.get("fleet")
-    if not stop or stop.needs_resume or state.position.cause != "stop":
-        return None
-    more = ("-budget", "...") if stop.limit == BUDGET else ()
-    if not stop.whole_fleet:
-        return invoke(state.lab, "repo", "-all", "-until", *more or ("-for", "..."))
-    folders = (decision.data.get("folder") for decision in reversed(state.history.decisions))
-    return fleet and invoke_fleet(state.lab, fleet, next(filter(None, folders), fleet), *more)
+    """The way on by its fleet's command, or the whole lab's, which keep to their limits."""
+    history, position, fleet = state.history, state.position, state.admission.extra.get("fleet")
+    stop = history.stop if position.cause == "stop" else None
+    more = ("-budget", "...") if stop and stop.limit == BUDGET else ()
+    if stop and stop.limit and not stop.whole_fleet:
+        kept = limit_flags(None if more else stop.budget_usd, stop.for_seconds)
+        return invoke(state.lab, "repo", "-all", "-until", *kept, *more)
+    is_steered = position.standing == Standing.READY and history.decided(LIMITS, STOP)
+    if fleet and (history.withdrawal or is_steered or (stop and stop.whole_fleet)):
+        return invoke_fleet(state.lab, fleet, [history], *more)
+    return None
 
 
 def because(state: State, standing: Standing) -> str:
     if state.running:
         doing = f"{state.inflight.attempt.phase} is running" if state.inflight else "it is running"
         return f"{doing} under another crank."
+    if withdrawal := state.history.withdrawal:
+        return withdrawal.why
     last = state.history.last
     if last and last.outcome == standing and last.outcome in UNCHARGED:
         return f"{account(last)} Nothing is charged."
@@ -88,6 +94,8 @@ def position_row(state: State, standing: Standing) -> dict[str, Any]:
     }
     if notes := state.notes():
         row["notes"] = notes
+    if state.history.withdrawal:
+        row["withdrawn"] = True
     if (last := state.history.last) and last.denied:
         row["denied"] = list(last.denied)
     return row

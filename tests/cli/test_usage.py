@@ -34,7 +34,12 @@ def test_a_slip_gets_one_line_with_the_remedy(world, args, code, says):
 @pytest.mark.parametrize(
     ("file", "old", "new", "says"),
     [
-        ("plans/toy/draft.md", "2m", "30", 'draft.md:5: wall "30" has no unit. Write 30s or 30m.'),
+        (
+            "plans/toy/draft.md",
+            "2m",
+            "30",
+            'draft.md:5: wall "30" has no unit. Write 30s, 30m or 30h.',
+        ),
         ("plans/toy/graph.yaml", "ceiling: 2", "ceiling: 0", "graph.yaml:2: ceiling"),
         (
             "lab.yaml",

@@ -89,7 +89,7 @@ def test_by_hand_no_agent_starts_early_beside_an_overlap_or_on_other_words(world
     (fleet.folder / "d.md").unlink()
     fleet.consent()
 
-    for name, words in (("b", "a must be merged"), ("c", "overlap"), ("d", "nobody has consented")):
+    for name, words in (("b", "a must be merged"), ("c", "overlap"), ("d", "left the folder")):
         done = world.cli("repo", "-until", f"sprint.{name}")
         assert (done.code, words in done.out) == (11, True), done
     write(world.lab, {"runs/sprint.a/ticket.md": ticket("something else")})

@@ -12,7 +12,7 @@ from lab.store.lock import is_held
 from lab.store.settings import load_settings, parse_settings
 from lab.store.state import read_state
 from lab.turn.allowance import Allowance
-from tests.fleet.rig import Fleet, counts, rows, ticket
+from tests.fleet.rig import PARK, Fleet, counts, rows, ticket
 from tests.world import is_alive, write
 
 DOLLAR = """echo '{"cost_usd": 1}' >> "$LAB_USAGE"; usual"""
@@ -53,14 +53,59 @@ def test_an_edit_is_told_at_once_and_a_ticket_deleted_before_it_begins_is_withdr
     assert json.loads(process.stdout.readline())["awaiting"] == "specify"
     write(fleet.folder, {"a.md": ticket("a") + "And more.\n"})
     assert "sprint/a.md was edited" in process.stderr.readline()
-    (fleet.folder / "b.md").unlink()
+    (fleet.folder / "b.md").rename(fleet.folder / "c.md")
     assert "sprint/b.md has left the folder, so it will not start" in process.stderr.readline()
     write(fleet.out, {"go": ""})
     last = json.loads(process.communicate()[0].splitlines()[-1])
     assert ([row["id"] for row in last["tickets"]], fleet.launches()) == (["a"], ["a specify"])
     assert fleet.decisions("b")[-1]["kind"] == "withdraw"
     assert re.search(r"sprint.b +withdrawn", world.cli("status").out)
-    assert sum("sprint/" in note for note in last["notes"]) == 2
+    assert [note.split()[:2] for note in last["notes"] if "sprint/" in note] == [
+        ["sprint/a.md", "was"],
+        ["sprint/b.md", "left"],
+        ["sprint/c.md", "was"],
+    ]
+
+
+def test_a_withdrawn_ticket_is_never_launched_and_what_it_spent_still_counts(world):
+    fleet = Fleet(world, {"a": "", "b": ""}, {"a.specify": DOLLAR, "b.specify": PARK})
+    fleet.consent()
+    fleet.turn_to("a", "implement")
+    (fleet.folder / "a.md").unlink()
+    done = world.cli(*fleet.words[:-1])
+    assert re.search(r"\(withdrawn\) +\$1.00\ntotal .* \$1.00", done.out), done
+    row = world.cli("why", "sprint.a", "-json").json
+    assert (row["withdrawn"], row["next"]) == (True, "sense-lab fleet sprint")
+    assert "nothing to stop. sprint.a is withdrawn" in world.cli("stop", "sprint.a").out
+    done = world.cli("repo", "sprint.a", "-json")
+    assert (done.code, done.json["awaiting"], fleet.launches("a")) == (11, "implement", ["specify"])
+
+
+def test_no_printed_command_leaves_the_fleets_limits_behind(world):
+    fleet = Fleet(world, {"a": ""}, {"a.specify": DOLLAR})
+    assert fleet.run("-yes", "-budget", "1", "-for", "8h").code == 4
+    again = "sense-lab fleet sprint -for 8h"
+    assert world.cli("status", "-json").json["next"] == f'{again} -budget "..."'
+    for budget, code, ending in (("50", 9, "50"), ("none", 9, "none"), ("0.5", 4, '"..."')):
+        shown = world.cli("fleet", "sprint", "-show", "-json", "-budget", budget)
+        assert (shown.code, shown.json["next"]) == (code, f"{again} -budget {ending}")
+    assert world.cli("resume", "sprint.a", "-why", "go", "-json").json["next"] == again
+    assert "-budget binds `fleet`, and not this" in world.cli("repo", "sprint.a").err
+
+
+def test_a_spent_budget_still_merges_what_is_paid_for_also_after_an_update(world):
+    fleet = Fleet(world, {"a": "", "b": ""}, {"a.review": DOLLAR}, settings="notify: [./me]")
+    write(world.lab, {"me": "#!/bin/sh\ncat >> told\n"})
+    expected = {"a": ("finished", 1, 0), "b": ("parked", 0, 0)}
+    assert counts(fleet.run("-yes", "-budget", "1")) == expected
+    world.commit(fleet.source, {"up.txt": "new\n"})
+    assert counts(fleet.run("-update")) == expected
+    assert ({"a.txt", "up.txt"} <= {*fleet.merged_files()}, fleet.launches("b")) == (True, [])
+
+    (fleet.folder / "b.md").unlink()
+    assert [fleet.run().code, *(world.cli("accept", "sprint").code for _ in "12")] == [5, 0, 0]
+    told = [json.loads(line)["standing"] for line in (world.lab / "told").read_text().splitlines()]
+    assert told.count("finished") == 1
 
 
 def test_a_budget_outlives_its_command_and_more_repairs_need_consent(world):

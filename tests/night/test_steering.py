@@ -114,12 +114,12 @@ def test_a_budget_for_the_lab_parks_the_rest_and_a_larger_one_goes_on(world):
     for name in "xyz":
         toy.turn("-id", name)
     for _ in range(2):
-        done = world.cli("repo", "-all", "-until", "-budget", "4", "-json")
+        done = world.cli("repo", "-all", "-until", "-budget", "4", "-for", "8h", "-json")
         assert (done.code, sum(row["cost_usd"] for row in done.rows)) == (4, 4)
     assert [(row["repo"], row["exit"]) for row in told(world)] == [("x", 5), ("y", 4)]
     assert "the lab's budget of $4.00 is spent ($4.00)" in told(world)[-1]["because"]
     assert [decision["limit"] for decision in decisions(world, "z")] == ["budget"]
-    assert world.cli("status").out.count('sense-lab repo -all -until -budget "..."') == 1
+    assert world.cli("status").out.count('sense-lab repo -all -until -for 8h -budget "..."') == 1
 
     done = world.cli("repo", "-all", "-until", "-budget", "$9")
     assert (done.code, len(told(world))) == (5, 4)
@@ -129,8 +129,9 @@ def test_a_budget_for_the_lab_parks_the_rest_and_a_larger_one_goes_on(world):
 def test_the_time_ends_a_wait_and_the_same_command_goes_on(world):
     toy = Toy(world, "in_phase judge && [ ! -e $MARKS/fine ] && exit 75; behave")
     toy.turn()
-    done = world.cli("repo", "-all", "-until", "-wait", "-for", "1s", "-json")
+    done = world.cli("repo", "-all", "-until", "-wait", "-for", "1s", "-budget", "7", "-json")
     assert (done.code, done.json["because"].split(".")[0]) == (4, "the time is up (-for 1s)")
+    assert done.json["next"] == "sense-lab repo -all -until -budget 7 -for 1s"
     write(toy.marks, {"fine": ""})
     done = world.cli("repo", "-all", "-until", "-for", "1h", "-budget", "5")
     assert (done.code, "The agent mine did not report all that it spent" in done.err) == (5, True)
