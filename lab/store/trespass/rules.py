@@ -129,7 +129,7 @@ def _scripts(state: State) -> Iterator[str]:
     lab = state.lab
     folders = lab.root, set_folder(lab, state.admission.plans)
     for plan in state.plans.plans.values():
-        for script in scripts_of(plan.run) if plan.run[:1] != ("sense-lab",) else ():
+        for script in () if plan.is_the_labs else scripts_of(plan.run):
             places = [Path(os.path.normpath(folder / script)) for folder in folders]
             places = [place for place in places if any(map(place.is_relative_to, folders))]
             if any(map(os.path.isfile, places)):
