@@ -45,6 +45,10 @@ class History(NamedTuple):
     def last(self) -> Attempt | None:
         return self.attempts[-1] if self.attempts else None
 
+    @property
+    def has_begun(self) -> bool:
+        return any(attempt.verdict for attempt in self.attempts)
+
     def decided(self, *kinds: str) -> Decision | None:
         """The latest decision of any of those kinds."""
         return next((d for d in reversed(self.decisions) if d.kind in kinds), None)

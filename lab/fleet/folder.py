@@ -52,7 +52,7 @@ class Folder:
 
     def _is_dropped(self, state: State) -> bool:
         is_gone = state.repo in self.tickets and self.stamps.get(state.repo, ()) is None
-        return is_gone and not _has_begun(state)
+        return is_gone and not state.history.has_begun
 
     def _look(self, state: State, is_running: bool) -> None:
         repo, ticket = state.repo, self.tickets.get(state.repo)
@@ -62,7 +62,7 @@ class Folder:
         if Member(state).merged:
             return
         stop = invoke(state.lab, "stop", repo)
-        if stamp is None and (is_running or _has_begun(state)):
+        if stamp is None and (is_running or state.history.has_begun):
             note = f"has left the folder, but its work has begun, and goes on. To end it: {stop}"
         elif stamp is None:
             note = "has left the folder, so it will not start."
@@ -77,10 +77,6 @@ class Folder:
         self.notes[repo] = f"{ticket.file} {note}"
         if self.notes[repo] != before:
             self.tell(self.notes[repo])
-
-
-def _has_begun(state: State) -> bool:
-    return any(attempt.verdict for attempt in state.history.attempts)
 
 
 def _stamp(path: Path) -> tuple[int, ...] | None:

@@ -125,9 +125,8 @@ class Member:
 
     @property
     def under_way(self) -> bool:
-        begun = any(attempt.verdict for attempt in self.state.history.attempts)
         is_ready = self.state.position.standing == Standing.READY and not self.error
-        return begun and self.consented and is_ready
+        return self.state.history.has_begun and self.consented and is_ready
 
     @property
     def prefix(self) -> str:
