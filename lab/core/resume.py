@@ -27,7 +27,9 @@ def reopen(
             cycle = _cycle_to_return_to(plans, history, phase)
         elif phase != position.awaiting:
             _require_reached(plans, history, position, phase)
-    return {"cycle": cycle, "opens": phase, "cycles": cycles or int(exhausted)}
+    if more := cycles or int(exhausted):
+        more += max(0, position.cycle - position.ceiling)  # it may have been lowered since
+    return {"cycle": cycle, "opens": phase, "cycles": more}
 
 
 def _is_unspent(plans: PlanSet, history: History, cycle: int) -> bool:

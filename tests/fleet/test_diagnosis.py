@@ -65,6 +65,14 @@ def test_to_go_on_without_the_rewrite_takes_the_attempt_that_was_left():
     assert opened(*spent) == {"cycle": 4, "opens": "implement", "cycles": 1}
 
 
+def test_resume_gives_all_its_cycles_after_the_ceiling_was_lowered_past_the_open_one():
+    events = [*TWICE, {"kind": "consent", "ceiling": 1}, (3, "verify", "RED")]
+    history = told(*events, (3, "escalate", "AUTO"))
+    opened = reopen(PLANS, history, locate(PLANS, history), 2, None)
+    position = locate(PLANS, told(*events, {"kind": "resume", **opened}))
+    assert (position.cycle, position.ceiling) == (4, 5)
+
+
 @pytest.mark.parametrize(
     ("value", "said"),
     [
