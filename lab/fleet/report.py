@@ -156,7 +156,7 @@ def _way_on(state: State, stop: Decision | None, again: str) -> str:
     if not stop or stop.needs_resume:
         return next_command(state)
     if stop.whole_fleet and stop.limit == BUDGET:  # in place of one that is spent too
-        return re.sub(r" -budget [\d.]+(?= |$)", "", again) + ' -budget "..."'
+        return re.sub(r" -budget \S+", "", again) + ' -budget "..."'
     return again
 
 

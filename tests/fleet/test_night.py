@@ -89,6 +89,7 @@ def test_no_printed_command_leaves_the_fleets_limits_behind(world):
     for budget, code, ending in (("50", 9, "50"), ("none", 9, "none"), ("0.5", 4, '"..."')):
         shown = world.cli("fleet", "sprint", "-show", "-json", "-budget", budget)
         assert (shown.code, shown.json["next"]) == (code, f"{again} -budget {ending}")
+        assert rows(shown)["a"]["resume"].count("-budget") == 1
     assert world.cli("resume", "sprint.a", "-why", "go", "-json").json["next"] == again
     assert "-budget binds `fleet`, and not this" in world.cli("repo", "sprint.a").err
 
