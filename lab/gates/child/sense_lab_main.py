@@ -23,7 +23,7 @@ def require(runner: str) -> None:
     except Exception as error:
         absent = isinstance(error, ImportError) and error.name == runner
         fact = "is not installed" if absent else f"cannot be imported ({error})"
-        remedy = "Install it there, or name another interpreter with -python"
+        remedy = "Install it there. `verify` can also take another interpreter, with -python"
         tell("unfit", why=f"{runner} {fact} in {sys.executable}. {remedy}")
         sys.exit(1)
     sys.path = path
