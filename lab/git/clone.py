@@ -44,7 +44,7 @@ def inspect(source: Source) -> None:
 @contextmanager
 def present_head(lab: Lab, source: Source, clone: Path) -> Iterator[Revision]:
     """The source's HEAD, in a scratch repository that also reads `clone`, if there is one."""
-    with TemporaryDirectory(prefix="sense-lab-") as scratch:
+    with TemporaryDirectory() as scratch:
         origin = _open(lab, source, Path(scratch), clone, None)
         yield Revision(origin.git, origin.commit)
 

@@ -15,7 +15,7 @@ def died_of(number, code, err):
     return code in (-number, 128 + number) or "KeyboardInterrupt" in err
 
 
-def common_faults(world, repos, log):
+def common_faults(world, repos, log, excused=()):
     """`log` has a line for each launch, written by the agent: its repository and its folder."""
     launches = Counter(log.read_text().splitlines())
     yield from (f"launched twice: {launch}" for launch, count in launches.items() if count > 1)
@@ -29,4 +29,5 @@ def common_faults(world, repos, log):
                 str(world.root)
             ):
                 yield f"survivor: {process.pid} {process.cmdline()}"
-    yield from (f"left in the temporary folder: {name}" for name in os.listdir(world.tmp))
+    left = (name for name in os.listdir(world.tmp) if name not in excused)
+    yield from (f"left in the temporary folder: {name}" for name in left)

@@ -3,12 +3,15 @@
 The `stop` and `tell` commands are killed too. At the end the fleet is accepted.
 """
 
+import os
+import signal
 import time
 from collections import Counter
 from contextlib import suppress
 from subprocess import TimeoutExpired
 
 from lab.core.record import Attempt
+from lab.process.environment import SCRATCH_PREFIX
 from lab.store.lab import Lab
 from lab.store.settings import load_settings
 from lab.store.state import read_state
@@ -38,6 +41,7 @@ class Night:
         self.fleet.consent()
         self.notes = []  # each with the ticket that must have it, if `tell` said that it has
         self.faults = []
+        self.excused, self.seen = set(), set()  # names in the temporary folder
 
     def run(self, may_kill):
         """One `fleet` command, and whatever is done to it. Returns whether all is merged."""
@@ -57,6 +61,10 @@ class Night:
             if errand:
                 self.end_errand(*errand)
         out, err = process.communicate(timeout=300)
+        new = set(os.listdir(self.world.tmp)) - self.seen
+        self.seen |= new
+        if process.returncode == -signal.SIGKILL:  # it may leave git's scratch, but never a HOME
+            self.excused |= {name for name in new if not name.startswith(SCRATCH_PREFIX)}
         if died_of(number, process.returncode, err):
             self.done["kills"] += 1
         elif process.returncode not in (4, 5, 10):  # the last one's turns may still be ending
@@ -142,5 +150,6 @@ def soak(world, kills, dice):
         return night.done, [last.text]
     repos = Lab(world.lab).repos()
     faults = [fault for repo in repos for fault in night.ledger_faults(repo)]
-    faults += [*night.branch_faults(), *common_faults(world, repos, night.fleet.out / "launches")]
+    faults += night.branch_faults()
+    faults += common_faults(world, repos, night.fleet.out / "launches", night.excused)
     return night.done, faults
