@@ -41,7 +41,7 @@ class Night:
         self.fleet.consent()
         self.notes = []  # each with the ticket that must have it, if `tell` said that it has
         self.faults = []
-        self.excused, self.seen = set(), set()  # names in the temporary folder
+        self.excused = set()  # names in the temporary folder
 
     def run(self, may_kill):
         """One `fleet` command, and whatever is done to it. Returns whether all is merged."""
@@ -49,6 +49,7 @@ class Night:
         if may_kill and self.done["source commits"] < MOST_UPDATES and dice.random() < 0.25:
             self.done["source commits"] += 1
             self.world.commit(self.fleet.source, {f"up{self.done['source commits']}.txt": "new\n"})
+        before = set(os.listdir(self.world.tmp))
         process = self.fleet.start("-jobs", "2", "-update")
         deadline = time.monotonic() + dice.uniform(0.05, 1) * LONGEST_RUN
         while may_kill and process.poll() is None:
@@ -61,9 +62,8 @@ class Night:
             if errand:
                 self.end_errand(*errand)
         out, err = process.communicate(timeout=300)
-        new = set(os.listdir(self.world.tmp)) - self.seen
-        self.seen |= new
         if process.returncode == -signal.SIGKILL:  # it may leave git's scratch, but never a HOME
+            new = set(os.listdir(self.world.tmp)) - before
             self.excused |= {name for name in new if not name.startswith(SCRATCH_PREFIX)}
         if died_of(number, process.returncode, err):
             self.done["kills"] += 1
