@@ -18,7 +18,7 @@ DEFAULT_AGENT = "offline"
 _KEYS = (
     *("agent", "model", "models", "budget_usd", "prices", "setup"),
     *("sandbox", "login", "agents", "subject", "checks", "gates", "let_through"),
-    *("env", "pass_env", "agent_for", "notify"),
+    *("env", "pass_env", "agent_for", "notify", "steps", "forge"),
 )
 _LABS_OWN = r"HOME|TMPDIR|(SENSE_)?LAB_.*|GIT_(DIR|WORK_TREE|INDEX_FILE)"
 _REFERENCE = r"(?<!\w)\$\{?([A-Z][A-Z0-9_]*)\b"
@@ -43,6 +43,8 @@ class Settings(NamedTuple):
     pass_env: tuple[str, ...]
     agent_for: dict[str, str]
     notify: tuple[str, ...]
+    steps: str | None
+    forge: str
 
     @property
     def named_phases(self) -> list[tuple[str, Node]]:
@@ -98,6 +100,8 @@ def parse_settings(data: bytes, file: str) -> Settings:
         pass_env=_pass_env(keys["pass_env"]),
         agent_for={phase: _agent(node) for phase, node in keys["agent_for"].mapping().items()},
         notify=keys["notify"].argv(),
+        steps=keys["steps"].text() or None,
+        forge=keys["forge"].choice(("github", "gitea"), ""),
     )
 
 

@@ -25,6 +25,8 @@ agent: offline
 #   tests: pytest -m "not slow"
 #   lint: ruff
 #   e2e: {check: run make e2e, wall: 30m}
+# steps: tests/steps.py             # for an oath whose ticket names none
+# forge: gitea                      # or github; for `import` and `publish` on any host but github.com
 
 # agents:
 #   mine:

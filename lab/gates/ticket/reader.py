@@ -18,7 +18,7 @@ from lab.gates.ticket.gate import Gate, has_marker, is_gate, read_gate
 from lab.gates.ticket.sentences import Locate, Oath, Place, paragraphs
 from lab.store.files import read_bytes, shown
 
-_KEYS = ("after", "files", "steps", "tests", "frozen", "wall", "title")
+_KEYS = ("after", "files", "steps", "tests", "frozen", "wall", "title", "issue")
 # With no indented code and no HTML blocks, neither can hide a gate or an oath.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable(["code", "inline"])
 _WITH_HTML = MarkdownIt("commonmark").disable(["code", "inline"])
@@ -29,7 +29,7 @@ class Ticket:
     """`tests` is "new" or "existing". `lines` gives the line of each header key that is there.
 
     `purpose` is its first paragraph of prose. `oath` holds paragraphs of sentences, and is empty if
-    the ticket has no `var` fence.
+    the ticket has no `var` fence. `issue` is the web address that its words came from.
     """
 
     path: Path
@@ -39,6 +39,7 @@ class Ticket:
     text: str
     after: tuple[str, ...]
     files: tuple[str, ...]
+    issue: str | None
     steps: str | None
     tests: str
     frozen: tuple[str, ...]
@@ -69,11 +70,15 @@ class Ticket:
         return sorted((gate for gate in self.gates if gate.check), key=lambda gate: gate.tier)
 
 
-def read_ticket(path: str | Path) -> Ticket:
-    """Raises LabError if it is malformed. Names of checks are `check_ticket`'s to judge."""
+def read_ticket(path: str | Path, steps: str | None = None) -> Ticket:
+    """`steps` are lab.yaml's, for an oath whose header names none."""
     path = Path(path).absolute()
+    return parse_ticket(read_bytes(path, limits.MIB), path, steps)
+
+
+def parse_ticket(data: bytes, path: Path, steps: str | None = None) -> Ticket:
+    """Raises LabError if it is malformed. Names of checks are `check_ticket`'s to judge."""
     file = shown(path)
-    data = read_bytes(path, limits.MIB)
     text = decode(data, file)
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
@@ -99,7 +104,8 @@ def read_ticket(path: str | Path) -> Ticket:
         text=text,
         after=keys["after"].texts(),
         files=_patterns(keys["files"]),
-        steps=keys["steps"].text() or None,
+        issue=keys["issue"].text() or None,
+        steps=keys["steps"].text() or (steps if fence else None),
         tests=keys["tests"].choice(("new", "existing"), "new"),
         frozen=_patterns(keys["frozen"]),
         wall=keys["wall"].duration(),

@@ -1,0 +1,1 @@
+"""GitHub and Gitea. Only `publishing` writes to them."""

@@ -1,0 +1,1 @@
+"""Turning what other tools keep into tickets."""
