@@ -7,7 +7,7 @@ REPO ?= .
 override REPO := $(value REPO)
 export REPO
 
-.PHONY: run test lint test-wheel test-agents fleet-demo soak bench
+.PHONY: run test lint test-wheel test-agents test-forge fleet-demo soak bench
 
 # A finish (3), a park (4) and a PAY (5) are all answers.
 run: $(VENV)/.run
@@ -29,6 +29,10 @@ test-wheel: $(BIN)/pip
 test-agents: $(VENV)/.dev
 	tests/agents/install.sh
 	$(BIN)/pytest -q -n 2 -m agents
+
+test-forge: $(VENV)/.dev
+	tests/forge/install.sh
+	$(BIN)/pytest -q -m forge
 
 fleet-demo: $(VENV)/.dev
 	$(BIN)/python examples/fleet/demo.py
