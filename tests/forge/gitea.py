@@ -172,8 +172,13 @@ class GiteaRepository(Hosted):
     def is_closed(self, number):
         return self.call("GET", f"/issues/{number}")["state"] == "closed"
 
+    def pull(self, number):
+        return self.call("GET", f"/pulls/{number}")
+
     def pulls(self):
-        return sorted(self.call("GET", "/pulls?state=all&limit=50"), key=lambda p: p["number"])
+        # The list's heads lag behind a push, and a single pull request's does not.
+        numbers = sorted(pull["number"] for pull in self.call("GET", "/pulls?state=all&limit=50"))
+        return [self.pull(number) for number in numbers]
 
     def open_pull(self, head, title, body=""):
         return self.call("POST", "/pulls", head=head, base="main", title=title, body=body)["number"]
@@ -223,6 +228,6 @@ class GiteaRepository(Hosted):
 
     def wait_for_head(self, number):
         """A pull request follows its branch a moment after the push."""
-        tip = self.tip(self.call("GET", f"/pulls/{number}")["head"]["ref"])
+        tip = self.tip(self.pull(number)["head"]["ref"])
         path = f"/git/refs/pull/{number}/head"
         wait_for(lambda: self.call("GET", path)[0]["object"]["sha"] == tip)

@@ -7,7 +7,6 @@ import pytest
 
 from tests.forge.front import LOST
 from tests.forge.github_api import THREADS
-from tests.world import write
 
 
 @pytest.fixture
@@ -56,8 +55,7 @@ def test_an_issue_goes_through_a_review_to_a_merge(world, forge):
 def test_a_push_needs_the_token_and_so_does_reading_a_private_repository(world, forge):
     folder = with_a_branch(world, forge)
     # git sends a push of over a megabyte in chunks.
-    write(folder, {"big": os.urandom(1_200_000)})
-    head = world.commit(folder, {})
+    head = world.commit(folder, {"big": os.urandom(1_200_000)})
 
     def exits(password, verb, *args):
         url = forge.remote.replace("//", f"//lab:{password}@") if password else forge.remote
