@@ -25,6 +25,7 @@ class Node:
     file: str
     line: int
     problems: list[str]
+    quoted: bool = False
 
     @property
     def given(self) -> bool:
@@ -56,13 +57,18 @@ class Node:
             if key not in known:
                 node.complain(f'unknown key "{brief(key, 60)}". {suggest(key, known)}')
                 misspelt.add(nearest(key, known))
-        absent = {key: Node(None, key, self.file, self.line, self.problems) for key in known}
-        fields = {key: found.get(key, node) for key, node in absent.items()}
+        fields = self.picked(known)
         if isinstance(self.value, dict | None):
             for key in required:
                 if not fields[key].given and key not in misspelt:
                     fields[key].complain(f'{self.name} has no "{key}". Add `{key}: ...`.')
         return fields
+
+    def picked(self, known: Collection[str]) -> "dict[str, Node]":
+        """As `fields`, with no word about other keys."""
+        found = self.mapping()
+        absent = {key: Node(None, key, self.file, self.line, self.problems) for key in known}
+        return {key: found.get(key, node) for key, node in absent.items()}
 
     def items(self) -> "list[Node]":
         """The items of a list. A lone value stands for a list of one."""

@@ -42,17 +42,25 @@ def read_yaml(text: str, file: str, first_line: int = 1) -> Node:
 
 def split_header(text: str, file: str) -> tuple[Node | None, str]:
     """The YAML between a Markdown file's `---` lines, if it has any, and the text below."""
-    start = len(text) - len(text.lstrip())
-    opening = re.compile(r"---[ \t]*\n").match(text, start)
-    if not opening:
+    if not (cut := cut_header(text, file, "---")):
         return None, text
-    line = text.count("\n", 0, opening.end())
-    closing = re.compile(r"^(---|\.\.\.)[ \t]*$\n?", re.MULTILINE).search(text, opening.end())
-    if not closing:
-        raise LabError(f"{file}:{line}: the header never ends. Close it with a line of `---`.")
-    header = read_yaml(text[opening.end() : closing.start()], file, line + 1)
+    inside, line, body = cut
+    header = read_yaml(inside, file, line)
     header.name = "the header"
-    return header, text[closing.end() :]
+    return header, body
+
+
+def cut_header(text: str, file: str, rule: str) -> tuple[str, int, str] | None:
+    """If `text` starts with a line of `rule`: all up to the next, its first line, and the rest."""
+    start, mark = len(text) - len(text.lstrip()), re.escape(rule)
+    opening = re.compile(rf"{mark}[ \t\u00a0]*\n").match(text, start)
+    if not opening:
+        return None
+    line = text.count("\n", 0, opening.end())
+    ending = re.compile(rf"^({mark}|\.\.\.)[ \t\u00a0]*$\n?", re.MULTILINE)
+    if not (closing := ending.search(text, opening.end())):
+        raise LabError(f"{file}:{line}: the header never ends. Close it with a line of `{rule}`.")
+    return text[opening.end() : closing.start()], line + 1, text[closing.end() :]
 
 
 def _too_deep(where: str) -> LabError:
@@ -89,12 +97,13 @@ class _Builder:
             if event.anchor not in self.anchors:
                 raise LabError(f"{node.where}: *{brief(event.anchor)} names no anchor. Quote it.")
             original, size = self.anchors[event.anchor]
-            node.value = original.value
+            node.value, node.quoted = original.value, original.quoted
             self.count(node, size)
             return node
         self.count(node, 1)
         if isinstance(event, events.ScalarEvent):
             node.value = None if not event.style and event.value in _NULLS else event.value
+            node.quoted = event.style in ("'", '"')
         elif isinstance(event, events.SequenceStartEvent):
             node.value = [self.node(item, name, depth + 1) for item in self.children()]
         else:

@@ -91,7 +91,7 @@ def parse_settings(data: bytes, file: str) -> Settings:
         root,
         keys,
         default_agent=keys["agent"].text(DEFAULT_AGENT),
-        model=keys["model"].text() or None,
+        model=_model(keys["model"]),
         models={phase: _ladder(node) for phase, node in keys["models"].mapping().items()},
         budget_usd=keys["budget_usd"].amount(),
         prices=read_prices(keys["prices"]),
@@ -170,4 +170,21 @@ def _agent(node: Node) -> str:
 def _ladder(node: Node) -> tuple[str, ...]:
     if not node.items():
         node.complain(f"{node.name} names no model. Write one, or a list such as [small, large].")
-    return node.texts()
+    node.texts()  # for its complaints
+    return tuple(model for item in node.items() for model in _models_in(item))
+
+
+def _model(node: Node) -> str | None:
+    if len(_models_in(node)) > 1:
+        node.complain(
+            "model takes one name. A ladder goes under `models`, like `implement: [small, large]`. "
+            'If the comma is part of the name, quote it, like "provider,name".'
+        )
+    return next(iter(_models_in(node)), None)
+
+
+def _models_in(node: Node) -> list[str]:
+    """Some routers call a model "provider,name", so in quotes only a comma and a space part two."""
+    comma = r",\s" if node.quoted else ","
+    names = re.split(rf"{comma}|\s(?:-?->|\u2192)\s", node.text())
+    return [name.strip() for name in names if name.strip()]

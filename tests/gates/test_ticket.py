@@ -62,7 +62,7 @@ def test_examples_comments_and_mentions_are_no_gates(read):
         "G4x is a name\nSee G5 [T2:run] `x`\n````md\n```var\nan example.\n```\n````\n"
     )
     assert [gate.id for gate in ticket.gates] == ["G1"] and not ticket.oath
-    assert [note.split(": ")[0] for note in ticket.notes] == ["t.md:10"]
+    assert [note.split(": ")[0] for note in ticket.notes] == ["t.md:10", "t.md:4"]
 
 
 @pytest.mark.parametrize(

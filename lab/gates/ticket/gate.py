@@ -2,21 +2,26 @@
 
 import re
 import shlex
+from itertools import pairwise
 from typing import NamedTuple
 
 from lab.formats import LabError, brief
 from lab.gates.checks.table import CHECKS, YIELDING
 from lab.gates.settings import TIERS
+from lab.gates.ticket.markdown import CODE, as_code, without_code
 
 _COMMANDS = [name for name, check in CHECKS.items() if check.takes == "line"]
 _RESERVED = [name for name in CHECKS if name not in YIELDING]
 
 _LEAD = r"(?:[\s>|#*_+\u2022\u2013\u200b-]|\d+[.)]|\[[ xX]?\])*+"
 _ID = re.compile(rf"{_LEAD}(G\d+)(?![^\W_])[\s*_:.)|\u2013\u2014-]*")
-_CODE = re.compile(r"(?<!`)(`++)(.+?)(?<!`)\1(?!`)")
 _FIRST = re.compile(r"`?\\?\[([^\]:]*)(?::([^\]]*?))?\\?\](?!\()`?")
 _LATER = re.compile(r"\[\s*([Tt]\d+)\s*:([^\]]*)\]")
 _RUNNER = re.compile(r"\s*(?:python[\d.]*\s+-m\s+)?(?:pytest|mypy|ruff(?:\s+check)?)(?:\s+|$)")
+_TIERISH = re.compile(r"(?i)(t|tier)?[ -]*(\d|[oil]{0,2})|t\d.*")
+_JOINT = re.compile(r"(?i)[\s*_]*+(?:(?:and\b|then\b|&&|&amp;&amp;|,)[\s*_]*+)+")
+_NEAR_JOINT = re.compile(r"(?i)(?:[\s*_,;&+]|\b(?:and|then|also|plus|or)\b|<br ?/?>)*+")
+_ESCAPED_PIPE = re.compile(r"\\\||&#124;")
 
 
 class Gate(NamedTuple):
@@ -34,7 +39,7 @@ class Gate(NamedTuple):
     def told(self) -> str:
         """As it was understood."""
         words = self.given[0] if self.check in _COMMANDS else shlex.join(self.arguments)
-        return f"{self.id} [{self.tier}:{self.check}]" + (f" `{words}`" if words else "")
+        return f"{self.id} [{self.tier}:{self.check}] {as_code(words)}".rstrip()
 
     @property
     def arguments(self) -> tuple[str, ...]:
@@ -50,7 +55,18 @@ def is_gate(line: str) -> bool:
 
 
 def has_marker(line: str) -> bool:
-    return bool(_LATER.search(_without_code(line)))
+    return bool(_LATER.search(without_code(line)))
+
+
+def unescaped(row: str, where: str) -> str:
+    """A table's `row` with the pipes that Markdown shows."""
+    for span in (found[2] for found in CODE.finditer(row)):
+        if has_marker(row) and "\\|" in span and "|" in span.replace("\\|", ""):
+            raise LabError(
+                f"{where}: `{brief(span, 60)}` has both `|` and `\\|`, and in a table `\\|` stands "
+                "for `|`. Put a backslash before every pipe, or move the gate out of the table."
+            )
+    return CODE.sub(lambda found: _ESCAPED_PIPE.sub("|", found[0]), row)
 
 
 def read_gate(text: str, file: str, line: int) -> Gate:
@@ -58,14 +74,7 @@ def read_gate(text: str, file: str, line: int) -> Gate:
     assert start
     name, column, rest = start[1], start.start(1) + 1, text[start.end() :].strip()
     where = f"{file}:{line}:{column}"
-    marker = _FIRST.match(rest)
-    if marker and marker[2] is None:
-        if re.match(r"t\d", inside := marker[1].strip().lower()) or inside in _RESERVED:
-            raise LabError(f"{where}: {brief(marker[0])} is no marker. Write it like [T1:pytest].")
-        marker = None
-    marker = marker or _LATER.search(_without_code(rest))
-    if not marker and (torn := re.match(r"(?i)[\[({]?\s*T\d+\s*:\s*\w+\S*", rest)):
-        raise LabError(f"{where}: {brief(torn[0])} is no marker. Write it like [T1:pytest].")
+    marker = _marker(rest, where)
     if not marker:
         return Gate(name, line, column, rest)
     tier, check = marker[1].strip().upper(), marker[2].strip().replace("\\_", "_")
@@ -86,10 +95,65 @@ def read_gate(text: str, file: str, line: int) -> Gate:
     return gate
 
 
+def _marker(rest: str, where: str) -> re.Match[str] | None:
+    """Brackets that name neither a tier nor a check, like [Owner: Pat], are a goal's own words."""
+    if first := _FIRST.match(rest):
+        left, right = first[1].strip().lower(), (first[2] or "").strip().lower()
+        if left in _RESERVED or (first[2] is None and re.match(r"t\d", left)):
+            raise LabError(f"{where}: {brief(first[0])} is no marker. Write it like [T1:pytest].")
+        takes_code = re.match(r"`?\[\w\d:\w+\]\s*`", rest)  # [R1:spell] `docs`
+        if first[2] is not None and (_TIERISH.fullmatch(left) or right in _RESERVED or takes_code):
+            return first
+    marker = _LATER.search(without_code(rest))
+    if not marker and (torn := re.match(r"(?i)[\[({]?\s*T\d+\s*:\s*\w+\S*", rest)):
+        raise LabError(f"{where}: {brief(torn[0])} is no marker. Write it like [T1:pytest].")
+    return marker
+
+
+def refuse_joined(gate: Gate, file: str, below: str) -> None:
+    """Raises if "`a` and `b`" would check only `a`. `below` is the next line, for a wrapped one."""
+    if lost := _left_out(gate, _JOINT, below):
+        remedy = "Give it a gate of its own, or put all the arguments in one code span."
+        if gate.check in _COMMANDS:
+            remedy = "Give each a gate of its own, or put both in one code span, with &&."
+        raise LabError(
+            f"{file}:{gate.line}:{gate.column}: {gate.id} joins code spans, and "
+            f"`{brief(lost, 60)}` would not be run. {remedy}"
+        )
+
+
+def doubt(gate: Gate, file: str) -> str | None:
+    """A note on a code span that stays prose, though hardly a word parts it from the command."""
+    if lost := _left_out(gate, _NEAR_JOINT, ""):
+        return f"{file}:{gate.line}: `{brief(lost, 60)}` is read as prose. The gate is {gate.told}."
+    return None
+
+
+def _left_out(gate: Gate, joint: re.Pattern[str], below: str) -> str | None:
+    """The first code span that `joint` ties to one that is meant, and that is not run itself."""
+    check, text = CHECKS.get(gate.check), f"{gate.text} {below}"
+    if check and (check.kind, check.takes) == ("static", "words"):
+        return None  # it takes no arguments
+    for one, other in pairwise(CODE.finditer(text)):
+        is_joined = joint.fullmatch(text[one.end() : other.start()])
+        if is_joined and one[2].strip() in gate.given and not _runs(gate, other[2].strip()):
+            return other[2].strip()
+    return None
+
+
+def _runs(gate: Gate, span: str) -> bool:
+    """One run of one tool takes all of a gate's spans, so `mypy` cannot join `ruff`."""
+    runner = None if gate.check in _COMMANDS else _RUNNER.match(span)
+    is_another = runner and (
+        gate.check not in runner[0] or span[runner.end() :].startswith("format")
+    )
+    return span in gate.given and not is_another
+
+
 def _given(check: str, after: str, words: str, where: str) -> tuple[str, ...]:
     """The span right after the marker is always meant. Others may be only names in a sentence."""
-    first = _CODE.match(after)
-    spans = [found[2].strip() for found in _CODE.finditer(words) if found[2].strip()]
+    first = CODE.match(after)
+    spans = [found[2].strip() for found in CODE.finditer(words) if found[2].strip()]
     leading = (first[2].strip(),) if first and first[2].strip() else ()
     if check in _COMMANDS:
         if leading or len(spans) == 1:
@@ -105,7 +169,3 @@ def _given(check: str, after: str, words: str, where: str) -> tuple[str, ...]:
         return (after,)
     argument = re.compile(r"^-|/|\.py\b|^tests?$")
     return tuple(s for s in spans if s in leading or argument.search(s) or _RUNNER.match(s))
-
-
-def _without_code(text: str) -> str:
-    return _CODE.sub(lambda found: " " * len(found[0]), text)

@@ -1,14 +1,113 @@
 """An order that is only written in prose, as in "Depends on #352"."""
 
 import re
+from collections.abc import Iterator
 
-_NUMBER = r"#(\d+)\b"
-_DEPENDS = re.compile(
-    rf"(?i)\b(?:depends on|blocked by)\b[\s:*_]*((?:{_NUMBER}[\s,&]*(?:and\s+)?)+)"
+from lab.gates.ticket.markdown import Page, without_code
+
+_REPOSITORY = r"[\w.-]++/[\w.-]++"
+_URL = rf"https?://[^\s/]++/(?:[\w.-]++/)*?({_REPOSITORY})/(?:issues|pulls?)/(\d+)\b[^\s)>,;]*"
+_LINK = re.compile(rf"<?{_URL}>?")
+_NAMED_LINK = re.compile(rf"\[[^][\n]*\]\({_URL}\)")
+_ISSUE = rf"(?<![\w.-])(?:(?P<repository>{_REPOSITORY})?#|GH-)(?P<number>\d{{1,9}})\b"
+_NOUN = r"(?:(?:the|both|on|issues?|tickets?|tasks?|PRs?|pull requests?)\s+)*+"
+_NEXT = re.compile(
+    rf"(?i){_NOUN}{_ISSUE}(?:\s?(?:[-\u2013]|\.\.|to|through)\s?#(?P<last>\d{{1,9}})\b)?"
 )
+_BETWEEN = re.compile(r"(?i)(?:[\s,;&+/\u00b7]|\band\b|\([^()]*\))*+")
+_VERB = r"depend(?:s|ing|ent|ant)?[ _-]?(?:up)?on|blocked[ _-]?(?:by|on)|wait(?:s|ing) (?:on|for)"
+_LABEL = r"dependenc(?:y|ies)|prerequisites?|blockers?"
+# A noun must start its line or end in a colon, unlike that in "Update dependencies #12".
+_PHRASE = re.compile(
+    rf"(?i)(?:\b(?:(?P<verb>{_VERB})|depends|requires|needs|(?:{_LABEL})(?=:))"
+    rf"|^[\W\d]*+(?:{_LABEL}|after(?=:)))\b[\s:|=\[\u2013\u2014-]*+"
+)
+_LEADS_ON = re.compile(r"(?i)((the following|these)( \w+)?|\([^()]*\))?[^\w.]*")
+# "the parser in #12", "the parser (#12)"
+_THING = re.compile(r"(?i)(?:[\w'-]++ ++){1,6}?(?:in |from |\()")
+_DENIED = re.compile(
+    r"(?i)(?:\b(?:not|no|never|nor|nothing|was|were|previously|formerly|used to)|n['\u2019]t)"
+    r"(?: (?:longer|more|be|being|really|actually|currently|\w+ly))* $"
+)
+_ANOTHERS = re.compile(rf"(?i){_ISSUE}(?: \([^()]*\))? (?:(?:is|are|which|also|still) )*$")
+_ITEM = re.compile(r"[\s>]*+(?P<bullet>(?:[-*+\u2022]|\d+[.)])\s++(?:\[[ xX]\]\s++)?)?")
+_NO_NEED = re.compile(r"(?i)none\b|no\b|n/a|block(s|ing)\b|related|see\b|part of|parent|unblocks")
+_MOST_IN_A_RANGE = 50
 
 
 def mentioned_needs(text: str) -> list[str]:
     """The issues that `text` says come first: `12`, or `owner/name#12` in another repository."""
-    found = (n for phrase in _DEPENDS.finditer(text) for n in re.findall(_NUMBER, phrase[1]))
-    return list(dict.fromkeys(found))
+    page = Page(text.replace("\r\n", "\n"))
+    return list(dict.fromkeys(need for _, need in mentions(page)))
+
+
+def mentions(page: Page) -> Iterator[tuple[int, str]]:
+    """Each such issue, after the number of its line."""
+    lines = [_plain(line) for line in page.prose]
+    for n, line in enumerate(lines):
+        above = lines[n - 1][-30:] if n and line[:1].islower() else ""  # of a wrapped sentence
+        for phrase in _PHRASE.finditer(line):
+            start, end = phrase.span()
+            before, rest = line[max(0, start - 200) : start], line[end : end + 2000]
+            if _DENIED.search(f"{above} {before}") or _is_anothers(line, before):
+                continue
+            if needs := _listed(rest):
+                yield from ((n + 1, need) for need in needs)
+            elif phrase["verb"] and (thing := _THING.match(rest)):
+                yield from ((n + 1, need) for need in _listed(rest[thing.end() :]))
+            if _LEADS_ON.fullmatch(rest):
+                yield from _below(lines, n + 1)
+
+
+def _plain(line: str) -> str:
+    """Without code, comments, what is struck out and emphasis. A link to an issue is its name."""
+    line = re.sub(r"~~[^~]*~~|<!--[^>]*-->", "", without_code(line))
+    line = _LINK.sub(r"\1#\2", _NAMED_LINK.sub(r"\1#\2", line))
+    line = re.sub(r"\[(#\d+)[^][#]*\](\([^()]*\))?", r"\1", line.replace("\\#", "#"))
+    line = re.sub(r"(?<=\S)\*+|\*+(?=[^\s*])|\b_+|_+\b|</?(b|strong)>", "", line)
+    return re.sub(r"(?<=\S)\s+", " ", line)
+
+
+def _is_anothers(line: str, before: str) -> bool:
+    """An overview orders other issues: "#13 depends on #12", "- #13 Serve it (needs #12)"."""
+    item = _ITEM.match(line)
+    assert item
+    is_entry = (item["bullet"] or line.startswith("|")) and _NEXT.match(
+        line[item.end() :].lstrip("| ")
+    )
+    return bool(is_entry or _ANOTHERS.search(before))
+
+
+def _listed(text: str) -> list[str]:
+    """The issues that `text` starts with."""
+    needs, at = [], 0
+    while issue := _NEXT.match(text, at):
+        first = int(issue["number"])
+        last = int(issue["last"] or first)
+        numbers = range(first, last + 1) if 0 <= last - first < _MOST_IN_A_RANGE else (first, last)
+        where = f"{issue['repository']}#" if issue["repository"] else ""
+        between = _BETWEEN.match(text, issue.end())
+        assert between
+        at = between.end()
+        if re.match(r"(?i)(is )?(blocked by|depends on) this\b", text[at:]):
+            break
+        needs += [f"{where}{number}" for number in numbers]
+    return needs
+
+
+def _below(lines: list[str], start: int) -> Iterator[tuple[int, str]]:
+    """Those of the list under a heading or a colon."""
+    for n in range(start, len(lines)):
+        item = _ITEM.match(lines[n])
+        assert item
+        text = lines[n][item.end() :][:2000]
+        if not text.strip("-= "):
+            continue
+        needs = _listed(text)
+        if not (needs or item["bullet"] or lines[n].startswith("  ")):
+            return
+        if not needs and text.rstrip().endswith(":") and _NO_NEED.match(text):
+            return  # the list of another label starts
+        if item["bullet"] and not (needs or _NO_NEED.match(text)) and (thing := _THING.match(text)):
+            needs = _listed(text[thing.end() :])
+        yield from ((n + 1, need) for need in needs)

@@ -7,21 +7,24 @@ from itertools import accumulate, pairwise, takewhile
 from pathlib import Path
 
 from attrs import frozen
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
-from pathspec import GitIgnoreSpec
 
-from lab.formats import LabError, brief, decode, limits
-from lab.formats.document import Node
-from lab.formats.yaml import read_yaml, split_header
-from lab.gates.ticket.gate import Gate, has_marker, is_gate, read_gate
+from lab.formats import LabError, decode, limits, listed
+from lab.gates.ticket.gate import (
+    Gate,
+    doubt,
+    has_marker,
+    is_gate,
+    read_gate,
+    refuse_joined,
+    unescaped,
+)
+from lab.gates.ticket.header import Header, literal_header, read_header
+from lab.gates.ticket.markdown import Page, span
+from lab.gates.ticket.mentions import mentions
 from lab.gates.ticket.sentences import Locate, Oath, Place, paragraphs
+from lab.gates.ticket.values import ticket_id
 from lab.store.files import read_bytes, shown
-
-_KEYS = ("after", "files", "steps", "tests", "frozen", "wall", "title", "issue")
-# With no indented code and no HTML blocks, neither can hide a gate or an oath.
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable(["code", "inline"])
-_WITH_HTML = MarkdownIt("commonmark").disable(["code", "inline"])
 
 
 @frozen
@@ -76,51 +79,79 @@ def read_ticket(path: str | Path, steps: str | None = None) -> Ticket:
     return parse_ticket(read_bytes(path, limits.MIB), path, steps)
 
 
-def parse_ticket(data: bytes, path: Path, steps: str | None = None) -> Ticket:
-    """Raises LabError if it is malformed. Names of checks are `check_ticket`'s to judge."""
+def parse_ticket(
+    data: bytes, path: Path, steps: str | None = None, literal: bool = False
+) -> Ticket:
+    """Raises LabError if it is malformed. Names of checks are `check_ticket`'s to judge.
+
+    A `literal` reading is the first release's, for a text that was consented to under it.
+    """
     file = shown(path)
     text = decode(data, file)
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise LabError(f"{file}:{line}: this holds a NUL character. Save the ticket as UTF-8 text.")
-    header, body = split_header(text, file)
-    header = header or read_yaml("", file)
-    keys = header.fields(_KEYS)
-    lines = _uncommented("\n" * text.count("\n", 0, len(text) - len(body)) + body)
-    tokens = _MARKDOWN.parse("\n".join(lines))
-    fences = [token for token in tokens if token.type == "fence"]
-    fence = _oath_fence(fences, file)
+    header = literal_header(text, file) if literal else read_header(text, file)
+    keys, page = header.keys, Page(header.body)
+    tokens, fence = page.tokens, _oath_fence(page.fences, file)
     if keys["steps"].given and not fence:
         keys["steps"].complain("steps are declared, but there is no oath. Add a ```var fence.")
-    fenced = {n for token in fences for n in range(*_span(token))}
-    prose = ["" if n in fenced else line for n, line in enumerate(lines)]
     headings = (tokens[n + 1].content for n, t in enumerate(tokens) if t.type == "heading_open")
-    name = re.sub(r"(?i)\.md$", "", path.name)
+    name = ticket_id(path.name)
+    gates = tuple(_gates(page, file, header.root.problems, literal))
+    doubts = filter(None, (doubt(gate, file) for gate in gates))
     ticket = Ticket(
         path=path,
         id=name,
         title=keys["title"].text(next(headings, name)),
         purpose=next(filter(None, _paragraphs(tokens)), ""),
         text=text,
-        after=keys["after"].texts(),
-        files=_patterns(keys["files"]),
-        issue=keys["issue"].text() or None,
+        after=header.after,
+        files=header.files,
+        issue=header.issue,
         steps=keys["steps"].text() or (steps if fence else None),
         tests=keys["tests"].choice(("new", "existing"), "new"),
-        frozen=_patterns(keys["frozen"]),
+        frozen=header.frozen,
         wall=keys["wall"].duration(),
         lines={key: node.line for key, node in keys.items() if node.given},
-        gates=tuple(_gates(prose, file, header.problems)),
-        oath=_oath(fence, lines, _locator(data), file) if fence else (),
-        oath_line=_span(fence)[0] + 1 if fence else 0,
-        notes=tuple(
-            f"{file}:{n}: this line has a marker but does not start with G<n>, so it is no gate."
-            for n, line in enumerate(prose, 1)
-            if has_marker(line) and not is_gate(line) and not _continues(prose, n - 1)
-        ),
+        gates=gates,
+        oath=_oath(fence, page.lines, _locator(data), file) if fence else (),
+        oath_line=span(fence)[0] + 1 if fence else 0,
+        notes=(*header.notes, *doubts, *_no_gates(page, file), *_no_order(page, header, file)),
     )
-    header.done()
+    header.root.done()
     return ticket
+
+
+def _no_gates(page: Page, file: str) -> Iterator[str]:
+    """Notes on lines that look like gates, and are none."""
+    for n, line in enumerate(page.prose):
+        if has_marker(line) and not is_gate(line) and not _continues(page.prose, n):
+            yield (
+                f"{file}:{n + 1}: this line has a marker but does not start with G<n>, "
+                "so it is no gate."
+            )
+    for fence in page.fences:
+        rows = enumerate(fence.content.split("\n"), span(fence)[0] + 2)
+        if line_number := next((n for n, row in rows if is_gate(row) and has_marker(row)), 0):
+            yield (
+                f"{file}:{line_number}: a gate inside a fence is an example, and does not run. "
+                "To run it, move it out of the fence."
+            )
+
+
+def _no_order(page: Page, header: Header, file: str) -> Iterator[str]:
+    """A note on what the text waits for, and `after` does not. `12-store` stands for #12."""
+    kept = {number.lstrip("0") for id in header.after for number in re.findall(r"\d+", id)[:1]}
+    lost = [(n, need) for n, need in mentions(page) if need.rpartition("#")[2] not in kept]
+    if not lost:
+        return
+    names = dict.fromkeys(need if "#" in need else f"#{need}" for _, need in lost)
+    fact = f"{file}:{lost[0][0]}: the text depends on {listed(names, 10)}, and `after` does not."
+    if header.issue:  # `import` leaves out what was closed
+        yield fact
+    else:
+        yield f"{fact} Words set no order: name a ticket that comes first under `after`."
 
 
 def _paragraphs(tokens: list[Token]) -> Iterator[str]:
@@ -131,37 +162,10 @@ def _paragraphs(tokens: list[Token]) -> Iterator[str]:
             yield " ".join(takewhile(lambda row: not (is_gate(row) or row[:1] == "|"), rows))
 
 
-def _span(token: Token) -> tuple[int, int]:
-    assert token.map
-    return token.map[0], token.map[1]
-
-
-def _patterns(node: Node) -> tuple[str, ...]:
-    patterns = tuple(re.sub(r"^(!?)\./", r"\1/", text) for text in node.texts())
-    for pattern in patterns:
-        try:
-            GitIgnoreSpec.from_lines([pattern])
-        except (ValueError, re.error):
-            node.complain(f'"{brief(pattern, 60)}" is not a pattern. Write one like tests/**.')
-    return patterns
-
-
-def _uncommented(text: str) -> list[str]:
-    """The lines of `text`, with spaces for the comments that start a line."""
-    lines = text.split("\n")
-    for token in _WITH_HTML.parse(text):
-        if token.type == "html_block" and token.content.lstrip().startswith("<!--"):
-            start, end = _span(token)
-            block = "\n".join(lines[start:end])
-            block = re.sub(r"(?s)<!--.*?-->", lambda m: re.sub(r".", " ", m[0]), block, count=1)
-            lines[start:end] = block.split("\n")
-    return lines
-
-
 def _oath_fence(fences: list[Token], file: str) -> Token | None:
     oaths: list[Token] = []
     for fence in fences:
-        start, end = _span(fence)
+        start, end = span(fence)
         rows = fence.content.removesuffix("\n").split("\n") if fence.content else []
         is_oath = fence.info.lower().split()[:1] == ["var"]
         opens_oath = any(re.match(rf"\s*{fence.markup}+\s*var\b", row) for row in rows)
@@ -173,14 +177,14 @@ def _oath_fence(fences: list[Token], file: str) -> Token | None:
         if is_oath and oaths:
             raise LabError(
                 f"{file}:{start + 1}: a second `var` fence, and a ticket has one oath. "
-                f"Move its sentences into the one on line {_span(oaths[0])[0] + 1}."
+                f"Move its sentences into the one on line {span(oaths[0])[0] + 1}."
             )
         oaths += [fence] if is_oath else []
     return oaths[0] if oaths else None
 
 
 def _oath(fence: Token, lines: list[str], locate: Locate, file: str) -> Oath:
-    start = _span(fence)[0] + 1
+    start = span(fence)[0] + 1
     texts = [row.lstrip() for row in fence.content.split("\n")[:-1]]
     rows = [(n + 1, len(lines[n]) - len(text), text) for n, text in enumerate(texts, start)]
     if oath := paragraphs(rows, locate):
@@ -210,7 +214,8 @@ def _continues(lines: list[str], n: int) -> bool:
     return False
 
 
-def _gates(lines: list[str], file: str, problems: list[str]) -> Iterator[Gate]:
+def _gates(page: Page, file: str, problems: list[str], literal: bool) -> Iterator[Gate]:
+    lines, rows = page.prose, () if literal else page.table_rows()
     seen: dict[str, int] = {}
     for n, line in enumerate(lines):
         if not is_gate(line):
@@ -219,7 +224,10 @@ def _gates(lines: list[str], file: str, problems: list[str]) -> Iterator[Gate]:
         while end < len(lines) and _continues(lines, end):
             end += 1
         try:
-            gate = read_gate(" ".join([line, *map(str.strip, lines[n + 1 : end])]), file, n + 1)
+            first = unescaped(line, f"{file}:{n + 1}") if n in rows else line
+            gate = read_gate(" ".join([first, *map(str.strip, lines[n + 1 : end])]), file, n + 1)
+            if not literal:
+                refuse_joined(gate, file, "".join(lines[end : end + 1]))
         except LabError as error:
             problems += error.problems
             continue

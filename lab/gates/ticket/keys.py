@@ -1,0 +1,67 @@
+"""The keys of a ticket's header: ours, and what other tools keep there."""
+
+import re
+
+from lab.formats import brief, nearest
+from lab.formats.document import Node
+
+KEYS = ("after", "files", "steps", "tests", "frozen", "wall", "title", "issue")
+
+_ORDER = re.compile(
+    r"depends?(on|upon)?|dependenc(y|ies)|deps|block(s|ers|ing)|blocked(by|on)|requires|needs"
+    r"|prereq(s|uisites?)|predecessors|wait(s|ing)(for|on)|before"
+)
+_DONE = re.compile(
+    r"done|closed|completed?|finished|resolved|fixed|merged|shipped|implemented|archived"
+    r"|cancell?ed|scrapped|abandoned|rejected|superseded|duplicate|wont(do|fix)"
+)
+_NOTHING = ("none", "na", "no", "false")
+_LOOKALIKES = ("fixes", "filed", "texts", "stops", "specs", "alter")
+_IMPORT = "`sense-lab import SOURCE DIR`"
+
+
+def sets_an_order(key: str) -> bool:
+    """Whether another tool keeps its dependencies under `key`."""
+    return bool(_ORDER.fullmatch(_letters(key)))
+
+
+def own_keys(header: Node) -> dict[str, Node]:
+    """A node for each of KEYS. Another is let be, unless ignoring it would change the work."""
+    for key, node in header.mapping().items():
+        if key not in KEYS and (problem := _problem(key, node)):
+            node.complain(problem)
+    return header.picked(KEYS)
+
+
+def _problem(key: str, node: Node) -> str | None:
+    name = brief(key, 60)
+    if key not in _LOOKALIKES and (meant := nearest(key, KEYS, 0.8)):
+        return f'unknown key "{name}". Did you mean "{meant}"?'
+    if sets_an_order(key) and not all(map(_is_nothing, node.items())):
+        return (
+            f'"{name}" holds another tool\'s dependencies, so their order would be lost. '
+            f"{_IMPORT} keeps it. Or write the order with `after`."
+        )
+    if _says_done(_letters(key), node):
+        return (
+            f'"{name}" says that this task is over, so it would be done twice. '
+            f"{_IMPORT} leaves such tasks out. Or take this file out of the folder."
+        )
+    return None
+
+
+def _says_done(key: str, node: Node) -> bool:
+    values = [_letters(item.value) for item in node.items() if isinstance(item.value, str)]
+    if key in ("status", "state"):
+        return any(map(_DONE.fullmatch, values))
+    return key in ("done", "completed", "closed") and values in (["true"], ["yes"])
+
+
+def _is_nothing(node: Node) -> bool:
+    if isinstance(node.value, str):
+        return not re.search(r"\w", node.value) or _letters(node.value) in _NOTHING
+    return not node.value
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[^a-z]", "", text.lower())
