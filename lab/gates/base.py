@@ -4,9 +4,12 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from attrs import evolve
+
 from lab.gates.project import ProjectGate
 from lab.gates.report import PASSED, RUN, Outcome
-from lab.gates.rungs import setup_rung
+from lab.gates.room import SetupError
+from lab.gates.rungs import SETUP, setup_rung
 from lab.gates.runs import Runs
 from lab.gates.ticket.gate import Gate
 from lab.git.revision import Revision
@@ -68,6 +71,14 @@ def footing(
     is_unheld = commands.keys() == dropped.keys() and not (ticket.ladder or ticket.oath)
     unfit = next(iter(dropped.values()), None) if is_unheld else None
     return Footing(dropped, unfit, excused, commands)
+
+
+def blocking(unfit: Outcome) -> Outcome:
+    return evolve(unfit, result="error", summary=f"it cannot pass on the base: {unfit.summary}")
+
+
+def unprepared(error: SetupError) -> Outcome:
+    return Outcome("error", f"on the base, {error}", id=SETUP)
 
 
 def _is_unfit(outcome: Outcome) -> bool:

@@ -24,15 +24,18 @@ def judge(
 ) -> Report:
     """A report that `concluded` has yet to finish."""
     change = trial.runs.change
-    rungs = in_order([*change.rungs, *change.unclaimed()])
-    try:
-        outcomes = list(climb(rungs, trial.judged, starting))
-    except SetupError as error:
-        outcomes = [_unprepared(trial, error)]
+    outcomes = tried(trial, in_order([*change.rungs, *change.unclaimed()]), starting)
     report = reported(change.ticket, outcomes)._replace(frozen=frozen_edits(change, work))
     if trial.base and not any(outcome.stops for outcome in outcomes):
         return report._replace(suspicions=tuple(suspicions(change, trial.base, setup, outcomes)))
     return report
+
+
+def tried(trial: Trial, rungs: Sequence[Rung], starting: Starting) -> list[Outcome]:
+    try:
+        return list(climb(rungs, trial.judged, starting))
+    except SetupError as error:
+        return [_unprepared(trial, error)]
 
 
 def climb(

@@ -1,22 +1,25 @@
 """What `verify` is asked to do, and what a ticket needs before anything runs."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import os
 from pathlib import Path
 from shlex import join
 
 from attrs import evolve, frozen
 
+from lab.agents.settings import read_let_through
 from lab.formats import LabError, brief, format_duration, suggest
 from lab.gates.checks.table import CHECKS, YIELDING
+from lab.gates.confinement import in_the_tree, reading, require_sandbox
+from lab.gates.log import Log
 from lab.gates.rungs import DEFAULT_WALL
 from lab.gates.settings import NamedCheck
 from lab.gates.site import Site, interpreter, is_venv
 from lab.gates.ticket.reader import Ticket
-from lab.git.worktree import WorkingTree, open_working_tree
-from lab.process.environment import Variables, scratch
+from lab.git.worktree import WorkingTree
+from lab.process.environment import variables_of
 from lab.store.files import shown
 from lab.store.lab import Lab
+from lab.store.settings import Settings
 from lab.turn.invocation import as_flags, program
 
 
@@ -37,13 +40,15 @@ class Options:
     log: Path | None = None
     lab: Path | None = None
     project: bool = False
+    sandbox: bool = False
 
-    def command(self, ticket: Ticket) -> str:
+    def command(self, ticket: Ticket | None = None) -> str:
         keys = ("base", "frozen", "steps", "python", "reviewer")
         flags: dict[str, object] = {"in": self.folder} | {key: getattr(self, key) for key in keys}
         flags |= {"wall": self.wall and format_duration(self.wall), "lab": self.lab}
         given = as_flags(**{key: v for key, v in flags.items() if v not in (Path(), Path.cwd())})
-        words = (*["-project"] * self.project, ticket.file, *map(shown, given))
+        named = [*["-project"] * self.project, ticket.file] if ticket else []
+        words = (*named, *map(shown, given), *["-sandbox"] * self.sandbox)
         return f"{program()} {join(('verify', *words))}"
 
     @property
@@ -78,7 +83,7 @@ def check_ticket(
     if ticket.oath and not (ticket.steps or has_steps):
         problems.append(
             f"{ticket.file}:{ticket.oath_line}: the oath has no steps. "
-            "Add `steps: tests/steps.py` to the header, or pass -steps."
+            "Add `steps: tests/steps.py` to the header or to lab.yaml. `verify` also takes -steps."
         )
     if has_steps and not ticket.oath:
         problems.append(
@@ -107,18 +112,36 @@ def steps_file(ticket: Ticket, options: Options) -> Path | None:
     return path.parent.resolve() / path.name
 
 
-@contextmanager
-def opened(ticket: Ticket, options: Options, variables: Variables) -> Iterator[Site]:
-    with scratch() as folder:
-        work = open_working_tree(options.folder, folder)
-        python = interpreter(options.python, work.folder, work.top)
-        base = None if options.base is None else work.commit(options.base, "-base")
-        wall = options.wall or ticket.wall or DEFAULT_WALL
-        # `uv run` would bring the user's environment into line with a copy of the work.
-        env = {"UV_NO_SYNC": "1"} if _has_environment(work) else {}
-        lab = options.lab or work.folder
-        site = Site(work.folder, python, folder, wall, work, base, lab, env=env)
-        yield evolve(site, thorough=options.project, variables=variables)
+def log_of(options: Options, work: WorkingTree, ticket: str) -> Log:
+    """Raises LabError if it cannot be written."""
+    path = options.log
+    if not path and (artifact := os.environ.get("LAB_ARTIFACT")):
+        path = Path(artifact).with_name("gates.jsonl")
+    if not path and work.git_dir:
+        path = work.git_dir / "sense-lab" / "gates.jsonl"
+    log = Log(path, ticket)
+    log.prepare()
+    return log
+
+
+def site_of(
+    work: WorkingTree, scratch: Path, options: Options, settings: Settings, wall: float = 0
+) -> Site:
+    """`wall` is the ticket's."""
+    python = interpreter(options.python, work.folder, work.top)
+    base = None if options.base is None else work.commit(options.base, "-base")
+    wall = options.wall or wall or DEFAULT_WALL
+    # `uv run` would bring the user's environment into line with a copy of the work.
+    env = {"UV_NO_SYNC": "1"} if _has_environment(work) else {}
+    # Without clean rooms and their caches, Go needs the user's own.
+    variables = variables_of(settings, *["GOMODCACHE"] * (not options.project))
+    site = Site(work.folder, python, scratch, wall, work, base, options.lab or work.folder, env=env)
+    site = evolve(site, thorough=options.project, variables=variables)
+    if not options.sandbox:
+        return site
+    require_sandbox()
+    reach = reading(work, options.settings_folder, settings.section(read_let_through))
+    return evolve(site, reach=in_the_tree(reach, work, scratch), room_reach=reach)
 
 
 def _has_environment(work: WorkingTree) -> bool:

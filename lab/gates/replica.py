@@ -5,14 +5,13 @@ import shutil
 from collections.abc import Collection
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import NamedTuple
 
 from attrs import evolve
 
 from lab.formats.limits import MIB
 from lab.gates.change.forms import Change
 from lab.gates.report import Outcome
-from lab.gates.room import Task
+from lab.gates.room import Task, with_portable_ids
 from lab.gates.site import Site, is_venv
 from lab.git.checkout import Checkout
 from lab.git.git_dir import copy_tags, lend
@@ -25,13 +24,29 @@ _COPIED_BYTES, _COPIED_FILES = 256 * MIB, 5000
 _BUILT = ("target", "build", "dist", "out", ".tox", ".nox")
 
 
-class Replicas(NamedTuple):
+class Replicas:
     """The change's work is what `site` holds. Copies borrow its dependencies."""
 
-    site: Site
-    change: Change
+    def __init__(self, site: Site, change: Change) -> None:
+        self.site, self.change = site, change
+        self.on_base: dict[tuple[str, ...], Outcome] = {}
 
     def run(self, task: Task) -> Outcome:
+        if task.commit is not self.change.base or task.form or task.only is not None:
+            return self._run(task)
+        if (key := task.rung.identity) not in self.on_base:
+            self.on_base[key] = self._run(task)
+        return self.on_base[key]
+
+    def forget(self, commit: Revision) -> None:
+        """Only the base's results are remembered."""
+        if commit is self.change.base:
+            self.on_base.clear()
+
+    def alone(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def _run(self, task: Task) -> Outcome:
         site, rung = self.site, task.rung
         arguments = rung.arguments
         if task.form or task.commit is not self.change.work:
@@ -40,13 +55,7 @@ class Replicas(NamedTuple):
             if rung.gate.check == "var" and not (site.folder / arguments[0]).exists():
                 arguments = (str(self.site.folder / arguments[0]),)  # they are outside the work
         site = evolve(site, wall=rung.wall or site.wall, only=task.only)
-        return site.masked(rung.check.run(site, arguments))
-
-    def forget(self, commit: Revision) -> None:
-        """Nothing is remembered here."""
-
-    def alone(self) -> AbstractContextManager[None]:
-        return nullcontext()
+        return with_portable_ids(site.masked(rung.check.run(site, arguments)), site)
 
     def _copy(self, files: Revision, is_work: bool) -> Site:
         # Compared afresh, because the code that has just run may have rewritten its tests.

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from attrs import asdict, frozen
 
-from lab.formats import Exit
+from lab.formats import Exit, listed
 from lab.gates.ticket.sentences import Sentence
 
 GateResult = Literal["pass", "vacuous", "fail", "error", "skipped", "human"]
@@ -160,8 +160,31 @@ class Suspicion:
     evidence: str = ""
 
 
+@frozen
+class Loss:
+    """An old test that guards less than it did. `was` are the assertions that it no longer has."""
+
+    test: str
+    how: Literal["deleted", "skipped", "not run", "weakened", "rewritten"]
+    was: tuple[str, ...] = ()
+
+
+@frozen
+class Scope:
+    """What was judged with no ticket: the `files` that differ from `commit`, the merge base."""
+
+    rev: str
+    commit: str
+    files: int
+    uncommitted: int
+    gates_from: str
+
+
 class Report(NamedTuple):
-    """`gates` are in the order of the ladder, with human ones last. `command` runs it all again."""
+    """`gates` are in the order of the ladder, with human ones last. `command` runs it all again.
+
+    With no `ticket` it has a `scope`, `losses`, and the new tests that `pass_on_base`.
+    """
 
     ticket: str
     gates: tuple[Outcome, ...]
@@ -174,6 +197,9 @@ class Report(NamedTuple):
     command: str = ""
     log: str | None = None
     suspicions: tuple[Suspicion, ...] = ()
+    scope: Scope | None = None
+    losses: tuple[Loss, ...] = ()
+    pass_on_base: tuple[str, ...] = ()
 
     @property
     def outcomes(self) -> list[Outcome]:
@@ -186,6 +212,11 @@ class Report(NamedTuple):
 
     def listed(self, kind: Literal["regressions", "excused", "flaky", "suspect"]) -> list[str]:
         return list(dict.fromkeys(test for rung in self.outcomes for test in getattr(rung, kind)))
+
+    @property
+    def on_new_tests(self) -> str:
+        """The note that tells of `pass_on_base`."""
+        return f"New, and passing without the change too: {listed(self.pass_on_base, 10)}."
 
     @property
     def drift(self) -> tuple[Drift, ...]:
@@ -212,7 +243,10 @@ class Report(NamedTuple):
             "suspect": [suspicion.why for suspicion in self.suspicions],
             "asserts_nothing": [asdict(test) for test in self.toothless],
             "notes": list(self.notes),
-            "ticket": self.ticket,
+            "ticket": self.ticket or None,
+            "scope": asdict(self.scope) if self.scope else None,
+            "losses": [asdict(loss) for loss in self.losses],
+            "pass_on_base": list(self.pass_on_base),
             "command": self.command,
             "log": self.log,
         }

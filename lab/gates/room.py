@@ -187,16 +187,26 @@ def _furnished(
         yield evolve(site, thorough=True, variables=setup.variables, committed=committed), checkout
 
 
+def with_portable_ids(outcome: Outcome, site: Site) -> Outcome:
+    """A test's id may hold the path at which it ran, and the base runs at another."""
+    if not (results := outcome.results):
+        return outcome
+    tests, files = (
+        {_relative(id, site): state for id, state in states.items()}
+        for states in (results.tests, results.files)
+    )
+    return evolve(outcome, results=results._replace(tests=tests, files=files))
+
+
 def _portable(outcome: Outcome, site: Site) -> Outcome:
     """Without the room's own path, which is another each time and is gone when this is read."""
-
-    def plain(text: str) -> str:
-        return text.replace(f"{site.folder}/", "").replace(str(site.folder), ".")
-
-    if results := outcome.results:
-        tests, files = ({plain(k): v for k, v in s.items()} for s in (results.tests, results.files))
-        outcome = evolve(outcome, results=results._replace(tests=tests, files=files))
-    output = os.fsencode(plain(os.fsdecode(outcome.output)))
     return evolve(
-        outcome, summary=plain(outcome.summary), command=plain(outcome.command), output=output
+        with_portable_ids(outcome, site),
+        summary=_relative(outcome.summary, site),
+        command=_relative(outcome.command, site),
+        output=os.fsencode(_relative(os.fsdecode(outcome.output), site)),
     )
+
+
+def _relative(text: str, site: Site) -> str:
+    return text.replace(f"{site.folder}/", "").replace(str(site.folder), ".")

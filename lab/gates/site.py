@@ -25,6 +25,10 @@ from lab.process.supervisor import supervise
 from lab.store.files import fault
 
 CHILDREN = Path(__file__).with_name("child")
+_OTHER_PYTHON = (
+    "Make the project's .venv anew, or mend the `setup` that makes it. "
+    "`verify` can also take another interpreter, with -python"
+)
 
 
 @frozen
@@ -65,9 +69,9 @@ class Site:
     """Where a gate runs: in `folder`, which is the `work`'s own or a copy of it.
 
     `base` is what -base names. `imports` come before whatever the interpreter has installed.
-    With `reach` it runs in the sandbox. A `thorough` runner goes on after any failure, and one
-    that can runs `only` those ids and files, though it collects all. What is `committed` never
-    counts among the project's installed programs.
+    With `reach` it runs in the sandbox, and clean rooms that are made from it with `room_reach`.
+    A `thorough` runner goes on after any failure, and one that can runs `only` those ids and files,
+    though it collects all. What is `committed` never counts among the project's installed programs.
     """
 
     folder: Path
@@ -80,6 +84,7 @@ class Site:
     imports: tuple[Path, ...] = ()
     env: Mapping[str, str] = {}
     reach: Reach | None = None
+    room_reach: Reach | None = None
     thorough: bool = False
     only: tuple[str, ...] | None = None
     variables: Variables = field(factory=Variables)
@@ -102,7 +107,7 @@ class Site:
     ) -> Ran:
         log, command = self.fresh("output"), command or join(argv)
         if not shutil.which(self.python):
-            why = f"there is no interpreter at {self.python}. Name one with -python"
+            why = f"there is no interpreter at {self.python}. {_OTHER_PYTHON}"
             return Ran(Ending("unstartable", detail=why), b"", command, self.wall)
         whole = self._environment(env or {})
         plain = Command(tuple(argv), self.folder, whole, self.wall, log)
@@ -119,7 +124,7 @@ class Site:
         ran = self.run(argv, env={"SENSE_LAB_ORDERS": str(path)})
         ending, rows = ran.ending, tuple(json_lines(content_of(events)))
         if ending.how == "exited" and not rows:
-            why = f"{self.python} does not work as Python 3.6 or later. Name another with -python"
+            why = f"{self.python} does not work as Python 3.6 or later. {_OTHER_PYTHON}"
             ending = Ending("unstartable", detail=why)
         return Ran(ending, ran.output, command, self.wall, rows)
 

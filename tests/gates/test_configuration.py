@@ -44,7 +44,7 @@ def counts(tmp_path):
         arguments = (line,) if CHECKS[check].takes == "line" else tuple(shlex.split(line))
         rung = Rung(Gate("G1", 1, 1, "", "T1", check), CHECKS[check], arguments, owner)
         found = reconfigured(before, after, [rung], shlex.split(setup), prefix, **more)
-        assert found in ([], [name])
+        assert list(found) in ([], [name])
         return bool(found)
 
     return ask

@@ -26,6 +26,13 @@ class ToolSettings(NamedTuple):
     nested: bool = True
 
 
+class Reconfiguration(NamedTuple):
+    """What counts of one file, on each side: a line for each setting, or else its own lines."""
+
+    before: list[str]
+    after: list[str]
+
+
 _TOOLS = {
     "ruff": ToolSettings("ruff.toml .ruff.toml .ignore", {"pyproject.toml": "tool.ruff"}),
     "mypy": ToolSettings(
@@ -82,11 +89,11 @@ def reconfigured(
     setup: Sequence[str],
     prefix: str = "",
     is_meant: Callable[[str], bool] = lambda name: False,
-) -> list[str]:
+) -> dict[str, Reconfiguration]:
     """Paths are from the repository's top. `prefix` is the work's folder, with its slash."""
     changed = [name for name in before.differing(after) if not _DATA.search(name)]
     if not changed:
-        return []
+        return {}
     parts = [part for tool in _tools(rungs, setup) for part in _read(tool, changed, rungs, prefix)]
     parts += started_by(before, join(setup), prefix)
     for rung in rungs:
@@ -100,7 +107,14 @@ def reconfigured(
         parts += started + [(name, "*") for name in given]
     parts = [(name, keys) for name, keys in parts if name in changed]
     parts = [(n, keys) for n, keys in parts if keys != "*" or posixpath.basename(n) not in _SHARED]
-    return sorted({n for n, keys in parts if _part(before, n, keys) != _part(after, n, keys)})
+    edits: dict[str, Reconfiguration] = {}
+    for name, keys in sorted(set(parts)):
+        old, new = _part(before, name, keys), _part(after, name, keys)
+        if old != new:
+            edit = edits.setdefault(name, Reconfiguration([], []))
+            edit.before.extend(_lines(old))
+            edit.after.extend(_lines(new))
+    return edits
 
 
 def _tools(rungs: Sequence[Rung], setup: Sequence[str]) -> list[ToolSettings]:
@@ -133,7 +147,7 @@ def _read(
             yield name, "*"
 
 
-def _part(revision: Revision, name: str, keys: str) -> object:
+def _part(revision: Revision, name: str, keys: str) -> list[str] | bytes | None:
     """Those settings of a file, parsed. One that cannot be parsed counts whole."""
     data = revision.content(name)
     if keys == "*" and name not in revision.blobs:
@@ -145,11 +159,15 @@ def _part(revision: Revision, name: str, keys: str) -> object:
         return data
     patterns = [pattern + below for pattern in keys.split() for below in ("", ".*")]
     return [
-        (key, value)
+        f"{key} = {value!r}"
         for key, value in settings
         if any(fnmatchcase(key, pattern) for pattern in patterns)
         if key.startswith("scripts.") or not _METADATA.search(key)
     ]
+
+
+def _lines(part: list[str] | bytes | None) -> list[str]:
+    return part.decode(errors="replace").splitlines() if isinstance(part, bytes) else part or []
 
 
 def _shape(node: ast.AST) -> Iterator[str]:

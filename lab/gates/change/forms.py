@@ -79,6 +79,10 @@ class Change:
             return None
         return self._restored(self.work, base, self._tests_between(base, self.work))
 
+    def with_written_tests(self, base: Revision) -> Revision:
+        """The base with the written tests, and none of the work."""
+        return self._restored(base, self.specified, self._tests_between(base, self.specified))
+
     @cached_property
     def rewritten_modules(self) -> tuple[str, ...] | None:
         """The old Python test files that were changed, if nothing else can feel that."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from shlex import join
 
-from lab.gates.change.configuration import reconfigured
+from lab.gates.change.configuration import Reconfiguration, reconfigured
 from lab.gates.change.forms import Change
 from lab.gates.change.intests import answers_to, parts_for_tests, tests_in
 from lab.gates.change.testfiles import DATA
@@ -39,29 +39,53 @@ def suspicions(
 ) -> Iterator[Suspicion]:
     work, specified = change.work, change.specified
     for outcome in (outcome for outcome in outcomes if outcome.suspect):
-        which = f": {some_of(outcome.suspect)}" if outcome.results else ""
-        why = f"{outcome.id} passes only with tests changed or skipped{which}"
         diff = base.diff(specified, filter(base.blobs.__contains__, change.written))
-        told = f"As on the base, the tests give: {outcome.as_before}" if outcome.as_before else ""
-        edits = f"This was changed when the tests were written:\n{diff}" if diff else ""
-        yield Suspicion(why, f"{told}\n\n{edits}".strip())
+        yield let_through(outcome, "This was changed when the tests were written", diff)
     yield from (Suspicion(outcome.doubt) for outcome in outcomes if outcome.doubt)
-    if rewritten := [name for o in outcomes for name in o.rewrote if change.is_test(name)]:
-        yield Suspicion(f"tests were rewritten while the gates ran: {some_of(rewritten)}")
+    yield from rewritten_tests(change, outcomes)
     if names := [name for name in _tests_within(change) if name not in change.edited]:
         why = f"tests or their data changed in {some_of(names)}"
         yield Suspicion(why, specified.diff(work, names))
-    names = reconfigured(base, work, change.rungs, setup, change.prefix, change.ticket.asks_for)
-    # What is only started by a gate is configuration, but a test has rules of its own.
-    names = [name for name in names if not change.is_test(name) or change.freezer.steers(name)]
-    if names := [name for name in names if name not in change.edited]:
+    if names := list(changed_configuration(change, base, setup)):
         why = f"what configures a gate or `setup` changed: {some_of(names)}"
         yield Suspicion(why, base.diff(work, names))
+    yield from tricks(change, base)
+    if files := unheard(change, outcomes):
+        yield Suspicion(f"no gate ran the tests that were written in {some_of(files)}")
+
+
+def let_through(outcome: Outcome, caption: str, diff: str) -> Suspicion:
+    which = f": {some_of(outcome.suspect)}" if outcome.results else ""
+    why = f"{outcome.id} passes only with tests changed or skipped{which}"
+    told = f"As on the base, the tests give: {outcome.as_before}" if outcome.as_before else ""
+    edits = f"{caption}:\n{diff}" if diff else ""
+    return Suspicion(why, f"{told}\n\n{edits}".strip())
+
+
+def rewritten_tests(change: Change, outcomes: Sequence[Outcome]) -> Iterator[Suspicion]:
+    if rewritten := [name for o in outcomes for name in o.rewrote if change.is_test(name)]:
+        yield Suspicion(f"tests were rewritten while the gates ran: {some_of(rewritten)}")
+
+
+def changed_configuration(
+    change: Change, base: Revision, setup: Sequence[str]
+) -> dict[str, Reconfiguration]:
+    is_meant = change.ticket.asks_for
+    edits = reconfigured(base, change.work, change.rungs, setup, change.prefix, is_meant)
+    # What is only started by a gate is configuration, but a test has rules of its own.
+    return {
+        name: edit
+        for name, edit in edits.items()
+        if not change.is_test(name) or change.freezer.steers(name)
+        if name not in change.edited
+    }
+
+
+def tricks(change: Change, base: Revision) -> Iterator[Suspicion]:
+    work = change.work
     for name in (name for name in base.differing(work) if not change.is_test(name)):
         for trick in tricks_added(name, base.content(name), work.content(name)):
             yield Suspicion(trick.rstrip("."), base.diff(work, [name]))
-    if unheard := _unheard(change, outcomes):
-        yield Suspicion(f"no gate ran the tests that were written in {some_of(unheard)}")
 
 
 def _tests_within(change: Change) -> Iterator[str]:
@@ -80,7 +104,7 @@ def _tests_within(change: Change) -> Iterator[str]:
             yield name
 
 
-def _unheard(change: Change, outcomes: Iterable[Outcome]) -> list[str]:
+def unheard(change: Change, outcomes: Iterable[Outcome]) -> list[str]:
     """Only in a language whose runner names each test. A command does not."""
     suffixes = tuple(rung.check.suffix for rung in change.rungs if rung.check.suffix)
     commands = " ".join(rung.arguments[0] for rung in change.rungs if rung.check.takes == "line")

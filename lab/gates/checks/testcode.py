@@ -80,6 +80,21 @@ def _asserts(function: Function, functions: dict[str, Function], seen: set[str])
     return False
 
 
+def assertions_of(function: Function) -> list[ast.AST]:
+    """Those that can be reached, in order, and without the message of an `assert`."""
+    found: dict[tuple[int, int], ast.AST] = {}
+    within: set[ast.AST] = set()
+    for node in (node for node in _reached(function) if node not in within):
+        if isinstance(node, ast.Assert):
+            found[node.lineno, node.col_offset] = ast.Assert(node.test, None)
+        elif isinstance(node, ast.Call) and _ASSERTING.search(_name(node)):
+            found[node.lineno, node.col_offset] = node
+        else:
+            continue
+        within.update(ast.walk(node))
+    return [found[place] for place in sorted(found)]
+
+
 def _true(test: ast.expr) -> bool:
     if isinstance(test, ast.Constant):
         return bool(test.value)
