@@ -51,6 +51,9 @@ def bodies_in(file: str, text: bytes, is_test_file: bool) -> dict[str, Body]:
             bodies[name] = body
     if file.endswith((".py", ".rs", ".go")):
         bodies = {name: body._replace(is_test=name in tests) for name, body in bodies.items()}
+    # Such a test passes when one of its assertions fails, so they are none.
+    for name in (name for name in bodies if "#[should_panic" in tests.get(name, "")):
+        bodies[name] = bodies[name]._replace(assertions=[Assertion("panics", "#[should_panic]")])
     if is_test_file:
         return bodies
     examples = {name: _examples(written) for name, written in tests.items()}

@@ -33,6 +33,13 @@ def pytest_configure(config: Any) -> None:
     tell("configured", usual_names=names == (["test"], ["Test"]))
 
 
+def pytest_make_parametrize_id(val: Any) -> "str | None":
+    """The base runs at another path, and pytest words an id otherwise once a value is long."""
+    if isinstance(val, str) and val.startswith(_HERE + os.sep):
+        return val[len(_HERE) + 1 :].encode("unicode_escape").decode()
+    return None
+
+
 def pytest_collectreport(report: Any) -> None:
     tell("collector", id=_id(report.nodeid), outcome=report.outcome)
 

@@ -82,7 +82,12 @@ class Findings:
     def _let_through(self) -> Iterator[Suspicion]:
         change, base = self.change, self.base
         # With no old form to run, the rule takes an inline test under a new name for one that went.
-        renamed = list(filter(self._is_inline, self.written.moved))
+        passing = [test for _, _, now in self.suites for test in now.ids(PASSED)]
+        renamed = [
+            old
+            for old, new in self.written.moved.items()
+            if self._is_inline(old) and any(map(new.answers, passing))
+        ]
         for outcome in self.outcomes:
             tests = [t for t in outcome.suspect if not any(spot.answers(t) for spot in renamed)]
             if tests:

@@ -39,6 +39,7 @@ from lab.store.settings import Settings
 from lab.turn.progress import Tell
 
 _EMPTY = Report("", (), None, (), ())
+_EXAMPLE = "`gates: {tests: run make test}`"
 _ENVIRONMENT = (
     "If the tests need packages, install them in the project's .venv or node_modules, name "
     "another interpreter with -python, or give lab.yaml a `setup`. Gates get none of your "
@@ -131,14 +132,11 @@ def _no_change(fork: Fork) -> str:
 
 
 def _no_gates(work: WorkingTree, fork: Fork, book: Rulebook) -> str:
-    example = "`gates: {tests: run make test}`"
     if book.settings.keys["gates"].given:
-        return (
-            f"There is nothing to judge by: {book.source} has no gates. Name one, like {example}."
-        )
+        return f"There is no gate in {book.source}. Name one there, like {_EXAMPLE}."
     return (
         f"No test suite was found in {work.folder}: neither pytest's, nor a go.mod, a Cargo.toml "
-        f"or a test script in package.json. Name the project's folder with -in, or write {example} "
+        f"or a test script in package.json. Name the project's folder with -in, or write {_EXAMPLE} "
         f"in a lab.yaml. If git tracks that file, it counts once it is in {fork.rev}, "
         "or with `-lab .`."
     )
@@ -166,10 +164,11 @@ def _judged(
     report = _EMPTY._replace(gates=tuple(outcomes), losses=tuple(findings.losses))
     if any(outcome.stops for outcome in outcomes):
         return report._replace(notes=tuple(notes))
-    if not report.losses and all(outcome.result == "vacuous" for outcome in outcomes):
-        why = "it found nothing to check, on the base or in the change"
-        return report._replace(
-            gates=tuple(evolve(o, result="error", summary=why) for o in outcomes)
+    if not report.losses and all(o.result == "vacuous" and o.results for o in outcomes):
+        raise LabError(
+            f"There is nothing to judge by: {outcomes[0].id} runs no test, on the base or in the "
+            f"change. Add one, or name what checks this project in a lab.yaml, like {_EXAMPLE}.",
+            code=Exit.BLOCKED,
         )
     suspicions, passing = tuple(findings.suspicions()), tuple(findings.pass_on_base())
     notes += [*findings.notes, *_old_failures(findings)]

@@ -8,7 +8,7 @@ from lab.gates.change.configuration import Reconfiguration
 _TOOL = re.compile(r"^(tool[.:])?\w+\.(ini_options\.|lint\.)?")
 _LENIENT = re.compile(
     r"(?i)(?<![a-z])(ignore|exclude|deselect|omit|skip|disable|allow|norecurse|passWithNoTests)"
-    r"|(?<![\w-])(-k|false|off|not|exit 0|set \+e|collect-only|--co)(?![\w-])|\|\| *(true|:)"
+    r"|(?<![\w-])(-k|-m\W+not|false|off|exit 0|set \+e|collect-only|--co)(?![\w-])|\|\| *(true|:)"
 )
 _STRICT = re.compile(
     r"(?i)(?<![a-z])(strict|select|disallow|warn_|deny|forbid|doctest)|threshold"
@@ -28,5 +28,8 @@ def is_lowered(edits: Iterable[Reconfiguration]) -> bool:
 
 
 def _text(files: Iterable[list[str]]) -> str:
-    lines = (line.strip() for file in files for line in file)
+    lines = [line.strip() for file in files for line in file]
+    # With no floor, what coverage leaves out decides nothing.
+    if not any(map(_FLOOR.search, lines)):
+        lines = [line for line in lines if not line.startswith(("tool.coverage.", "coverage:"))]
     return "\n".join(_TOOL.sub("", line) for line in lines if not line.startswith(("#", "//")))

@@ -48,10 +48,10 @@ def project_folder(work: WorkingTree, at: Revision) -> Path:
 
 def rulebook(work: WorkingTree, tip: Revision, named: Path | None, usual: Path) -> Rulebook:
     """`tip` is REV, under that name. -lab is `named`, and `usual` is the lab without that flag."""
+    if named and (book := _at(tip, work, named) or _on_disk(named)):
+        return book
     if named:
-        if book := _at(tip, work, named) or _on_disk(named):
-            return book
-        raise LabError(f"-lab: there is no {_FILE} in {shown(named)}. Name the folder that has it.")
+        Lab(named).require_folder()
     for folder in (work.folder, usual):
         if book := _at(tip, work, folder):
             return book
