@@ -76,8 +76,8 @@ def import_tasks(tasks: TaskList, request: ImportRequest) -> ImportReport:
     notes += _spared(list(kept.values()), origin)
     if closed:
         notes.append(
-            f"Closed, or no longer in the source: {listed(closed, 50)}. Their tickets are still "
-            "there. Delete those that should not run, and import again."
+            f"Since closed, set aside or gone from the source: {listed(closed, 50)}. Their tickets "
+            "are still there. Delete those that should not run, and import again."
         )
     if not chosen:
         notes.append(why_none(items, request.labels))

@@ -126,7 +126,8 @@ def test_backlogs_last_status_is_done_if_none_is_called_so(desk):
 
 @pytest.mark.parametrize("source", ["kv", "kv/specs", "kv/specs/01-a", "kv/specs/01-a/tasks.md"])
 def test_speckit(desk, source):
-    report = desk.source(source, {"kv/specs/01-a/tasks.md": TASKS, "kv/.git/HEAD": ""})
+    pasted = TASKS.replace("depends on", "depends\u00a0on").replace("\n", "\r\n")
+    report = desk.source(source, {"kv/specs/01-a/tasks.md": pasted, "kv/.git/HEAD": ""})
     assert desk.order == {
         "T001": "",
         "T003": "T001",
@@ -149,6 +150,7 @@ def test_ralph(desk):
         story("US-1", 10, acceptanceCriteria=["It sorts."], notes="See sort.py."),
         story("US-2", "2", passes=True),
         story("US-3", 1),
+        story("US-4", None, status="Completed"),
     ]
     prd = {"project": "kv", "branchName": "a", "description": "Sorting", "userStories": stories}
     desk.source("kv", {"kv/scripts/ralph/prd.json": prd})
@@ -185,6 +187,7 @@ def test_an_empty_list(desk, source, files):
         ("a", {}, "does not exist.*Backlog.md"),
         ("a.txt", {"a.txt": "Buy milk."}, "no task list.*beads"),
         ("a.json", {"a.json": {"name": "kv"}}, "no task list"),
+        ("a.json", {"a.json": [{"id": 1, "title": "A", "done": True}]}, "no task list"),
         ("a.json", {"a.json": ""}, "no task list"),
         ("a.json", {"a.json": '[\n{"number": 1,]'}, "a.json:2: this is not valid JSON"),
         ("a.json", {"a.json": "[" * 100_000}, "too deep"),

@@ -12,14 +12,13 @@ from lab.formats.yaml import cut_header, read_yaml
 from lab.gates.ticket.values import read_as_typed
 from lab.store.files import shown
 from lab.tasks.item import Item, TaskList
+from lab.tasks.readers.fields import letters_of, means_done, sections
 from lab.tasks.readers.files import files_in, text_of
-from lab.tasks.readers.sections import sections
 from lab.tasks.request import ImportRequest
 
 _ID = r"(?i)(?:([a-z][\w-]*?)-)?(\d{1,9}(?:\.\d{1,9})*)"
 _FILE = re.compile(rf"{_ID}(?= - |\.md\Z)")
 _PLACES = ("backlog/tasks", ".backlog/tasks", "tasks", ".")
-_DONE = re.compile(r"done|closed|complete|completed|cancell?ed|wontfix|wontdo|rejected|obsolete")
 _USUAL = ("", "todo", "inprogress")
 _MARK = re.compile(r"(?m)^<!-- [A-Z_:]+:(?:BEGIN|END) -->[ \t]*\n?")
 
@@ -43,9 +42,9 @@ def read(request: ImportRequest) -> TaskList:
             notes.append(f"{error.problems[0]} It is left out.")
             items.append(Item(_key_of(file), "", left_out="unreadable"))
             continue
-        is_done = bool(_DONE.fullmatch(_word(status))) or _word(status) == last
+        is_done = means_done(status) or letters_of(status) == last
         items.append(item._replace(is_done=is_done))
-        if not is_done and _word(status) not in _USUAL:
+        if not is_done and letters_of(status) not in _USUAL:
             unusual.add(f'"{status}"')
     if unusual:
         notes.append(f"These statuses count as open: {listed(sorted(unusual), 10)}.")
@@ -106,14 +105,10 @@ def _last_status(backlog: Path) -> str | None:
     for file in files_in(backlog, "config.yml"):
         with suppress(LabError):
             node = read_yaml(text_of(file), shown(file)).mapping().get("statuses")
-            statuses = [_word(status) for status in node.texts()] if node else []
-            if statuses and not any(map(_DONE.fullmatch, statuses)):
+            statuses = [letters_of(status) for status in node.texts()] if node else []
+            if statuses and not any(map(means_done, statuses)):
                 return statuses[-1]
     return None
-
-
-def _word(status: str) -> str:
-    return re.sub(r"[\W_]", "", status.casefold())
 
 
 def _key_of(file: Path) -> str:

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from lab.tasks.item import Item, TaskList
+from lab.tasks.readers.fields import means_done, sections
 from lab.tasks.readers.files import JsonRow, files_in, first_keys, json_rows
-from lab.tasks.readers.sections import sections
 from lab.tasks.request import ImportRequest
 
 _BLOCKING = ("blocks", "conditional-blocks", "waits-for")
@@ -22,8 +22,8 @@ def find(request: ImportRequest) -> list[Path]:
         return files_in(path, *(f".beads/{name}" for name in names), *names)[:1]
     if keys & {"number", "body", "userStories"}:
         return []
-    is_empty_log = not keys and path.suffix == ".jsonl"
-    return [path] if is_empty_log or {"id", "title"} <= keys or "_type" in keys else []
+    is_log = path.suffix.lower() == ".jsonl" and (not keys or keys & {"id", "_type"})
+    return [path] if is_log or {"id", "issue_type"} <= keys else []
 
 
 def read(request: ImportRequest) -> TaskList:
@@ -46,7 +46,7 @@ def _item(key: str, row: JsonRow) -> Item:
         sections(row.text("description"), {title: row.text(f) for f, title in _FIELDS.items()}),
         needs=tuple(other for kind, other in links if kind in _BLOCKING),
         labels=row.texts("labels"),
-        is_done=status in ("closed", "done"),
+        is_done=means_done(status),
         parent=next(parents, row.text("parent") or None),
         summary=row.text("description"),
         left_out=_SET_ASIDE.get(status) or _no_work(row),

@@ -83,9 +83,10 @@ def json_rows(path: Path) -> Iterator[JsonRow]:
             value, end = decoder.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
             problem = getattr(error, "msg", "it is too large or too deep")
+            there = brief(text[getattr(error, "pos", start) :], 30) or "the end"
             raise LabError(
-                f"{file}:{getattr(error, 'lineno', line)}: this is not valid JSON: {problem}. "
-                "Mend it, or export it again."
+                f"{file}:{getattr(error, 'lineno', line)}: this is not valid JSON: {problem}, at "
+                f"`{there}`. Mend it, or export it again."
             ) from None
         if isinstance(value, list):
             yield from (_row(each, f"{file}, item {n}") for n, each in enumerate(value, 1))

@@ -48,7 +48,7 @@ def _item(row: JsonRow, parents: dict[str, str]) -> Item:
     first = [_key(other, row) for other in (*row.rows("blockedBy"), *row.rows("subIssues"))]
     return Item(
         number,
-        row.required("title", _EXPORT),
+        row.text("title"),
         body,
         needs=(*first, *mentioned_needs(visible(body[:MOST_CHARS]))),
         labels=row.texts("labels", "name"),

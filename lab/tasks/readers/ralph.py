@@ -6,8 +6,8 @@ from pathlib import Path
 
 from lab.formats import brief
 from lab.tasks.item import Item, TaskList
+from lab.tasks.readers.fields import means_done, sections
 from lab.tasks.readers.files import JsonRow, files_in, first_keys, json_rows
-from lab.tasks.readers.sections import sections
 from lab.tasks.request import ImportRequest
 
 _RANKS = {"critical": 0, "high": 1, "medium": 2, "low": 3, "": math.inf}
@@ -45,7 +45,7 @@ def _item(story: JsonRow, prd: JsonRow) -> Item:
         sections(story.text("description"), fields),
         needs=story.texts("dependsOn") + story.texts("dependencies"),
         labels=story.texts("labels"),
-        is_done=story.flag("passes"),
+        is_done=story.flag("passes") or means_done(story.text("status")),
     )
 
 

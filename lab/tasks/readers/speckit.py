@@ -13,8 +13,8 @@ from markdown_it import MarkdownIt
 from lab.formats import LabError, brief, listed
 from lab.store.files import shown
 from lab.tasks.item import Item, TaskList
+from lab.tasks.readers.fields import sections
 from lab.tasks.readers.files import files_in, text_of
-from lab.tasks.readers.sections import sections
 from lab.tasks.request import ImportRequest, project_of
 from lab.tasks.visible import visible
 
@@ -71,8 +71,8 @@ def find(request: ImportRequest) -> list[Path]:
 
 
 def read(request: ImportRequest) -> TaskList:
-    file, lines = shown(request.path), visible(text_of(request.path)).split("\n")
-    boxes, strays = _checkboxes(lines)
+    file, text = shown(request.path), visible(text_of(request.path))
+    boxes, strays = _checkboxes(text.replace("\u00a0", " ").split("\n"))
     if not boxes:
         raise LabError(f"{file} has no task in spec-kit's form. Write each like: - [ ] T001 Do it")
     notes, keys = [], list(_keys(boxes))
