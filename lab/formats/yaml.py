@@ -34,9 +34,12 @@ def read_yaml(text: str, file: str, first_line: int = 1) -> Node:
         problem = brief(getattr(error, "problem", None) or str(error).split("\n")[0])
         if opened := getattr(error, "context_mark", None):
             problem += f", in what starts on line {opened.line + first_line}"
+        remedy = "Check the brackets and quotes, and indent with spaces."
+        if pasted := re.search(r"(?m)(:|^[ -]*)\u00a0", text):
+            at = first_line + text.count("\n", 0, pasted.start())
+            remedy = f"Line {at} has a no-break space: type a plain one. {remedy}"
         raise LabError(
-            f"{file}:{line + first_line}: this is not valid YAML: {problem}. "
-            "Check the brackets and quotes, and indent with spaces."
+            f"{file}:{line + first_line}: this is not valid YAML: {problem}. {remedy}"
         ) from None
 
 

@@ -17,6 +17,7 @@ URL = "https://example.com/pat/kv/issues"
         (f"Depends upon [the store]({URL}/12) and [#13](../13)", "pat/kv#12 13"),
         ("| Depends on | #12/#13 |", "12 13"),
         ("Dependencies: [#12, #13]", "12 13"),
+        ("**Parent:** #5 **Depends on:** #12", "12"),
         ("After: #12", "12"),
         ("Waiting for #12-#14", "12 13 14"),
         ("Part of #5, depends on the new parser in #12", "12"),

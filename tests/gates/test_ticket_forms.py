@@ -69,6 +69,7 @@ def test_joined_spans_are_let_be_where_none_is_lost(line, arguments):
     [
         ("after: #12", ["12"]),
         ('after: "#12"', ["12"]),
+        ("  after : #12", ["12"]),
         ("after: # 12", ["12"]),
         ("after: [#12, #13]", ["12", "13"]),
         ("after: [#12,#13] # both", ["12", "13"]),
@@ -193,6 +194,7 @@ def test_other_tools_keys_are_let_be():
                 *("dependencies: [task-1]", "depends_on: #12", "blockedBy:\n- a", "blocks: b"),
             )
         ),
+        (headed("after:\u00a0[12]\ntitle: a"), "Line 2 has a no-break space"),
         (headed("files: " + "{a,b}" * 11), "over 1,000 patterns"),
     ],
 )

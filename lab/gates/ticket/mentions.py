@@ -30,9 +30,9 @@ _DENIED = re.compile(
     r"(?: (?:longer|more|be|being|really|actually|currently|\w+ly))* $"
 )
 _ANOTHERS = re.compile(rf"(?i){_ISSUE}(?: \([^()]*\))? (?:(?:is|are|which|also|still) )*$")
-_ITEM = re.compile(r"[\s>]*+(?P<bullet>(?:[-*+\u2022]|\d+[.)])\s++(?:\[[ xX]\]\s++)?)?")
+_ITEM = re.compile(r"(?P<margin>[\s>]*+)(?P<bullet>(?:[-*+\u2022]|\d+[.)])\s++(?:\[[ xX]\]\s++)?)?")
 _NO_NEED = re.compile(r"(?i)none\b|no\b|n/a|block(s|ing)\b|related|see\b|part of|parent|unblocks")
-_MOST_IN_A_RANGE = 50
+_MOST_IN_A_RANGE, _LONGEST_LIST, _REACH = 50, 100, 2000
 
 
 def mentioned_needs(text: str) -> list[str]:
@@ -48,15 +48,15 @@ def mentions(page: Page) -> Iterator[tuple[int, str]]:
         above = lines[n - 1][-30:] if n and line[:1].islower() else ""  # of a wrapped sentence
         for phrase in _PHRASE.finditer(line):
             start, end = phrase.span()
-            before, rest = line[max(0, start - 200) : start], line[end : end + 2000]
-            if _DENIED.search(f"{above} {before}") or _is_anothers(line, before):
+            before, rest = line[max(0, start - 200) : start], line[end : end + _REACH]
+            if _DENIED.search(f"{above} {before}") or _is_anothers(line, before, phrase[0]):
                 continue
             if needs := _listed(rest):
                 yield from ((n + 1, need) for need in needs)
             elif phrase["verb"] and (thing := _THING.match(rest)):
                 yield from ((n + 1, need) for need in _listed(rest[thing.end() :]))
             if _LEADS_ON.fullmatch(rest):
-                yield from _below(lines, n + 1)
+                yield from _below(lines, n)
 
 
 def _plain(line: str) -> str:
@@ -64,18 +64,15 @@ def _plain(line: str) -> str:
     line = re.sub(r"~~[^~]*~~|<!--[^>]*-->", "", without_code(line))
     line = _LINK.sub(r"\1#\2", _NAMED_LINK.sub(r"\1#\2", line))
     line = re.sub(r"\[(#\d+)[^][#]*\](\([^()]*\))?", r"\1", line.replace("\\#", "#"))
-    line = re.sub(r"(?<=\S)\*+|\*+(?=[^\s*])|\b_+|_+\b|</?(b|strong)>", "", line)
+    line = re.sub(r"(?<=\S)\*+|\*+(?=[^\s*])|\b_+|(?<!_)_++\b|</?(b|strong)>", "", line)
     return re.sub(r"(?<=\S)\s+", " ", line)
 
 
-def _is_anothers(line: str, before: str) -> bool:
+def _is_anothers(line: str, before: str, phrase: str) -> bool:
     """An overview orders other issues: "#13 depends on #12", "- #13 Serve it (needs #12)"."""
-    item = _ITEM.match(line)
-    assert item
-    is_entry = (item["bullet"] or line.startswith("|")) and _NEXT.match(
-        line[item.end() :].lstrip("| ")
-    )
-    return bool(is_entry or _ANOTHERS.search(before))
+    _, has_bullet, text = _entry(line)
+    is_entry = (has_bullet or text.startswith("|")) and _NEXT.match(text.lstrip("| "))
+    return bool(is_entry or (phrase.islower() and _ANOTHERS.search(before)))
 
 
 def _listed(text: str) -> list[str]:
@@ -95,19 +92,27 @@ def _listed(text: str) -> list[str]:
     return needs
 
 
-def _below(lines: list[str], start: int) -> Iterator[tuple[int, str]]:
-    """Those of the list under a heading or a colon."""
-    for n in range(start, len(lines)):
-        item = _ITEM.match(lines[n])
-        assert item
-        text = lines[n][item.end() :][:2000]
+def _below(lines: list[str], label: int) -> Iterator[tuple[int, str]]:
+    """Those of the list under a heading or a colon. If that is an item, its list is further in."""
+    top, is_item, _ = _entry(lines[label])
+    listed_at = None
+    for n in range(label + 1, min(len(lines), label + _LONGEST_LIST)):
+        margin, has_bullet, text = _entry(lines[n])
         if not text.strip("-= "):
             continue
+        if listed_at is not None and margin > listed_at:
+            continue  # more about the item above
         needs = _listed(text)
-        if not (needs or item["bullet"] or lines[n].startswith("  ")):
+        if not (needs or has_bullet) or (is_item and margin <= top):
             return
-        if not needs and text.rstrip().endswith(":") and _NO_NEED.match(text):
-            return  # the list of another label starts
-        if item["bullet"] and not (needs or _NO_NEED.match(text)) and (thing := _THING.match(text)):
+        listed_at = margin if has_bullet else None
+        if not (needs or _NO_NEED.match(text)) and (thing := _THING.match(text)):
             needs = _listed(text[thing.end() :])
         yield from ((n + 1, need) for need in needs)
+
+
+def _entry(line: str) -> tuple[int, bool, str]:
+    """How far in it starts, whether with a bullet, and its words."""
+    item = _ITEM.match(line)
+    assert item
+    return len(item["margin"]), bool(item["bullet"]), line[item.end() : item.end() + _REACH]

@@ -6,6 +6,7 @@ the comma. So such characters are *shielded*: moved to a private plane of Unicod
 
 import re
 from collections.abc import Iterable, Iterator
+from textwrap import dedent
 
 from pathspec import GitIgnoreSpec
 
@@ -38,9 +39,9 @@ def read_as_typed(text: str, file: str, first_line: int) -> Node:
     anchors = set(re.findall(r"(?<!\S)&([\w-]+)", text))
 
     def entry(found: re.Match[str]) -> str:
-        return found[0].removesuffix(found[2]) + _shielded(found[1], found[2], anchors)
+        return found[0].removesuffix(found[2]) + _shielded(found[1].strip(), found[2], anchors)
 
-    header = read_yaml(_ENTRY.sub(entry, text), file, first_line)
+    header = read_yaml(_ENTRY.sub(entry, dedent(text)), file, first_line)
     _unshield(header)
     return header
 
