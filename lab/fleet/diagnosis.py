@@ -6,14 +6,14 @@ from shlex import join
 
 from lab.core.record import Attempt
 from lab.fleet.member import Member, fleet_command
-from lab.formats import LabError, brief
+from lab.formats import LabError, brief, limits
 from lab.gates.ticket.gate import Gate
-from lab.gates.ticket.reader import Ticket, read_ticket
-from lab.store.files import names_in, shown
+from lab.gates.ticket.reader import Ticket, parse_ticket, read_ticket
+from lab.store.files import names_in, read_bytes, shown
 from lab.views.fleet import DiagnosisRow
 
 DIAGNOSE = "diagnose"
-_HEADER = ("after", "files", "frozen", "tests", "steps", "wall")
+_HEADER = ("after", "files", "frozen", "tests", "steps", "wall", "issue")
 
 
 def proposal(member: Member) -> Attempt | None:
@@ -53,11 +53,18 @@ def adoption(member: Member, diagnosis: Attempt) -> str:
 
 def differences(ticket: Path, rewrite: Path) -> list[str]:
     """In all that the lab reads of a ticket. Each goes on from "the rewrite"."""
-    old = read_ticket(ticket)
+    try:
+        old = read_ticket(ticket)
+    except LabError:  # it was consented to under the first release
+        old = parse_ticket(read_bytes(ticket, limits.MIB), ticket, literal=True)
     try:
         new = read_ticket(rewrite)
     except LabError as error:
         return [f"is no valid ticket: {str(error).removeprefix(shown(rewrite.parent) + '/')}"]
+    return differences_of(old, new)
+
+
+def differences_of(old: Ticket, new: Ticket) -> list[str]:
     return [*_in_header(old, new), *_in_gates(old, new), *_in_oath(old, new)]
 
 

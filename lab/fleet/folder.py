@@ -6,9 +6,9 @@ from pathlib import Path
 from lab.fleet.intake import Intake, ticket_files
 from lab.fleet.member import Member
 from lab.fleet.order import startable
-from lab.formats import LabError
-from lab.gates.ticket.reader import Ticket, read_ticket
-from lab.store.files import shown
+from lab.formats import LabError, decode, limits
+from lab.gates.ticket.reader import Ticket
+from lab.store.files import read_bytes, shown
 from lab.store.state import State
 from lab.turn.invocation import invoke
 from lab.turn.progress import Tell
@@ -89,6 +89,6 @@ def _stamp(path: Path) -> tuple[int, ...] | None:
 
 def _is_edited(ticket: Ticket) -> bool:
     try:
-        return read_ticket(ticket.path).text != ticket.text
+        return decode(read_bytes(ticket.path, limits.MIB), ticket.file) != ticket.text
     except LabError:
         return True

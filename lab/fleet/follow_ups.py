@@ -9,12 +9,12 @@ from typing import NamedTuple
 from lab.core.plan import VERDICT
 from lab.core.record import Attempt
 from lab.core.verdict import UnreadableError, read_verdict
+from lab.fleet.consented import ticket_of
 from lab.fleet.member import Member
 from lab.fleet.message import PROPOSED
 from lab.formats import LabError, brief, limits, plain
 from lab.gates.project import project_gates
 from lab.gates.ticket.gate import has_marker
-from lab.gates.ticket.reader import read_ticket
 from lab.store.files import names_in, publish_once, read_tail
 from lab.store.state import State
 
@@ -25,19 +25,18 @@ _TITLES = ("title", "name", "summary", "id")
 class Proposer(NamedTuple):
     """Where follow-ups come from. Their files go in `folder`, and start with `name`.
 
-    One with no gate of its own takes those of the `ticket` that was reviewed, if there is one.
+    One with no gate of its own takes those of the ticket that was `reviewed`, if there is one.
     """
 
     state: State
     name: str
     folder: str
     suites: dict[str, str]
-    ticket: Path | None = None
+    reviewed: Member | None = None
 
 
 def proposer_of(member: Member) -> Proposer:
-    state = member.state
-    return Proposer(state, member.id, member.terms.follow_ups, member.suites, state.brief_file())
+    return Proposer(member.state, member.id, member.terms.follow_ups, member.suites, member)
 
 
 def proposed(member: Member) -> list[Path]:
@@ -79,13 +78,12 @@ def _worded(item: object) -> tuple[str, str]:
 def _ticket(proposer: Proposer, title: str, body: str) -> bytes:
     parts = [f"# {title}", body, f"{PROPOSED} {proposer.state.repo}."]
     if not any(map(has_marker, body.splitlines())):
-        parts.append(gates := _gate_lines(proposer.ticket) if proposer.ticket else "")
+        parts.append(gates := _gate_lines(proposer.reviewed) if proposer.reviewed else "")
         if not (gates or project_gates(proposer.state.settings.keys, proposer.suites)):
             parts.append("G1 [T1:pytest]")
     return "\n\n".join(filter(None, parts)).encode(errors="replace") + b"\n"
 
 
-def _gate_lines(ticket: Path) -> str:
-    parent = read_ticket(ticket)
-    lines = parent.text.split("\n")
-    return "\n".join(lines[gate.line - 1] for gate in parent.ladder)
+def _gate_lines(member: Member) -> str:
+    """As they were understood, since a table's row or a wrapped line means less on its own."""
+    return "\n".join(gate.told for gate in ticket_of(member).ladder)

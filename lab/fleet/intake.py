@@ -2,23 +2,29 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from hashlib import sha256
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from attrs import evolve
+
 from lab.agents.kind import Agent
 from lab.agents.kinds import BUILT_IN_AGENTS, kind_of
 from lab.agents.settings import agent_named
 from lab.core.planset import PlanSet
+from lab.fleet.consented import is_literal, ticket_of
+from lab.fleet.diagnosis import differences_of
 from lab.fleet.member import PLANS, UMBRELLA, Member, read_fleet
 from lab.fleet.order import waves
 from lab.fleet.phases import TICKET_PHASES
-from lab.formats import Exit, LabError, limits, suggest
+from lab.formats import Exit, LabError, decode, limits, suggest
 from lab.gates.options import check_ticket
 from lab.gates.project import ProjectGate, own_suites, project_gates, read_gates
 from lab.gates.settings import read_checks
 from lab.gates.ticket.reader import Ticket, read_ticket
+from lab.gates.ticket.values import ticket_id
 from lab.git.clone import inspect
 from lab.git.command import Git, require_fleet_git
 from lab.git.revision import Revision
@@ -127,6 +133,10 @@ class Intake(NamedTuple):
         """What a person should hear of before consenting."""
         for id in self.pending:
             yield from self.tickets[id].notes
+        for id in self.unmerged:
+            member = self.members.get(id)
+            if member and is_literal(member) and not self.is_edited(id):
+                yield from _misread(self.tickets[id], self.settings)
         for id, ticket in self.tickets.items():
             if self.is_edited(id) and self.members[id].is_done:
                 yield (
@@ -176,11 +186,13 @@ def take_in(
     repairs: int | None = None,
 ) -> Intake:
     path = Path(os.path.abspath(os.path.expanduser(typed)))
-    tickets = _read_tickets(path, settings)
-    name = name if name is not None else path.name if path.is_dir() else next(iter(tickets))
+    files = _files_at(path)
+    if name is None:
+        name = path.name if path.is_dir() else ticket_id(path.name)
     if wrong := id_fault(name):
         raise LabError(f"{name!r} cannot name a fleet: {wrong}. Choose another with -id.")
     members = read_fleet(lab, name, settings)
+    tickets = _read_tickets(files, settings, members)
     if problems := [*_taken(lab, name, tickets, members), *_unordered(tickets, members)]:
         raise LabError(*problems)
     plans, source = load_plans(set_folder(lab, PLANS)), _source(lab, name, repo, members)
@@ -255,18 +267,24 @@ def ticket_files(folder: Path) -> list[Path]:
     return [folder / n for n in names if n.lower().endswith(".md") and n.lower() != "readme.md"]
 
 
-def _read_tickets(path: Path, settings: Settings) -> dict[str, Ticket]:
+def _files_at(path: Path) -> list[Path]:
     if not path.exists():
         raise LabError(f"{shown(path)} does not exist. Name a folder of tickets, or one ticket.")
     files = ticket_files(path)
     if path.is_dir() and not files:
         raise LabError(f"{shown(path)} has no ticket. Write one Markdown file for each, NAME.md.")
+    return files or [path]
+
+
+def _read_tickets(
+    files: list[Path], settings: Settings, members: Mapping[str, Member]
+) -> dict[str, Ticket]:
     tickets: dict[str, Ticket] = {}
     problems: list[str] = []
     checks, may_have_gates = settings.section(read_checks), settings.section(read_gates) != []
-    for file in files or [path]:
+    for file in files:
         try:
-            ticket = read_ticket(file)
+            ticket = _ticket_in(file, settings, members.get(ticket_id(file.name)))
             check_ticket(ticket, checks, has_project_gates=may_have_gates)
         except LabError as error:
             problems += error.problems
@@ -276,7 +294,38 @@ def _read_tickets(path: Path, settings: Settings) -> dict[str, Ticket]:
         tickets[ticket.id] = ticket
     if problems:
         raise LabError(*problems)
-    return tickets
+    # A header's `#12` is read as `12`, but the file may be called #12.md.
+    hashed = {id[1:]: id for id in (*tickets, *members) if id[:1] == "#" and id[1:] not in tickets}
+    return {
+        id: evolve(ticket, after=tuple(hashed.get(need, need) for need in ticket.after))
+        for id, ticket in tickets.items()
+    }
+
+
+def _ticket_in(file: Path, settings: Settings, member: Member | None) -> Ticket:
+    """The consented ticket, if the file still holds it or if it is too late for an edit."""
+    if member and member.consented:
+        with suppress(LabError):  # a damaged run tree is that member's error alone
+            agreed = ticket_of(member, file)
+            text = decode(read_bytes(file, limits.MIB), shown(file), "replace")
+            if member.is_done or text == agreed.text:
+                return evolve(agreed, text=text)
+    return read_ticket(file, settings.steps)
+
+
+def _misread(agreed: Ticket, settings: Settings) -> Iterator[str]:
+    """If a text would mean something else, were it consented to now."""
+    try:
+        fresh = read_ticket(agreed.path, settings.steps)
+    except LabError as error:
+        yield from error.problems
+    else:
+        if not differences_of(agreed, fresh):
+            return
+    yield (
+        f"{agreed.file}: it goes on as an earlier release read it at your consent, which may not "
+        "be as you meant it. To have it read anew and started afresh, edit it."
+    )
 
 
 def _taken(

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from lab.core.plan import SETUP_LOG
+from lab.fleet.consented import ticket_of
 from lab.fleet.order import held_by
 from lab.fleet.phases.briefing import briefings
-from lab.fleet.phases.judging import Court, judging, ticket_of
+from lab.fleet.phases.judging import Court, judging
 from lab.fleet.phases.phase import LISTED, TicketPhase
 from lab.gates.base import Footing, footing
 from lab.gates.report import Outcome
