@@ -16,7 +16,8 @@ from lab.store.files import shown
 # Each is the function `command` in the module of its name.
 VERBS = (
     *("repo", "pay", "resume", "stop", "tell", "status", "why", "logs", "audit", "page"),
-    *("init", "check", "graph", "rehearse", "score", "verify", "fleet", "accept", "completion"),
+    *("init", "check", "graph", "rehearse", "score", "verify"),
+    *("import", "fleet", "accept", "publish", "completion"),
 )
 # What the crank starts: the shipped plans' commands, and the default agent.
 PHASE_VERBS = ("bench-phase", "ticket-phase", "offline-agent")

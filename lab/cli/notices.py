@@ -1,7 +1,7 @@
 """Telling a person who is not at the terminal, through `notify` in lab.yaml."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -13,6 +13,7 @@ from lab.formats import Exit, LabError
 from lab.process.environment import unrunnable
 from lab.store.lab import Lab
 from lab.store.settings import Settings
+from lab.store.state import State
 from lab.views.position import error_row, position_row
 
 
@@ -35,6 +36,7 @@ class Herald(Printer):
     """Also sends a notice of each repository that finishes, or comes to need a person.
 
     `in_passing` is for a fleet, whose own last line tells of its merges and of any stop.
+    `listeners` get the state after each turn.
     """
 
     def __init__(
@@ -42,6 +44,7 @@ class Herald(Printer):
     ) -> None:
         super().__init__(lab, as_json, in_passing)
         self.settings, self.has_turned = settings, False
+        self.listeners: list[Callable[[State], None]] = []
         self.limits: set[str] = set()
         # Now, while somebody is there to read it.
         if problem := unrunnable(settings.keys["notify"].where, settings.notify, lab.root):
@@ -50,6 +53,8 @@ class Herald(Printer):
     def turn(self, turn: Turn) -> None:
         self.settings, self.has_turned = turn.state.settings, True
         super().turn(turn)
+        for listener in self.listeners:
+            listener(turn.state)
 
     def stands(self, turn: Turn) -> None:
         state, stop = turn.state, turn.state.history.stop

@@ -1,28 +1,27 @@
 """Putting a fleet's branch into the user's repository. One ref is written there, and no file."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from lab.fleet.branch import Branch, branch_for
-from lab.fleet.line import CommitLine
-from lab.fleet.member import ACCEPT, Member, fleet_names, holding_fleet, read_fleet
+from lab.fleet.handover import Handover, hand_over, recorded, recorded_merges
+from lab.fleet.line import has_identity
+from lab.fleet.member import ACCEPT, Member, fleet_named, holding_fleet, read_fleet
 from lab.fleet.report import fleet_row
 from lab.fleet.survey import surveyed
 from lab.fleet.umbrella import dismiss
-from lab.formats import Exit, LabError, brief, suggest
-from lab.git.checkout import checkout_of
-from lab.git.command import Git
+from lab.formats import LabError
+from lab.git.command import Git, require_branch_name
 from lab.git.source import Source, enclosing
-from lab.process import signals
 from lab.store.files import shown
 from lab.store.lab import Lab
 from lab.store.settings import Settings
-from lab.turn.decisions import decide, holding
-from lab.turn.setup import release
 from lab.views.fleet import FleetRow
+
+_NO_IDENTITY = (
+    "git has no identity of yours there, so the commits are by sense-lab@localhost. "
+    "For your own, set user.name and user.email, delete the branch, and accept again."
+)
 
 
 class Accepted(NamedTuple):
@@ -40,56 +39,28 @@ class Accepted(NamedTuple):
 def accept(
     lab: Lab, settings: Settings, typed: str, into: Path | None, name: str | None
 ) -> tuple[Accepted, FleetRow]:
-    known = fleet_names(lab)
-    fleet = typed if typed in known else Path(typed).name.removesuffix(".md")  # its folder or file
-    if fleet not in known:
-        raise LabError(f'{shown(lab.runs)} has no fleet "{brief(fleet)}". {suggest(fleet, known)}')
+    fleet = fleet_named(lab, typed)
     with holding_fleet(lab, fleet):
-        accepted = _accept(lab, read_fleet(lab, fleet, settings), into, name)
+        accepted = _accept(read_fleet(lab, fleet, settings), into, name)
         dismiss(lab, fleet, settings)
         members = read_fleet(lab, fleet, settings)
         return accepted, surveyed(fleet_row(lab, fleet, members), members, accepted.repository)
 
 
-def _accept(lab: Lab, fleet: Mapping[str, Member], into: Path | None, name: str | None) -> Accepted:
-    first = next(iter(fleet.values()))
-    branch = branch_for(first)
-    merges = branch.merges(fleet)
+def _accept(fleet: Mapping[str, Member], into: Path | None, name: str | None) -> Accepted:
+    first, merges = next(iter(fleet.values())), recorded_merges(fleet)
     if not (merges or any(member.landed for member in fleet.values())):
         raise LabError(f"no ticket of {first.fleet} is merged, so there is nothing to accept.")
-    if late := next((merge.member for merge in merges if not merge.recorded), None):
-        raise LabError(
-            f"the merge of {late.id} has no record yet. Run the fleet again, then accept it.",
-            code=Exit.BUSY if late.state.running else Exit.ERROR,
-        )
     repository = _repository(first.repository, into)
-    line = CommitLine(branch, repository)
-    commits = [branch.pin, *line.commits(merges)]
+    handover = hand_over(fleet, merges, repository)
+    name, notes = name or handover.branch.name, list(handover.notes)
+    if handover.owns and not has_identity(repository):
+        notes.insert(0, _NO_IDENTITY)
+    with recorded(handover, ACCEPT, f"into {name}", branch=name):
+        deliver(handover, repository, name)
     without = [id for id, member in fleet.items() if not (member.merged or member.withdrawn)]
-    name = name or branch.name
     is_new = not all(merge.member.accepted for merge in merges)
-    accepted = Accepted(repository, name, commits[-1], branch.pin, line.notes, without, is_new)
-    pairs = zip(merges, pairwise(commits), strict=True)
-    owns = {merge.member.id: own for merge, (parent, own) in pairs if own != parent}
-    decisions = [decision for m in fleet.values() for decision in m.state.history.decisions]
-    ours = {
-        *(commit for _, commit, _ in line.earlier),
-        *(attempt.commit for member in fleet.values() for attempt in member.merges),
-        *(decision.data.get(key) for decision in decisions for key in ("commit", "pin")),
-    }
-    with ExitStack() as held, signals.deferred():
-        merged = (merge.member for merge in merges if not merge.member.error)
-        states = [held.enter_context(holding(lab, member.state.repo)) for member in merged]
-        _deliver(branch, accepted, ours)
-        for member in map(Member, states):
-            last = member.state.history.decided(ACCEPT)
-            facts = {"commit": accepted.commit, "branch": accepted.branch}
-            if not (member.accepted and last and facts.items() <= last.data.items()):
-                own = owns.get(member.id)
-                why = f"into {accepted.branch}, {f'as {own[:12]}' if own else 'with no change'}."
-                decide(member.state, ACCEPT, why, **facts, pin=branch.pin, own=own)
-            release(checkout_of(member.state))
-    return accepted
+    return Accepted(repository, name, handover.commit, handover.branch.pin, notes, without, is_new)
 
 
 def _repository(source: Source, into: Path | None) -> Path:
@@ -103,9 +74,9 @@ def _repository(source: Source, into: Path | None) -> Path:
     return source.local
 
 
-def _deliver(branch: Branch, accepted: Accepted, ours: set[str | None]) -> None:
-    """A branch of that name moves only if it is at one of `ours`, from an earlier accept."""
-    repository, name, commit, *_ = accepted
+def deliver(handover: Handover, repository: Path, name: str) -> None:
+    """A branch of that name moves only if an earlier handover made it."""
+    branch, commit, ours = handover.branch, handover.commit, handover.ours
     ref, theirs = f"refs/heads/{name}", Git(repository, user_config=True)
 
     def refused(fact: str, remedy: str) -> LabError:
@@ -113,8 +84,7 @@ def _deliver(branch: Branch, accepted: Accepted, ours: set[str | None]) -> None:
             f"{shown(repository)}: {fact}. {remedy}, or choose another name with -as NAME."
         )
 
-    if branch.git.ask("check-ref-format", "--branch", name) != name:
-        raise LabError(f"-as: {name!r} cannot name a branch. Choose another.", code=Exit.USAGE)
+    require_branch_name("-as", name)
     heads = theirs("for-each-ref", "--format=%(refname) %(objectname)", "refs/heads").splitlines()
     tips = dict(line.split(" ") for line in heads)
     if tips.get(ref) == commit:

@@ -101,14 +101,17 @@ def _terms(intake: Intake, id: str, state: State) -> dict[str, Any]:
     ticket = intake.tickets[id]
     text = ticket.text.encode()
     folders = intake.lab.stored(intake.path), intake.lab.stored(_follow_ups(intake))
+    issue = ticket.issue or ""
+    terms = Terms(ticket.title, ticket.after, ticket.files, ticket.tests, *folders, issue)
     is_afresh = intake.is_edited(id) and state.history.attempts
     return {
         **(_afresh(state) if is_afresh else _repaired(state, intake.ceiling)),
         **({"ceiling": intake.ceiling} if intake.ceiling else {}),
+        **({"publish": intake.publish} if intake.publish else {}),
         **chosen(intake.agent, intake.model),
         "brief": keep_text(state, text),
         "brief_sha256": sha256(text).hexdigest(),
-        **Terms(ticket.title, ticket.after, ticket.files, ticket.tests, *folders)._asdict(),
+        **terms._asdict(),
     }
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lab.core.record import Attempt
 from lab.fleet.branch import branch_for
-from lab.fleet.member import ACCEPT, Member
+from lab.fleet.member import HANDOVERS, Member
 from lab.fleet.message import TRAILER
 from lab.formats import counted, listed
 from lab.git.clone import present_head
@@ -69,7 +69,7 @@ def drift_of(fleet: Mapping[str, Member], source: Source) -> SourceDrift | None:
         holds = cache(partial(_holds, head.git, head.commit))
         named = cache(partial(_named, head.git, head.commit))
         landed = [member for member in fleet.values() if member.landed]
-        if _is_ancestor(head.git, branch.pin, head.commit):
+        if head.git.is_ancestor(branch.pin, head.commit):
             landed = []
         landed.sort(key=lambda member: member.merges[-1].time or "")
         outside = [
@@ -101,7 +101,7 @@ def _accepted_as(member: Member) -> Iterator[tuple[str, str]]:
         if isinstance(event, Attempt):
             if event.phase != "merge":
                 return
-        elif event.kind == ACCEPT:
+        elif event.kind in HANDOVERS:
             pin = event.data.get("pin") or member.state.admission.commit
             yield str(pin), str(event.data.get("commit"))
             if own := event.data.get("own"):
@@ -113,7 +113,7 @@ def _holds(git: Git, head: str, start: str, end: str) -> bool:
 
     Later work may have changed the same lines, so the commits that could be the squash count too.
     """
-    if _is_ancestor(git, end, head):
+    if git.is_ancestor(end, head):
         return True
     with suppress(GitError):  # a partial clone lacks old files
         paths = Revision(git, start).differing(Revision(git, end))[:_LOOKED_AT]
@@ -123,7 +123,3 @@ def _holds(git: Git, head: str, start: str, end: str) -> bool:
             if carry(git, start, end, commit) == (Revision(git, commit).tree, []):
                 return True
     return False
-
-
-def _is_ancestor(git: Git, older: str, newer: str) -> bool:
-    return git.ask("merge-base", "--is-ancestor", older, newer) is not None

@@ -43,7 +43,7 @@ class Intake(NamedTuple):
 
     `source` is as it was given: the folder `prefix` of a repository, or all of one. `suites` are
     the project's own test suites. They are None while only a clone could tell. `agent`,
-    `model` and `repairs` are the flags.
+    `model` and `repairs` are the flags. `publish` is the address that -publish would write to.
     """
 
     lab: Lab
@@ -59,6 +59,7 @@ class Intake(NamedTuple):
     suites: dict[str, str] | None
     prefix: str
     repairs: int | None = None
+    publish: str | None = None
 
     @property
     def repository(self) -> Source:
@@ -84,6 +85,12 @@ class Intake(NamedTuple):
     def pending(self) -> dict[str, str]:
         """Why each ticket that needs consent does."""
         return {id: why for id in self.unmerged if (why := self._change(id))}
+
+    @property
+    def needs_consent(self) -> bool:
+        if self.publish and not any(m.may_publish(self.publish) for m in self.members.values()):
+            return True
+        return bool(self.pending)
 
     def is_edited(self, id: str) -> bool:
         consent = self.members[id].consent if id in self.members else None
@@ -172,6 +179,8 @@ class Intake(NamedTuple):
         had = state.history.ceiling_for(state.plans.graph.ceiling)
         if self.repairs is not None and self.ceiling != had:
             return "another number of repairs"
+        if self.publish and not member.may_publish(self.publish):
+            return "now to be published"
         return None
 
 

@@ -5,15 +5,14 @@ trees of the lab's merges, so no attempt and nothing that was rejected can be re
 """
 
 import os
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from lab.fleet.branch import Branch, Merge
+from lab.fleet.consented import ticket_of
 from lab.fleet.member import Member
-from lab.fleet.message import PROPOSED, commit_message
+from lab.fleet.message import IMPORTED, PROPOSED, commit_message
 from lab.formats import LabError
-from lab.gates.ticket.reader import read_ticket
 from lab.git.command import LAB_IDENTITY, Git, GitError
 from lab.git.revision import Revision, commit_tree
 from lab.git.storing import Storer
@@ -34,10 +33,11 @@ class CommitLine:
         # The merge that each earlier commit stands for, the commit, and its parent.
         self.earlier = [row.removeprefix(f"{_KEPT}/").replace("/", " ").split() for row in rows]
 
-    def commits(self, merges: Sequence[Merge]) -> list[str]:
-        """One for each merge. A commit that the repository has on a branch is not made again."""
-        flags = ("--ignore-missing", "--branches", "--remotes", f"^{self.branch.pin}")
-        present = set(self.theirs("rev-list", *flags).split())
+    def commits(self, merges: Sequence[Merge], pushed: Collection[str]) -> list[str]:
+        """One for each merge. None is made again that is on a branch there, or under `pushed`."""
+        listing = ("rev-list", "--ignore-missing", f"^{self.branch.pin}")
+        present = set(self.theirs(*listing, "--branches", "--remotes").split())
+        present.update(self.branch.git(*listing, *pushed).split())
         line, before = [self.branch.pin], self.branch.pin
         for merge in merges:
             made = [row[1] for row in self.earlier if row[::2] == [merge.commit, line[-1]]]
@@ -49,11 +49,6 @@ class CommitLine:
         return line[1:]
 
     def _remarks(self, line: list[str], merges: Sequence[Merge]) -> Iterator[str]:
-        if not self._has_identity and len(set(line)) > 1:
-            yield (
-                "git has no identity of yours there, so the commits are by sense-lab@localhost. "
-                "For your own, set user.name and user.email, delete the branch, and accept again."
-            )
         if merges and line[1] == merges[0].commit:
             yield (
                 "The branch keeps the commits that an earlier release gave you, with every "
@@ -69,12 +64,12 @@ class CommitLine:
         tree = self.storer.tree(merge.commit)
         if tree == Revision(self.branch.git, parent).tree:  # the base had its change already
             return parent
-        identity = {} if self._has_identity else LAB_IDENTITY
+        identity = {} if has_identity(self.repository) else LAB_IDENTITY
         env = {"GIT_OBJECT_DIRECTORY": str(self.branch.clone / "objects"), **identity}
         signs = self.theirs.ask("config", "--type=bool", "commit.gpgsign") == "true"
         try:
             writer = self.theirs._replace(env=env)
-            commit = commit_tree(writer, tree, _message(merge.member), parent, signed=signs)
+            commit = commit_tree(writer, tree, message_of(merge.member), parent, signed=signs)
         except GitError as error:
             if not signs:
                 raise
@@ -85,16 +80,17 @@ class CommitLine:
         self.branch.git("update-ref", f"{_KEPT}/{merge.commit}/{commit}", commit)
         return commit
 
-    @cached_property
-    def _has_identity(self) -> bool:
-        """With no EMAIL and no `useConfigOnly`, git makes an address up from the machine's name."""
-        strictly = () if os.environ.get("EMAIL") else ("-c", "user.useConfigOnly=true")
-        names = ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT")
-        return all(self.theirs.ask(*strictly, "var", name) for name in names)
+
+def has_identity(repository: Path) -> bool:
+    """With no EMAIL and no `useConfigOnly`, git makes an address up from the machine's name."""
+    theirs = Git(repository, user_config=True)
+    strictly = () if os.environ.get("EMAIL") else ("-c", "user.useConfigOnly=true")
+    names = ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT")
+    return all(theirs.ask(*strictly, "var", name) for name in names)
 
 
-def _message(member: Member) -> str:
-    ticket, done = read_ticket(member.state.brief_file() or ""), member.last("implement")
+def message_of(member: Member) -> str:
+    ticket, done = ticket_of(member), member.last("implement")
     accounts = [done.table if done else "", *member.acquittals]
-    repo, is_an_agents = member.state.repo, PROPOSED in ticket.text
-    return commit_message(member.title, ticket.purpose, accounts, repo, is_an_agents)
+    is_foreign = bool(ticket.issue) or PROPOSED in ticket.text or IMPORTED in ticket.text
+    return commit_message(member.title, ticket.purpose, accounts, member.state.repo, is_foreign)

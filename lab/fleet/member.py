@@ -4,22 +4,25 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, suppress
 from itertools import takewhile
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from lab.core.planset import PlanSet
 from lab.core.position import Standing
 from lab.core.record import CONSENT, Attempt, Decision
-from lab.formats import LabError
+from lab.formats import LabError, brief, suggest
 from lab.git.source import Source, stored_source
 from lab.store import lock
 from lab.store.admission import read_admission
+from lab.store.files import shown
 from lab.store.lab import Lab
 from lab.store.settings import Settings
 from lab.store.state import State, read_state, spare_state
 from lab.turn.invocation import invoke_fleet
 
 PLANS, UMBRELLA = "ticket", "umbrella"
-ACCEPT, UPDATE = "accept", "update"
+UPDATE = "update"
+HANDOVERS = ACCEPT, PUBLISH = "accept", "publish"
 
 
 class Terms(NamedTuple):
@@ -31,6 +34,7 @@ class Terms(NamedTuple):
     tests: str = ""
     folder: str = ""
     follow_ups: str = ""
+    issue: str = ""
 
 
 class Member:
@@ -87,18 +91,23 @@ class Member:
 
     @property
     def accepted(self) -> bool:
-        return self._ends_with(self.state.history.decided(ACCEPT)) or self.landed
+        """Also by being published."""
+        return self._ends_with(self.state.history.decided(*HANDOVERS)) or self.landed
 
     @property
     def accepted_commit(self) -> str | None:
         """Its own commit in the user's repository."""
-        last = self.state.history.decided(ACCEPT)
+        last = self.state.history.decided(*HANDOVERS)
         return last.data.get("own") if last and self.accepted else None
 
     @property
     def landed(self) -> bool:
         """Whether the pin itself holds its work."""
         return self._ends_with(self.update)
+
+    def may_publish(self, address: str) -> bool:
+        """Whether its consent covers `fleet -publish` to that repository."""
+        return bool(self.consent and self.consent.data.get("publish") == address)
 
     def _ends_with(self, decision: Decision | None) -> bool:
         last = self.state.history.last
@@ -225,6 +234,22 @@ def fleet_names(lab: Lab) -> list[str]:
     return sorted(name for name in names if isinstance(name, str))
 
 
+def fleet_named(lab: Lab, typed: str) -> str:
+    """A person may also type its folder or its file."""
+    known = fleet_names(lab)
+    fleet = typed if typed in known else Path(typed).name.removesuffix(".md")
+    if fleet not in known:
+        raise LabError(f'{shown(lab.runs)} has no fleet "{brief(fleet)}". {suggest(fleet, known)}')
+    return fleet
+
+
+def last_published(fleet: Mapping[str, Member]) -> Mapping[str, Any]:
+    """What its latest `publish` recorded. Empty if there was none."""
+    found = (member.state.history.decided(PUBLISH) for member in fleet.values())
+    latest = max(filter(None, found), key=lambda decision: decision.time or "", default=None)
+    return latest.data if latest else {}
+
+
 def fleet_command(lab: Lab, name: str, fleet: Mapping[str, Member]) -> str:
     return invoke_fleet(lab, name, (member.state.history for member in fleet.values()))
 
@@ -235,7 +260,7 @@ def home_of(fleet: str) -> str:
 
 
 def holding_fleet(lab: Lab, fleet: str) -> AbstractContextManager[bool]:
-    """One `fleet` or `accept` at a time."""
+    """One `fleet`, `accept` or `publish` at a time."""
     return lock.hold(lab, home_of(fleet), fleet)
 
 

@@ -7,7 +7,7 @@ from textwrap import fill
 from lab.formats import brief
 from lab.formats.excerpt import unstyled
 
-PROPOSED, TRAILER = "Proposed in a review of", "Ticket: "
+PROPOSED, IMPORTED, TRAILER = "Proposed in a review of", "# Imported from", "Ticket: "
 _WIDTH, _PARAGRAPH_CHARS, _PARAGRAPHS = 72, 1500, 4
 # What git or a forge would act on, and what is written in its place.
 _ACTIVE = (
@@ -20,14 +20,17 @@ _ACTIVE = (
 
 
 def commit_message(
-    title: str, purpose: str, accounts: Sequence[str], repo: str, is_an_agents: bool = False
+    title: str, purpose: str, accounts: Sequence[str], repo: str, is_foreign: bool = False
 ) -> str:
-    """`title` and `purpose` are the ticket's, and `accounts` what agents said of the work."""
+    """`title` and `purpose` are the ticket's, and `accounts` what agents said of the work.
+
+    A ticket `is_foreign` if an agent or a stranger wrote it.
+    """
     subject, why = _line(title), _line(purpose)
     said = (part for text in accounts for part in re.split(r"\n\s*\n", text)[:_PARAGRAPHS])
-    opening = _agents(why) if is_an_agents else _wrapped(why)
+    opening = _agents(why) if is_foreign else _wrapped(why)
     paragraphs = dict.fromkeys(filter(None, (opening, *(_agents(_line(part)) for part in said))))
-    return "\n\n".join((defused(subject) if is_an_agents else subject, *paragraphs, TRAILER + repo))
+    return "\n\n".join((defused(subject) if is_foreign else subject, *paragraphs, TRAILER + repo))
 
 
 def defused(line: str) -> str:

@@ -91,8 +91,13 @@ def _lifts_a_limit(intake: Intake, allowance: Allowance) -> bool:
 def _as_recorded(intake: Intake, standing: Standing, again: str, updates: bool) -> FleetRow:
     name, members, pending = intake.name, intake.members, intake.pending
     kept = {id: m for id, m in members.items() if id in intake.tickets or m.is_done}
+    step = " ".join((again, *as_flags(update=updates, yes=True)))
     if not pending:
-        return fleet_row(intake.lab, name, kept, again=again)
+        whole = fleet_row(intake.lab, name, kept, again=again)
+        if intake.needs_consent:
+            said = f"{whole.because} Nothing is published without consent."
+            return whole._replace(standing=standing, because=said, next=step)
+        return whole
     tickets = []
     for id in (id for wave in intake.waves for id in wave):
         row = TicketRow(id, f"{name}.{id}", standing, "")
@@ -102,7 +107,6 @@ def _as_recorded(intake: Intake, standing: Standing, again: str, updates: bool) 
             row = row._replace(standing=standing, because=f"it needs consent ({pending[id]}).")
         tickets.append(row)
     said = f"nothing starts without consent to {counted(len(pending), 'ticket')}."
-    step = " ".join((again, *as_flags(update=updates, yes=True)))
     return FleetRow(name, standing, said, step, branch_of(name), intake.waves, tickets)
 
 

@@ -10,7 +10,16 @@ from lab.core.record import BLOCKED, BUDGET, INTERRUPTED, STOP, Attempt, Decisio
 from lab.crank import Turn
 from lab.fleet.diagnosis import diagnosis_row
 from lab.fleet.follow_ups import proposed
-from lab.fleet.member import Member, branch_of, fleet_command, fleet_names, fleets_of, read_fleet
+from lab.fleet.member import (
+    PUBLISH,
+    Member,
+    branch_of,
+    fleet_command,
+    fleet_names,
+    fleets_of,
+    last_published,
+    read_fleet,
+)
 from lab.fleet.order import held_by, waves
 from lab.fleet.review import reviewers
 from lab.fleet.umbrella import umbrella_row
@@ -77,7 +86,7 @@ def fleet_row(
     umbrella = umbrella_row(lab, name, members[0].state.settings) if members else None
     merged = f"{sum(m.merged for m in live.values())} of {counted(len(live), 'ticket')} merged"
     stopped = [row for row in tickets if row.standing not in (Standing.FINISHED, Standing.WAITING)]
-    standing = Standing.WAITING
+    standing, pull = Standing.WAITING, last_published(fleet).get("pull_request")
     if stopped:
         first = min(stopped, key=_urgency)
         standing, step = first.standing, first.resume or again
@@ -90,12 +99,16 @@ def fleet_row(
             said += " The umbrella check said FAIL."
         step = invoke(lab, "accept", name)
     else:
-        standing, said, step = Standing.FINISHED, f"{merged}, and accepted.", invoke(lab, "status")
+        is_published = all(m.landed or m.state.history.decided(PUBLISH) for m in members)
+        how = f"published as {pull}" if pull and is_published else "accepted"
+        standing, said, step = Standing.FINISHED, f"{merged}, and {how}.", invoke(lab, "status")
     follow_ups = sorted({shown(path) for member in fleet.values() for path in proposed(member)})
     notes = _facts("notes", *(member.last("begin") for member in members))
     gone = [member.state.position.spent for member in fleet.values() if member.withdrawn]
     row = FleetRow(name, standing, said, step, branch_of(name), order, tickets, follow_ups, notes)
-    return row._replace(umbrella=umbrella, withdrawn=total(gone) if gone else None)
+    return row._replace(
+        umbrella=umbrella, withdrawn=total(gone) if gone else None, pull_request=pull
+    )
 
 
 def _urgency(row: TicketRow) -> tuple[int, bool]:

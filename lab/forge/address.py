@@ -3,18 +3,20 @@
 import re
 from ipaddress import ip_address
 from typing import Literal, NamedTuple
-from urllib.parse import urlsplit
 
 from lab.formats import LabError, brief
 from lab.git.source import Source
 
-_PATH = re.compile(
-    r"(?P<above>(?:/[^/]+)*?)/(?P<owner>[\w.-]+)/(?P<name>[\w.-]+?)(?:\.git)?"
-    r"(?:/(?P<kind>issues|pulls?)(?:/(?P<number>\d{1,9})(?:/[\w/.]*)?)?)?/?",
-    re.ASCII,
+_PART = r"(?!\.\.?(?:/|$))[\w.~-]+?"
+_ADDRESS = re.compile(
+    r"(?P<scheme>https?)://(?:[^/?#]*@)?(?:www\.(?=github\.com))?"
+    r"(?P<host>[\w.-]+|\[[\da-f:]+\])(?::(?P<port>\d{1,5}))?"
+    rf"(?P<above>(?:/{_PART})*?)/(?P<owner>{_PART})/(?P<name>{_PART})(?:\.git)?"
+    r"(?:/(?P<kind>issues|pulls?)(?:/(?P<number>\d{1,9})(?:/[\w/.]*)?)?)?/?(?:[?#].*)?",
+    re.ASCII | re.IGNORECASE,
 )
 _SSH = r"ssh://(?:[^@/]+@)?([^:/]+)(?::\d+)?/(.+)|(?:[^@/]+@)?([^:/]+):(?!//)/?(.+)"
-_USUAL_PORTS = {("https", 443), ("http", 80)}
+_USUAL_PORTS = {"https": "443", "http": "80"}
 GITHUB = "https://github.com"
 
 
@@ -38,7 +40,7 @@ class Address(NamedTuple):
 
     @property
     def host(self) -> str:
-        return urlsplit(self.root).hostname or ""
+        return re.sub(r":\d+$", "", self.root.split("/")[2]).strip("[]")
 
     @property
     def is_loopback(self) -> bool:
@@ -46,6 +48,12 @@ class Address(NamedTuple):
             return ip_address(self.host).is_loopback
         except ValueError:
             return self.host == "localhost"
+
+    def shares_forge(self, other: "Address") -> bool:
+        return self.root == other.root
+
+    def is_issue_on(self, other: "Address") -> bool:
+        return self.kind == "issue" and self.shares_forge(other)
 
     def is_in(self, other: "Address") -> bool:
         """Whether both are of one repository. Forges ignore letter case in its name."""
@@ -69,23 +77,18 @@ def read_address(text: str) -> Address:
 
 def parse_address(text: str) -> Address | None:
     """A login in it, a query and a fragment are dropped."""
-    try:
-        parts = urlsplit(text.strip())
-        host, port = (parts.hostname or "").removeprefix("www.github.com"), parts.port
-    except ValueError:
+    if not (found := _ADDRESS.fullmatch(text.strip())):
         return None
-    if not (is_address(text.strip()) and parts.hostname and (path := _PATH.fullmatch(parts.path))):
+    scheme, host = found["scheme"].lower(), found["host"].lower()
+    if host == "github.com" and found["above"]:  # such as a page of files
         return None
-    host = f"[{host}]" if ":" in host else host or "github.com"
-    is_usual = port is None or (parts.scheme, port) in _USUAL_PORTS
-    root = f"{parts.scheme}://{host}{'' if is_usual else f':{port}'}{path['above']}"
-    address = Address(root, path["owner"], path["name"])
-    if host == "github.com" and path["above"]:  # such as a page of files
-        return None
-    if not path["number"]:
+    if found["port"] not in (None, _USUAL_PORTS[scheme]):
+        host += f":{found['port']}"
+    address = Address(f"{scheme}://{host}{found['above']}", found["owner"], found["name"])
+    if not found["number"]:
         return address
-    kind: Literal["issue", "pull"] = "issue" if path["kind"] == "issues" else "pull"
-    return address._replace(kind=kind, number=int(path["number"]))
+    kind: Literal["issue", "pull"] = "issue" if found["kind"] == "issues" else "pull"
+    return address._replace(kind=kind, number=int(found["number"]))
 
 
 def address_of_remote(url: str) -> Address | None:

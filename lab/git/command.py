@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from lab.formats import LabError, brief
+from lab.formats import Exit, LabError, brief
 from lab.process import signals
 from lab.store.files import shown
 from lab.store.lock import inherited_locks
@@ -90,6 +90,9 @@ class Git(NamedTuple):
     def commit_of(self, rev: str) -> str | None:
         return self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{rev}^{{commit}}")
 
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return self.ask("merge-base", "--is-ancestor", older, newer) is not None
+
     def run(self, *args: str | Path, stdin: bytes = b"") -> "subprocess.CompletedProcess[bytes]":
         # The user's `safe.directory` is not read for the lab's own folders, which need none.
         own = () if self.user_config else ("-c", f"safe.directory={os.path.realpath(self.cwd)}")
@@ -137,6 +140,11 @@ def too_old(version: str, for_fleets: bool) -> str | None:
 def require_fleet_git() -> None:
     if refusal := too_old(git_version(), for_fleets=True):
         raise LabError(refusal)
+
+
+def require_branch_name(flag: str, name: str) -> None:
+    if Git(Path("/")).ask("check-ref-format", "--branch", name) != name:
+        raise LabError(f"{flag}: {name!r} cannot name a branch. Choose another.", code=Exit.USAGE)
 
 
 def distrust(folder: Path) -> str | None:

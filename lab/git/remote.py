@@ -36,22 +36,21 @@ def reach(
     config: Config = (),
     stdin: str = "",
     failure: str = "could not be cloned",
+    remedy: str = "Check that `git clone` reaches it without asking anything.",
+    secrets: tuple[str, ...] = (),
 ) -> str:
     """What git prints. It is supervised, so that neither it nor its ssh outlives the lab."""
     env = git_environment(user_config=True) | dict(git.env) | _as_variables(config)
     with TemporaryDirectory() as folder:
         asked, out, log = (Path(folder, name) for name in ("in", "out", "log"))
         asked.write_text(stdin)
-        argv, secrets = (*ARGV, *args), source.secrets
+        argv, secrets = (*ARGV, *args), (*source.secrets, *secrets)
         ending = supervise(Command(argv, git.cwd, env, _WALL, out, log, asked, secrets))
         signals.check()
         if ending.ok:
             return os.fsdecode(out.read_bytes())
         said = (last_words(log) or f"git {ending.how}").replace(source.location, source.public)
-    raise Unreachable(
-        f"{source.public} {failure}: {said.rstrip('.')}. "
-        "Check that `git clone` reaches it without asking anything."
-    )
+    raise Unreachable(f"{source.public} {failure}: {said.rstrip('.')}. {remedy}")
 
 
 def _as_variables(config: Iterable[tuple[str, str]]) -> dict[str, str]:

@@ -116,6 +116,7 @@ class FleetRow(NamedTuple):
     notes: Sequence[str] = ()
     umbrella: UmbrellaRow | None = None
     withdrawn: Usage | None = None
+    pull_request: str | None = None
 
     @property
     def spent(self) -> Usage:

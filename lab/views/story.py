@@ -18,6 +18,7 @@ _DEEDS = {
     "consent": "consented",
     "withdraw": "withdrew it",
     "accept": "accepted it",
+    "publish": "published it",
     "update": "moved its fleet",
     "stop": "stopped it",
     "go_on": "let it go on",

@@ -42,7 +42,7 @@ def test_no_wrapped_line_becomes_a_trailer_and_a_long_account_is_cut():
 def test_a_persons_ticket_is_quoted_as_it_is_and_a_reviewers_follow_up_is_not():
     ticket = "Fix #1", "Fixes: #2", [""], "f.a"
     assert commit_message(*ticket) == "Fix #1\n\nFixes: #2\n\nTicket: f.a"
-    assert commit_message(*ticket, is_an_agents=True) == "Fix # 1\n\nFixes, # 2\n\nTicket: f.a"
+    assert commit_message(*ticket, is_foreign=True) == "Fix # 1\n\nFixes, # 2\n\nTicket: f.a"
 
 
 def test_a_tickets_purpose_is_its_first_paragraph_of_prose(tmp_path):

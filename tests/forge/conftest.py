@@ -3,6 +3,8 @@ import shutil
 
 import pytest
 
+from lab.forge.address import read_address
+from lab.forge.kinds import FORGES
 from tests.forge.gitea import GiteaRepository, GiteaServer
 from tests.forge.github import GitHubRepository
 from tests.forge.hosting import PROGRAMS
@@ -33,3 +35,16 @@ def github(tmp_path_factory):
 @pytest.fixture(params=["github", pytest.param("gitea", marks=pytest.mark.forge)])
 def forge(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def client(monkeypatch):
+    """Makes the lab's own client for a test forge, in this process and with no other token."""
+    for name in ("GH_TOKEN", "GITHUB_TOKEN", "GITEA_TOKEN"):
+        monkeypatch.delenv(name, raising=False)
+
+    def connected(hosted):
+        monkeypatch.setenv(*hosted.env, hosted.token)
+        return FORGES[hosted.kind](read_address(hosted.address), print)
+
+    return connected

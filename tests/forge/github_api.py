@@ -11,7 +11,7 @@ LONGEST_BODY, LONGEST_TITLE = 65_536, 256
 # GitHub's Link headers name a repository by its id.
 BY_ID = "/api/v3/repositories/1"
 THREADS = """node(id: $id) { ... on PullRequest { reviewThreads(first: 100, after: $after) {
-    nodes { isResolved comments(first: 1) { nodes { databaseId } } }
+    nodes { isResolved comments(first: 1) { nodes { id } } }
     pageInfo { hasNextPage endCursor } } } }"""
 ROUTES = {
     "GET ": "repository",
@@ -255,7 +255,7 @@ class GitHubApi:
         left = [key for key in firsts if key > int(variables.get("after") or 0)]
         page = left[: self.repo.page_size]
         nodes = [
-            {"isResolved": key in self.repo.resolved, "comments": {"nodes": [{"databaseId": key}]}}
+            {"isResolved": key in self.repo.resolved, "comments": {"nodes": [{"id": f"node{key}"}]}}
             for key in page
         ]
         info = {"hasNextPage": page != left, "endCursor": str(page[-1]) if page else None}

@@ -5,9 +5,8 @@ from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
 
-from attrs import evolve
-
 from lab.core.plan import HELD_OUT
+from lab.fleet.consented import ticket_of
 from lab.fleet.member import Member
 from lab.fleet.phases.held_out import HeldOut
 from lab.fleet.phases.phase import LISTED, TicketPhase
@@ -18,18 +17,14 @@ from lab.gates.ladder import concluded, judge
 from lab.gates.log import Log
 from lab.gates.options import check_ticket
 from lab.gates.project import ProjectGate, project_gates
-from lab.gates.report import Report
+from lab.gates.report import PASSED, Outcome, Report
 from lab.gates.rungs import SETUP, Rung, in_order, merged_rungs, project_rungs, ticket_rungs
 from lab.gates.runs import Runs
 from lab.gates.settings import read_checks
-from lab.gates.ticket.reader import Ticket, read_ticket
+from lab.gates.ticket.reader import Ticket
 from lab.gates.trial import Trial
 from lab.git.revision import Revision, borrow
 from lab.process.environment import scratch
-
-
-def ticket_of(member: Member) -> Ticket:
-    return evolve(read_ticket(member.state.brief_file() or ""), id=member.id)
 
 
 @contextmanager
@@ -110,9 +105,19 @@ class Court:
 
 def facts_of(report: Report) -> dict[str, object]:
     found: dict[str, object] = {
+        "gates": [_gate_fact(outcome) for outcome in report.outcomes if outcome.check][:LISTED],
+        "regressions": report.listed("regressions")[:LISTED],
         "flaky": report.listed("flaky")[:LISTED],
         "excused": report.listed("excused")[:LISTED],
         "suspect": report.listed("suspect")[:LISTED],
         "setup_failed": any(gate.id == SETUP and gate.is_red for gate in report.gates),
     }
     return {key: value for key, value in found.items() if value}
+
+
+def _gate_fact(outcome: Outcome) -> dict[str, object]:
+    """Nothing that it printed, since this may be published."""
+    fact: dict[str, object] = {"id": outcome.id, "check": outcome.check, "result": outcome.result}
+    if outcome.results:
+        fact["passed"] = len(outcome.results.ids(PASSED))
+    return fact
