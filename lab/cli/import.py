@@ -11,11 +11,17 @@ from lab.store.lab import Lab
 from lab.tasks.importing import import_source
 from lab.tasks.request import ImportRequest
 
+EXAMPLE = """\
+sense-lab import https://github.com/acme/kv sprint -label ready
+sense-lab import ~/src/kv/backlog sprint"""
+EXITS = {
+    0: "done, also if there was no open item",
+    1: "error: the source cannot be read",
+    11: "blocked: the forge refused the token, or could not be reached",
+}
 
-@verb(
-    "sense-lab import ~/src/kv/backlog sprint\nsense-lab import issues.json sprint -label ready",
-    {0: "done, also if there was no open item", 1: "error: the source cannot be read"},
-)
+
+@verb(EXAMPLE, EXITS)
 @click.argument("source", type=click.Path(readable=False))
 @click.argument("typed_folder", metavar="DIR", type=click.Path(readable=False))
 @flag(
@@ -33,13 +39,15 @@ def command(
 ) -> None:
     """Write a ticket into DIR for each open item of a task list.
 
-    SOURCE is the output of `gh issue list --json`, or a list of Backlog.md, spec-kit, Ralph or
-    beads, or a folder that holds one. Run again, it never overwrites a ticket that you edited.
+    SOURCE is a repository or an issue on GitHub or Gitea, the output of `gh issue list --json`, or
+    a list of Backlog.md, spec-kit, Ralph or beads. A pull request that the lab published gives
+    one ticket for its review. Run again, it never overwrites a ticket that you edited.
     """
     if not (source and typed_folder):
         raise click.UsageError("SOURCE and DIR cannot be empty.")
     folder = Path(os.path.abspath(os.path.expanduser(typed_folder)))
-    report = import_source(ImportRequest(source, folder, lab, settings_of(lab), labels, gates))
+    request = ImportRequest(source, folder, lab, settings_of(lab), labels, gates, note)
+    report = import_source(request)
     if as_json:
         emit({"folder": str(folder), "exit": 0, **report._asdict()})
         return

@@ -22,9 +22,11 @@ def by_slot(items: Sequence[Item]) -> tuple[dict[str, Item], list[str]]:
 
 def choose(items: Mapping[str, Item], labels: Sequence[str]) -> list[str]:
     """The slots of the open items that have all of `labels`."""
-    wanted = set(map(folded, labels))
-    open_items = ((slot, item) for slot, item in items.items() if item.is_open)
-    return [slot for slot, item in open_items if wanted <= set(map(folded, item.labels))]
+    return [slot for slot, item in items.items() if item.is_open and has_labels(item, labels)]
+
+
+def has_labels(item: Item, labels: Sequence[str]) -> bool:
+    return set(map(folded, labels)) <= set(map(folded, item.labels))
 
 
 def why_none(items: Mapping[str, Item], labels: Sequence[str]) -> str:

@@ -13,11 +13,12 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from lab.fleet.intake import ticket_files
+from lab.fleet.message import IMPORTED
 from lab.formats import LabError, decode, limits
 from lab.gates.ticket.reader import parse_ticket
 from lab.store.files import publish, read_bytes, replace
 
-_STAMP = re.compile(r"(?m)^# Imported from (?P<origin>\S+), fingerprint \w+\n")
+_STAMP = re.compile(rf"(?m)^{IMPORTED} (?P<origin>\S+), fingerprint \w+\n")
 
 
 class TicketFile(NamedTuple):
@@ -48,7 +49,7 @@ def read_folder(folder: Path) -> dict[str, TicketFile]:
 def stamped(text: str, origin: str) -> str:
     """`text` starts with its header."""
     fingerprint = sha256(text.encode()).hexdigest()[:16]
-    stamp = f"# Imported from {_quoted(origin)}, fingerprint {fingerprint}"
+    stamp = f"{IMPORTED} {_quoted(origin)}, fingerprint {fingerprint}"
     return text.replace("\n", f"\n{stamp}\n", 1)
 
 

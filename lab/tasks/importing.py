@@ -148,8 +148,9 @@ def _spared(files: list[TicketFile], origin: str) -> Iterator[str]:
 
 def _next_command(tasks: TaskList, request: ImportRequest) -> str:
     """A fleet that has begun remembers its repository and its agent."""
-    flags = []
-    if not read_fleet(request.lab, request.folder.name, request.settings):
+    name = tasks.fleet or request.folder.name
+    flags = [] if name == request.folder.name else ["-id", name]
+    if not read_fleet(request.lab, name, request.settings):
         project = project_of(request.path) if request.path.exists() else None
         flags += ["-repo", _typed(project) if project else tasks.repository or "..."]
         if request.settings.default_agent == DEFAULT_AGENT:

@@ -40,6 +40,7 @@ class TaskList(NamedTuple):
 
     `origin` tells this source from others, however it was typed. `repository` is where its work is
     done, if it says. Unless it `is_whole`, an item may be open and yet not be among `items`.
+    `fleet` is the one that they belong to, if they do.
     """
 
     items: Sequence[Item]
@@ -47,6 +48,7 @@ class TaskList(NamedTuple):
     origin: str = ""
     repository: str | None = None
     is_whole: bool = True
+    fleet: str | None = None
 
 
 def ticket_name(key: str) -> str:

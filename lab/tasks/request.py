@@ -8,6 +8,7 @@ from typing import NamedTuple
 from lab.store.lab import Lab
 from lab.store.settings import Settings
 from lab.tasks.item import TaskList
+from lab.turn.progress import Tell
 
 
 class ImportRequest(NamedTuple):
@@ -19,6 +20,7 @@ class ImportRequest(NamedTuple):
     settings: Settings
     labels: tuple[str, ...] = ()
     gates: bool = False
+    tell: Tell = lambda _: None
 
     @property
     def path(self) -> Path:

@@ -22,7 +22,7 @@ _IMPORT = "`sense-lab import SOURCE DIR`"
 
 def sets_an_order(key: str) -> bool:
     """Whether another tool keeps its dependencies under `key`."""
-    return bool(_ORDER.fullmatch(_letters(key)))
+    return bool(_ORDER.fullmatch(letters_of(key)))
 
 
 def own_keys(header: Node) -> dict[str, Node]:
@@ -42,7 +42,7 @@ def _problem(key: str, node: Node) -> str | None:
             f'"{name}" holds another tool\'s dependencies, so their order would be lost. '
             f"{_IMPORT} keeps it. Or write the order with `after`."
         )
-    if _says_done(_letters(key), node):
+    if _says_done(letters_of(key), node):
         return (
             f'"{name}" says that this task is over, so it would be done twice. '
             f"{_IMPORT} leaves such tasks out. Or take this file out of the folder."
@@ -51,17 +51,22 @@ def _problem(key: str, node: Node) -> str | None:
 
 
 def _says_done(key: str, node: Node) -> bool:
-    values = [_letters(item.value) for item in node.items() if isinstance(item.value, str)]
+    values = [letters_of(item.value) for item in node.items() if isinstance(item.value, str)]
     if key in ("status", "state"):
-        return any(map(_DONE.fullmatch, values))
+        return any(map(means_done, values))
     return key in ("done", "completed", "closed") and values in (["true"], ["yes"])
 
 
 def _is_nothing(node: Node) -> bool:
     if isinstance(node.value, str):
-        return not re.search(r"\w", node.value) or _letters(node.value) in _NOTHING
+        return not re.search(r"\w", node.value) or letters_of(node.value) in _NOTHING
     return not node.value
 
 
-def _letters(text: str) -> str:
-    return re.sub(r"[^a-z]", "", text.lower())
+def letters_of(text: str) -> str:
+    """So that "Won't Do" and `wont_do` are one."""
+    return re.sub(r"[\W_]", "", text.casefold())
+
+
+def means_done(status: str) -> bool:
+    return bool(_DONE.fullmatch(letters_of(status)))

@@ -3,10 +3,12 @@
 from lab.formats import LabError, brief, listed
 from lab.git.source import Source
 from lab.store.files import shown
-from lab.tasks.readers import backlog, beads, gh, ralph, speckit
+from lab.tasks.readers import backlog, beads, gh, ralph, review, speckit, tracker
 from lab.tasks.request import ImportRequest, TaskFormat
 
 FORMATS = (
+    TaskFormat("the address of a repository or an issue", tracker.find, tracker.read),
+    TaskFormat("that of a pull request", review.find, review.read),
     TaskFormat("`gh issue list --json`", gh.find, gh.read),
     TaskFormat("Backlog.md", backlog.find, backlog.read),
     TaskFormat("spec-kit's tasks.md", speckit.find, speckit.read),

@@ -9,10 +9,11 @@ from pathlib import Path
 from lab.fleet.intake import ticket_files
 from lab.formats import LabError, listed
 from lab.formats.yaml import cut_header, read_yaml
+from lab.gates.ticket.keys import letters_of, means_done
 from lab.gates.ticket.values import read_as_typed
 from lab.store.files import shown
 from lab.tasks.item import Item, TaskList
-from lab.tasks.readers.fields import letters_of, means_done, sections
+from lab.tasks.readers.fields import sections
 from lab.tasks.readers.files import files_in, text_of
 from lab.tasks.request import ImportRequest
 

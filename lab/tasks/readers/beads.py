@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from lab.gates.ticket.keys import means_done
 from lab.tasks.item import Item, TaskList
-from lab.tasks.readers.fields import means_done, sections
+from lab.tasks.readers.fields import sections
 from lab.tasks.readers.files import JsonRow, files_in, first_keys, json_rows
 from lab.tasks.request import ImportRequest
 

@@ -5,13 +5,11 @@ from pathlib import Path
 
 from lab.forge.address import Address, parse_address
 from lab.formats import LabError
-from lab.gates.ticket.mentions import mentioned_needs
 from lab.store.files import shown
 from lab.tasks.item import Item, TaskList
+from lab.tasks.readers.fields import needs_in
 from lab.tasks.readers.files import JsonRow, first_keys, json_rows, text_of
 from lab.tasks.request import ImportRequest
-from lab.tasks.text import MOST_CHARS
-from lab.tasks.visible import visible
 
 _EXPORT = "Export with: gh issue list --limit 1000 --json number,title,body,labels,state,url"
 _IS_DONE = {"": False, "open": False, "closed": True, "merged": True}
@@ -50,7 +48,7 @@ def _item(row: JsonRow, parents: dict[str, str]) -> Item:
         number,
         row.text("title"),
         body,
-        needs=(*first, *mentioned_needs(visible(body[:MOST_CHARS]))),
+        needs=(*first, *needs_in(body)),
         labels=row.texts("labels", "name"),
         is_done=_is_done(row),
         issue=f"{address.home}/issues/{number}" if address else None,
