@@ -175,12 +175,11 @@ def _ladder(node: Node) -> tuple[str, ...]:
 
 
 def _model(node: Node) -> str | None:
-    if len(_models_in(node)) > 1:
+    if len(_models_in(node)) > 1 and " " in node.text():
         node.complain(
-            "model takes one name. A ladder goes under `models`, like `implement: [small, large]`. "
-            'If the comma is part of the name, quote it, like "provider,name".'
+            "model takes one name. A ladder goes under `models`, like `implement: [small, large]`."
         )
-    return next(iter(_models_in(node)), None)
+    return node.text() or None
 
 
 def _models_in(node: Node) -> list[str]:
