@@ -74,9 +74,11 @@ def import_tasks(tasks: TaskList, request: ImportRequest) -> ImportReport:
     notes = [*tasks.notes, *twins, *set_aside(items), *ordering.notes]
     notes += _altered({ordering.names[slot]: drafts[slot] for slot in writing}, request)
     notes += _spared(list(kept.values()), origin)
-    if closed:
+    name = tasks.fleet or request.folder.name
+    fleet = read_fleet(request.lab, name, request.settings)
+    if unmerged := [id for id in closed if not (id in fleet and fleet[id].merged)]:
         notes.append(
-            f"Since closed, set aside or gone from the source: {listed(closed, 50)}. Their tickets "
+            f"Since closed, set aside or gone from the source: {listed(unmerged, 50)}. Their tickets "
             "are still there. Delete those that should not run, and import again."
         )
     if not chosen:
@@ -90,7 +92,7 @@ def import_tasks(tasks: TaskList, request: ImportRequest) -> ImportReport:
         kept=[file.name for file in kept.values()],
         closed=closed,
         notes=notes,
-        next=_next_command(tasks, request) if chosen else None,
+        next=_next_command(tasks, request, name, bool(fleet)) if chosen else None,
     )
 
 
@@ -146,11 +148,10 @@ def _spared(files: list[TicketFile], origin: str) -> Iterator[str]:
         yield f"Not overwritten: {listed(names, 50)} ({fact}). {remedy}"
 
 
-def _next_command(tasks: TaskList, request: ImportRequest) -> str:
+def _next_command(tasks: TaskList, request: ImportRequest, name: str, has_begun: bool) -> str:
     """A fleet that has begun remembers its repository and its agent."""
-    name = tasks.fleet or request.folder.name
     flags = [] if name == request.folder.name else ["-id", name]
-    if not read_fleet(request.lab, name, request.settings):
+    if not has_begun:
         project = project_of(request.path) if request.path.exists() else None
         flags += ["-repo", _typed(project) if project else tasks.repository or "..."]
         if request.settings.default_agent == DEFAULT_AGENT:

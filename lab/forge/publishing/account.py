@@ -17,7 +17,7 @@ from lab.forge.publishing.markdown import code, codes, inert
 from lab.formats import counted, listed
 from lab.views.fleet import TicketRow
 
-_FILES, _GATES = 20, 30
+_FILES, _GATES, _REGRESSIONS = 20, 30, 5
 _RESULTS = {"pass": "passed", "fail": "**red**", "error": "could not run", "skipped": "not run"}
 _OBJECTIONS = ("UNDERSPECIFIED", "TICKET", "FAIL", "TAMPERED")
 _PARKS = {
@@ -109,7 +109,7 @@ def escalation(member: Member) -> Iterator[str]:
         if _gates(attempt):
             yield f"Gates at {code(attempt.phase)}: {_told(attempt)}."
         if regressions := attempt.facts.get("regressions"):
-            yield f"Regressions: {codes(map(str, regressions))}."
+            yield f"Regressions: {codes(map(str, regressions), _REGRESSIONS)}."
         if attempt.verdict and attempt.table and not attempt.by_command:
             verdict = f"{code(attempt.phase)} said {inert(attempt.verdict)}"
             yield f"{verdict}: {said(member, attempt.table)}"
@@ -124,8 +124,10 @@ def _told(attempt: Attempt) -> str:
     """What is not a pass comes first, so that it is never cut."""
     words = []
     for gate in sorted(_gates(attempt), key=lambda gate: gate.get("result") == "pass"):
-        result, check = str(gate.get("result")), inert(str(gate.get("check")))
+        id, check, result = (str(gate.get(key)) for key in ("id", "check", "result"))
+        kind = "" if check == id else f" ({inert(check)})"
+        told = f"{code(id)}{kind} {_RESULTS.get(result, inert(result))}"
         if result == "pass" and type(gate.get("passed")) is int:
-            check += f", {counted(gate['passed'], 'test')}"
-        words.append(f"{code(str(gate.get('id')))} ({check}) {_RESULTS.get(result, inert(result))}")
+            told += f", with {counted(gate['passed'], 'test')}"
+        words.append(told)
     return listed(words, _GATES, "; ")

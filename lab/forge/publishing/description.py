@@ -34,26 +34,31 @@ def description_of(
     """`merged` are the tickets on the branch, in its order."""
     rows = {ticket.id: ticket for ticket in row.tickets}
     left = [fleet[id] for id in rows if not fleet[id].merged]
+    tickets = counted(len(merged) + len(left), "ticket")
     blocks = [
-        f"sense-lab merged {len(merged)} of {counted(len(merged) + len(left), 'ticket')} of the "
-        f"fleet {code(row.fleet)}. It ran the gates of each in a clean checkout, and wrote this "
-        f"text from its records. The fleet's cost: {row.spent.cost_text}.",
+        f"This holds {len(merged)} of the {tickets} of the fleet {code(row.fleet)}. sense-lab ran "
+        "the gates of each in a clean checkout, and wrote this text from its records. "
+        f"The fleet's cost: {row.spent.cost_text}.",
         "\n".join(_fixes(merged, left, forge)),
     ]
-    if doubts := bullets(_doubts(row, merged)):
-        blocks += ["## Look at these first", doubts]
-    if left:
-        blocks.append("## Not in this pull request")
-    for member in left:
-        ticket = rows[member.id]
-        items = account.attempts(ticket), account.acquittals(member), account.escalation(member)
-        blocks += [_heading(member, forge), account.standing(member, ticket)]
-        blocks.append(bullets(item for some in items for item in some))
+    doubts = [
+        f"{_name(member, forge)}: {words}"
+        for member in (*merged, *left)
+        for words in account.acquittals(member)
+    ]
+    if doubts := [*doubts, *_caveats(row, merged)]:
+        blocks += ["## Look at these first", bullets(doubts)]
     blocks.append("## What changed")
     for member in merged:
         ticket = rows[member.id]
         blocks.append(_heading(member, forge))
         blocks.append(bullets([*account.work(member, ticket), *account.attempts(ticket)]))
+    if left:
+        blocks.append("## Not in this pull request")
+    for member in sorted(left, key=lambda member: not member.state.history.has_begun):
+        ticket = rows[member.id]
+        blocks += [_heading(member, forge), account.standing(member, ticket)]
+        blocks.append(bullets([*account.attempts(ticket), *account.escalation(member)]))
     return f"{_BEGIN}\n\n{within_limit(blocks)}\n\n{_END}"
 
 
@@ -76,15 +81,16 @@ def _fixes(merged: Sequence[Member], left: Sequence[Member], forge: Address) -> 
             yield f"Fixes {_reference(issue, forge)}"
 
 
-def _heading(member: Member, forge: Address) -> str:
+def _name(member: Member, forge: Address) -> str:
     issue = issue_of(member, forge)
-    name = _reference(issue, forge) if issue else code(member.id)
-    return f"### {name}: {inert(member.title, 150)}"
+    return _reference(issue, forge) if issue else code(member.id)
 
 
-def _doubts(row: FleetRow, merged: Sequence[Member]) -> Iterator[str]:
-    for member in merged:
-        yield from (f"{code(member.id)}: {words}" for words in account.acquittals(member))
+def _heading(member: Member, forge: Address) -> str:
+    return f"### {_name(member, forge)}: {inert(member.title, 150)}"
+
+
+def _caveats(row: FleetRow, merged: Sequence[Member]) -> Iterator[str]:
     if (check := row.umbrella) and check.verdict == "FAIL":
         why = account.said(merged[0], check.table or "it gave no reason")
         yield f"The umbrella check read {codes(check.tickets)} together, and said FAIL: {why}"
