@@ -35,11 +35,11 @@ def render(report: Report, whole: bool = False) -> str:
 
 
 def heading(scope: Scope) -> str:
-    loose = f", with uncommitted changes to {scope.uncommitted}" if scope.uncommitted else ""
-    return (
-        f"{counted(scope.files, 'file')} changed since {scope.commit[:7]}, the merge base with "
-        f"{scope.rev}{loose}. Gates: {scope.gates_from}."
-    )
+    files = counted(scope.files, "file")
+    since = f"{files} changed since {scope.commit[:7]}, the merge base with {scope.rev}."
+    loose = f" Uncommitted: {counted(scope.uncommitted, 'file')}." if scope.uncommitted else ""
+    gates = f" Gates: {scope.gates_from}." if scope.files else ""
+    return since + loose + gates
 
 
 def told_loss(loss: Loss, quoted: Callable[[str], str]) -> str:

@@ -44,13 +44,13 @@ def _find(work: WorkingTree, rev: str) -> str:
         return "Give it the branch that this change is for, such as main."
     refs = ("refs/heads", "refs/remotes")
     branches = work.git("for-each-ref", "--format=%(refname:short)", *refs).split()
-    if match := nearest(rev, branches, 0.85):
+    branch = rev.removeprefix("origin/")
+    if match := nearest(branch, (name.removeprefix("origin/") for name in branches), 0.75):
         return f'Did you mean "{match}"?'
     if not work.git.ask("config", "remote.origin.url"):
         return "Give it the branch that this change is for; `git branch -a` lists them."
     words = ["git fetch", *["--unshallow"] * _is_shallow(work)]
     if not set(rev) & set("~^"):
-        branch = rev.removeprefix("origin/")
         words += ["origin", quote(f"{branch}:refs/remotes/origin/{branch}")]
     return f"Check its name, or run `{' '.join(words)}`. {_ALL_HISTORY}"
 

@@ -136,8 +136,8 @@ def _no_gates(work: WorkingTree, fork: Fork, book: Rulebook) -> str:
         return f"There is no gate in {book.source}. Name one there, like {_EXAMPLE}."
     return (
         f"No test suite was found in {work.folder}: neither pytest's, nor a go.mod, a Cargo.toml "
-        f"or a test script in package.json. Name the project's folder with -in, or write {_EXAMPLE} "
-        f"in a lab.yaml. If git tracks that file, it counts once it is in {fork.rev}, "
+        f"or a test script in package.json. Name the project's folder with -in, or write "
+        f"{_EXAMPLE} in a lab.yaml. If git tracks that file, it counts once it is in {fork.rev}, "
         "or with `-lab .`."
     )
 
