@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 
 from lab.formats import Exit, brief, counted, plain
 from lab.formats.excerpt import excerpt
+from lab.formats.markdown import code_span, escaped, fenced
 from lab.gates.render import diagnosis, heading, remarks, told_loss
 from lab.gates.report import Report
 
@@ -23,8 +24,6 @@ _TITLES: dict[int, str] = {
     Exit.REJECTED: "rejected",
     Exit.SUSPECT: "suspect",
 }
-_SPAN = re.compile(r"(?<!`)(`[^`|]+`)(?!`)")
-_MARKUP = re.compile(r"[\\`*\[\]<>&~|$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]|(?<=^\d)[.)]")
 # A forge finds these after it has undone the escapes. A word joiner breaks them, unseen.
 _LIVE = re.compile(r"(?i)[@#](?=\w)|\bgh-(?=\d)|:(?=//)|\bwww(?=\.)")
 
@@ -106,14 +105,7 @@ def _folded(title: str, block: str) -> str:
 
 
 def _words(text: str, width: int = 500) -> str:
-    """One line of prose. Only its simple code spans keep their meaning."""
-    parts = _SPAN.split(brief(plain(text), width))
-    parts[::2] = [_MARKUP.sub(_escaped, _inert(part)) for part in parts[::2]]
-    return "".join(parts)
-
-
-def _escaped(mark: re.Match[str]) -> str:
-    return "&lt;" if mark[0] == "<" else f"\\{mark[0]}"
+    return escaped(brief(plain(text), width), _inert)
 
 
 def _inert(text: str) -> str:
@@ -121,17 +113,8 @@ def _inert(text: str) -> str:
 
 
 def _code(text: str, width: int = 200) -> str:
-    text, ticks = _within_ticks(brief(plain(text), width), 1)
-    return f"{ticks} {text} {ticks}" if "`" in text or not text else f"`{text}`"
+    return code_span(brief(plain(text), width))
 
 
 def _fence(text: str, language: str = "text") -> str:
-    text, ticks = _within_ticks(excerpt(text, _EVIDENCE), 3)
-    return f"{ticks}{language}\n{text}\n{ticks}"
-
-
-def _within_ticks(text: str, fewest: int) -> tuple[str, str]:
-    """The text, and more backticks than it has in a row. Parsers count only so many."""
-    text = re.sub("`{20,}", "`" * 20, text)
-    longest = max(map(len, re.findall("`+", text)), default=0)
-    return text, "`" * max(fewest, longest + 1)
+    return fenced(excerpt(text, _EVIDENCE), language)

@@ -78,8 +78,8 @@ def import_tasks(tasks: TaskList, request: ImportRequest) -> ImportReport:
     fleet = read_fleet(request.lab, name, request.settings)
     if unmerged := [id for id in closed if not (id in fleet and fleet[id].merged)]:
         notes.append(
-            f"Since closed, set aside or gone from the source: {listed(unmerged, 50)}. Their tickets "
-            "are still there. Delete those that should not run, and import again."
+            f"Since closed, set aside or gone from the source: {listed(unmerged, 50)}. Their "
+            "tickets are still there. Delete those that should not run, and import again."
         )
     if not chosen:
         notes.append(why_none(items, request.labels))

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lab.formats import LabError, brief
+from lab.formats.markdown import fenced
 from lab.gates.options import check_ticket
 from lab.gates.settings import read_checks
 from lab.gates.ticket.gate import has_marker, is_gate
@@ -101,8 +102,7 @@ def _forms(body: str) -> Iterator[tuple[str, set[Alteration]]]:
     human = "\n".join(map(_for_a_person, body.split("\n")))
     yield human, {Alteration.GATES}
     yield _without_oath(human), {Alteration.GATES, Alteration.OATH}
-    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", body)))
-    yield f"{fence}text\n{human}\n{fence}", {Alteration.FENCED}
+    yield fenced(human), {Alteration.FENCED}
 
 
 def _without_oath(body: str) -> str:

@@ -6,10 +6,9 @@ from collections.abc import Iterable
 from lab.fleet.message import defused
 from lab.formats import brief, listed
 from lab.formats.excerpt import unstyled
+from lab.formats.markdown import code_span, escaped
 
 _MOST_CHARS = 55_000  # GitHub takes 65,536, and a person may add their own
-_SPAN = r"(`[^`]+`)(?!`)"
-_SPECIAL = r"[\\`*\[\]<>&|~$]|(?<![^\W_])_|_(?![^\W_])"
 
 
 def bare(text: str, width: int = 200) -> str:
@@ -19,13 +18,11 @@ def bare(text: str, width: int = 200) -> str:
 
 def inert(text: str, width: int = 1000) -> str:
     """It keeps its code spans, and no other markup. Put it after some words of the lab's."""
-    parts = re.split(_SPAN, bare(text, width))
-    parts[::2] = (re.sub(_SPECIAL, r"\\\g<0>", part) for part in parts[::2])
-    return "".join(parts)
+    return escaped(bare(text, width))
 
 
 def code(name: str) -> str:
-    return f"`{bare(name).replace('`', chr(39)) or ' '}`"
+    return code_span(bare(name))
 
 
 def codes(names: Iterable[str], most: int = 20) -> str:

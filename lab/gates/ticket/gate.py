@@ -6,9 +6,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from lab.formats import LabError, brief
+from lab.formats.markdown import code_span
 from lab.gates.checks.table import CHECKS, YIELDING
 from lab.gates.settings import TIERS
-from lab.gates.ticket.markdown import CODE, as_code, without_code
+from lab.gates.ticket.markdown import CODE, without_code
 
 _COMMANDS = [name for name, check in CHECKS.items() if check.takes == "line"]
 _RESERVED = [name for name in CHECKS if name not in YIELDING]
@@ -39,7 +40,7 @@ class Gate(NamedTuple):
     def told(self) -> str:
         """As it was understood."""
         words = self.given[0] if self.check in _COMMANDS else shlex.join(self.arguments)
-        return f"{self.id} [{self.tier}:{self.check}] {as_code(words)}".rstrip()
+        return f"{self.id} [{self.tier}:{self.check}] {words and code_span(words)}".rstrip()
 
     @property
     def arguments(self) -> tuple[str, ...]:

@@ -39,14 +39,6 @@ def span(token: Token) -> tuple[int, int]:
     return token.map[0], token.map[1]
 
 
-def as_code(text: str) -> str:
-    """A code span that holds `text`, also if that has backticks."""
-    if "`" not in text:
-        return text and f"`{text}`"
-    ticks = "`" + max(re.findall("`+", text), key=len)
-    return f"{ticks} {text} {ticks}"
-
-
 def without_code(text: str) -> str:
     return CODE.sub(lambda found: " " * len(found[0]), text)
 

@@ -28,7 +28,7 @@ _INSTALLED = re.compile(r"(^|/)(\.venv|node_modules/\.bin)(/|$)")
 _SOURCE = re.compile(r"\.(py|go|rs|[cm]?[jt]sx?)$")
 
 
-class Findings:
+class Inspection:
     """`outcomes` are those of the change's gates, on the work."""
 
     def __init__(

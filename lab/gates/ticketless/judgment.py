@@ -20,7 +20,7 @@ from lab.gates.runs import Runs
 from lab.gates.settings import read_checks
 from lab.gates.site import content_of
 from lab.gates.ticket.reader import parse_ticket
-from lab.gates.ticketless.findings import Findings
+from lab.gates.ticketless.findings import Inspection
 from lab.gates.ticketless.fork import Fork, fork_of
 from lab.gates.ticketless.rulebook import (
     Rulebook,
@@ -160,7 +160,7 @@ def _judged(
         notes = [*found.notes, f"{found.unfit.id} is red on the base, and the change mends that."]
     runs = without(runs, found.dropped)
     outcomes = tried(Trial(runs, log, base, None, None), runs.change.rungs, starting)
-    findings = Findings(runs, base, setup, outcomes)
+    findings = Inspection(runs, base, setup, outcomes)
     report = _EMPTY._replace(gates=tuple(outcomes), losses=tuple(findings.losses))
     if any(outcome.stops for outcome in outcomes):
         return report._replace(notes=tuple(notes))
@@ -189,7 +189,7 @@ def _is_mended(runs: Runs, found: Footing) -> bool:
         return False
 
 
-def _old_failures(findings: Findings) -> Iterator[str]:
+def _old_failures(findings: Inspection) -> Iterator[str]:
     for rung, _, now in findings.suites:
         unloaded = [file for file, state in now.files.items() if state == FAILED]
         if failed := [*unloaded, *now.ids(FAILED)]:
