@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from lab.fleet.handover import Handover, hand_over, recorded, recorded_merges
+from lab.fleet.handover import Handover, hand_over, held, record, recorded_merges
 from lab.fleet.line import has_identity
 from lab.fleet.member import ACCEPT, Member, fleet_named, holding_fleet, read_fleet
 from lab.fleet.report import fleet_row
@@ -56,8 +56,9 @@ def _accept(fleet: Mapping[str, Member], into: Path | None, name: str | None) ->
     name, notes = name or handover.branch.name, list(handover.notes)
     if handover.owns and not has_identity(repository):
         notes.insert(0, _NO_IDENTITY)
-    with recorded(handover, ACCEPT, f"into {name}", branch=name):
-        deliver(handover, repository, name)
+    with held(handover) as members:
+        deliver(handover, fleet, repository, name)
+        record(handover, members, ACCEPT, f"into {name}", branch=name)
     without = [id for id, member in fleet.items() if not (member.merged or member.withdrawn)]
     is_new = not all(merge.member.accepted for merge in merges)
     return Accepted(repository, name, handover.commit, handover.branch.pin, notes, without, is_new)
@@ -74,9 +75,15 @@ def _repository(source: Source, into: Path | None) -> Path:
     return source.local
 
 
-def deliver(handover: Handover, repository: Path, name: str) -> None:
+def deliver(handover: Handover, fleet: Mapping[str, Member], repository: Path, name: str) -> None:
     """A branch of that name moves only if an earlier handover made it."""
-    branch, commit, ours = handover.branch, handover.commit, handover.ours
+    branch, commit = handover.branch, handover.commit
+    decisions = [decision for m in fleet.values() for decision in m.state.history.decisions]
+    ours = {
+        *handover.made,
+        *(attempt.commit for member in fleet.values() for attempt in member.merges),
+        *(decision.data.get(key) for decision in decisions for key in ("commit", "pin")),
+    }
     ref, theirs = f"refs/heads/{name}", Git(repository, user_config=True)
 
     def refused(fact: str, remedy: str) -> LabError:

@@ -19,14 +19,14 @@ from lab.turn.setup import release
 class Handover(NamedTuple):
     """`commit` is the last of the line, and `owns` has each ticket's, unless it changed nothing.
 
-    A branch that is at one of `ours` came from an earlier handover, and may be replaced.
+    `made` are all the commits that a handover has ever made for this fleet.
     """
 
     branch: Branch
     merges: Sequence[Merge]
     commit: str
     owns: dict[str, str]
-    ours: set[str | None]
+    made: set[str]
     notes: Sequence[str]
 
 
@@ -41,36 +41,40 @@ def recorded_merges(fleet: Mapping[str, Member]) -> list[Merge]:
 
 
 def hand_over(
-    fleet: Mapping[str, Member], merges: Sequence[Merge], repository: Path, *pushed: str
+    fleet: Mapping[str, Member],
+    merges: Sequence[Merge],
+    repository: Path,
+    pushed: Sequence[str] | None = None,
 ) -> Handover:
-    """Commits that were published, or that lead to one of `pushed`, are not made again."""
+    """For `publish`, `pushed` holds the tip of the branch on origin, if that is there."""
     branch = branch_for(next(iter(fleet.values())))
-    decisions = [decision for m in fleet.values() for decision in m.state.history.decisions]
+    decisions = (decision for m in fleet.values() for decision in m.state.history.decisions)
     published = {str(d.data.get("commit")) for d in decisions if d.kind == PUBLISH}
-    line = CommitLine(branch, repository)
-    commits = [branch.pin, *line.commits(merges, {*published, *pushed})]
+    line, public = CommitLine(branch, repository), {*published, *(pushed or ())}
+    commits = [branch.pin, *line.commits(merges, public, is_public=pushed is not None)]
     pairs = zip(merges, pairwise(commits), strict=True)
     owns = {merge.member.id: own for merge, (parent, own) in pairs if own != parent}
-    ours = {
-        *(commit for _, commit, _ in line.earlier),
-        *(attempt.commit for member in fleet.values() for attempt in member.merges),
-        *(decision.data.get(key) for decision in decisions for key in ("commit", "pin")),
-    }
-    return Handover(branch, merges, commits[-1], owns, ours, line.notes)
+    made = {*owns.values(), *(commit for _, commit, _ in line.earlier)}
+    return Handover(branch, merges, commits[-1], owns, made, line.notes)
 
 
 @contextmanager
-def recorded(handover: Handover, kind: str, where: str, **facts: str | None) -> Iterator[None]:
-    """Holds the merged tickets. Afterwards each gets a decision, unless its last says the same."""
-    facts |= {"commit": handover.commit}
-    with ExitStack() as held, signals.deferred():
+def held(handover: Handover) -> Iterator[list[Member]]:
+    """The merged tickets, to be decided on. No signal cuts that short."""
+    with ExitStack() as stack, signals.deferred():
         merged = (merge.member.state for merge in handover.merges if not merge.member.error)
-        states = [held.enter_context(holding(state.lab, state.repo)) for state in merged]
-        yield
-        for member in map(Member, states):
-            last = member.state.history.decided(kind)
-            if not (member.accepted and last and facts.items() <= last.data.items()):
-                own = handover.owns.get(member.id)
-                why = f"{where}, {f'as {own[:12]}' if own else 'with no change'}."
-                decide(member.state, kind, why, **facts, pin=handover.branch.pin, own=own)
-            release(checkout_of(member.state))
+        yield [Member(stack.enter_context(holding(state.lab, state.repo))) for state in merged]
+
+
+def record(
+    handover: Handover, members: Sequence[Member], kind: str, where: str, **facts: str | None
+) -> None:
+    """Each of the `held` tickets gets a decision, unless its last says the same."""
+    facts |= {"commit": handover.commit}
+    for member in members:
+        last = member.state.history.decided(kind)
+        if not (member.accepted and last and facts.items() <= last.data.items()):
+            own = handover.owns.get(member.id)
+            why = f"{where}, {f'as {own[:12]}' if own else 'with no change'}."
+            decide(member.state, kind, why, **facts, pin=handover.branch.pin, own=own)
+        release(checkout_of(member.state))

@@ -11,7 +11,7 @@ from pathlib import Path
 from lab.fleet.branch import Branch, Merge
 from lab.fleet.consented import ticket_of
 from lab.fleet.member import Member
-from lab.fleet.message import IMPORTED, PROPOSED, commit_message
+from lab.fleet.message import IMPORTED, PROPOSED, commit_message, unplaced
 from lab.formats import LabError
 from lab.git.command import LAB_IDENTITY, Git, GitError
 from lab.git.revision import Revision, commit_tree
@@ -33,15 +33,21 @@ class CommitLine:
         # The merge that each earlier commit stands for, the commit, and its parent.
         self.earlier = [row.removeprefix(f"{_KEPT}/").replace("/", " ").split() for row in rows]
 
-    def commits(self, merges: Sequence[Merge], pushed: Collection[str]) -> list[str]:
-        """One for each merge. None is made again that is on a branch there, or under `pushed`."""
+    def commits(
+        self, merges: Sequence[Merge], public: Collection[str], is_public: bool
+    ) -> list[str]:
+        """One for each merge. None is made again that is on a branch there, or under `public`.
+
+        The first release handed over its merge commits, with every attempt. They stay where they
+        are, but a line that `is_public` takes them only if they already are.
+        """
         listing = ("rev-list", "--ignore-missing", f"^{self.branch.pin}")
-        present = set(self.theirs(*listing, "--branches", "--remotes").split())
-        present.update(self.branch.git(*listing, *pushed).split())
+        outside = set(self.branch.git(*listing, *public).split())
+        present = outside.union(self.theirs(*listing, "--branches", "--remotes").split())
         line, before = [self.branch.pin], self.branch.pin
         for merge in merges:
             made = [row[1] for row in self.earlier if row[::2] == [merge.commit, line[-1]]]
-            if line[-1] == before:  # the first release handed over its merge commits
+            if line[-1] == before and (merge.commit in outside or not is_public):
                 made.append(merge.commit)
             line.append(next((c for c in made if c in present), "") or self._made(merge, line[-1]))
             before = merge.commit
@@ -75,7 +81,7 @@ class CommitLine:
                 raise
             raise LabError(
                 f"{shown(self.repository)} signs its commits, and {error}. "
-                "Unlock your key so that `git commit` asks for nothing, then accept again."
+                "Unlock your key so that `git commit` asks for nothing, then try again."
             ) from None
         self.branch.git("update-ref", f"{_KEPT}/{merge.commit}/{commit}", commit)
         return commit
@@ -91,6 +97,7 @@ def has_identity(repository: Path) -> bool:
 
 def message_of(member: Member) -> str:
     ticket, done = ticket_of(member), member.last("implement")
-    accounts = [done.table if done else "", *member.acquittals]
+    said = done.table if done else "", *member.acquittals
+    accounts = [unplaced(words, member.places) for words in said]
     is_foreign = bool(ticket.issue) or PROPOSED in ticket.text or IMPORTED in ticket.text
     return commit_message(member.title, ticket.purpose, accounts, member.state.repo, is_foreign)

@@ -11,6 +11,7 @@ from lab.core.planset import PlanSet
 from lab.core.position import Standing
 from lab.core.record import CONSENT, Attempt, Decision
 from lab.formats import LabError, brief, suggest
+from lab.git.checkout import checkout_of
 from lab.git.source import Source, stored_source
 from lab.store import lock
 from lab.store.admission import read_admission
@@ -149,6 +150,12 @@ class Member:
     @property
     def repository(self) -> Source:
         return self.source.above(self.prefix)
+
+    @property
+    def places(self) -> list[Path]:
+        """The folders that its agents may name, the innermost first."""
+        checkout = checkout_of(self.state).folder
+        return [checkout, self.state.lab.root, *filter(None, [self.repository.path])]
 
     def moved_facts(self, old: str, new: str) -> dict[str, object]:
         """What to record when its base changes. Its briefing names the base."""

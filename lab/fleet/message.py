@@ -1,11 +1,14 @@
 """The message of a ticket's commit. Nothing that an agent wrote can act on git or on a forge."""
 
+import os
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from textwrap import fill
 
 from lab.formats import brief
 from lab.formats.excerpt import unstyled
+from lab.process.environment import SCRATCH_PREFIX
 
 PROPOSED, IMPORTED, TRAILER = "Proposed in a review of", "# Imported from", "Ticket: "
 _WIDTH, _PARAGRAPH_CHARS, _PARAGRAPHS = 72, 1500, 4
@@ -37,6 +40,13 @@ def defused(line: str) -> str:
     for pattern, harmless in _ACTIVE:
         line = re.sub(pattern, harmless, line, flags=re.IGNORECASE)
     return " ".join(line.split())
+
+
+def unplaced(words: str, folders: Sequence[Path] = ()) -> str:
+    """Without this machine's paths: `folders`, the lab's scratch folders and the user's home."""
+    starts = "|".join((*map(re.escape, map(str, folders)), rf"/\S*?/{SCRATCH_PREFIX}\w+"))
+    words = re.sub(rf"(?<![\w/.])(?:{starts})/", "", words)
+    return re.sub(rf"(?<![\w/.]){re.escape(os.path.expanduser('~'))}/", "~/", words)
 
 
 def _line(text: str) -> str:

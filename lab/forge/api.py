@@ -4,12 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from lab.forge.address import Address
 from lab.forge.token import Token
 from lab.forge.web import Absent, Payload, Web
+from lab.formats import LabError
 from lab.turn.progress import Tell
+
+_LATEST = 50
 
 
 class Issue(NamedTuple):
@@ -96,8 +100,12 @@ class Forge(ABC):
         return f"{self.address.home}/{self.pulls}/{pull.number}"
 
     @cached_property
+    def _repository(self) -> Payload:
+        return self.web.get(self.path)
+
+    @property
     def default_branch(self) -> str:
-        return self.web.get(self.path)["default_branch"].text
+        return self._repository["default_branch"].text
 
     def open_issues(self) -> list[Issue]:
         rows = self.web.pages(f"{self.path}/issues", state="open")
@@ -121,14 +129,21 @@ class Forge(ABC):
 
     def open_pull_from(self, owner: str, head: str) -> Pull | None:
         """Only GitHub can be asked for a head."""
+        if owner == self.address.owner:  # who may have given the repository away since
+            owner = self._repository["owner"]["login"].text or owner
         rows = self.web.pages(f"{self.path}/pulls", state="open", head=f"{owner}:{head}")
         for pull in map(_pull, rows):
             if pull.head == head and pull.owner.casefold() in ("", owner.casefold()):
                 return pull
         return None
 
+    def ended_pull_at(self, commit: str) -> Pull | None:
+        """Among the latest. Gitea forgets the name of a branch that was deleted."""
+        rows = islice(self.web.pages(f"{self.path}/pulls", state="closed"), _LATEST)
+        return next((pull for pull in map(_pull, rows) if pull.commit == commit), None)
+
     def add_pull(self, owner: str, head: str, **fields: str) -> Pull:
-        if owner.casefold() != self.address.owner.casefold():
+        if owner != self.address.owner:
             head = f"{owner}:{head}"
         return _pull(self.web.send("POST", f"{self.path}/pulls", head=head, **fields))
 
@@ -185,6 +200,8 @@ class Forge(ABC):
 
 
 def _pull(row: Payload) -> Pull:
+    if not row["number"].number:
+        raise LabError("the forge gave a pull request no number. Check `forge` in lab.yaml.")
     state: Literal["open", "merged", "closed"] = "open"
     if row["state"].text != "open":
         state = "merged" if row["merged"] or row["merged_at"] else "closed"

@@ -25,7 +25,7 @@ class Gitea(Forge):
         return []  # Gitea has no sub-issues
 
     def _on_the_code(self, pull: Pull, reviews: list[Payload]) -> Iterator[ReviewComment]:
-        """A thread is the comments on one line, and only its first is marked as resolved."""
+        """A thread is the comments on one line of one commit. Only its first is marked resolved."""
         rows: list[Payload] = []
         for review in reviews:
             if review["comments_count"].value != 0:
@@ -37,5 +37,5 @@ class Gitea(Forge):
                 yield code_comment(row, (row["position"] or row["original_position"]).number)
 
 
-def _thread(row: Payload) -> tuple[str, int, int]:
-    return row["path"].text, row["position"].number, row["original_position"].number
+def _thread(row: Payload) -> tuple[object, ...]:
+    return tuple(row[key].value for key in ("commit_id", "path", "position", "original_position"))

@@ -11,7 +11,7 @@ from lab.process.asking import printed_by
 
 _REMEDY = (
     "Set GH_TOKEN, or run `gh auth login`. To publish, a token must be able to write the "
-    "repository's contents, issues and pull requests."
+    "repository's contents, issues and pull requests. A fine-grained token cannot read CI's checks."
 )
 _THREADS = """query($id: ID!, $after: String) { node(id: $id) { ... on PullRequest {
   reviewThreads(first: 100, after: $after) {

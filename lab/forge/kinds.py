@@ -17,6 +17,7 @@ def forge_for(address: Address, settings: Settings) -> type[Forge]:
     if not settings.forge:
         raise LabError(
             f"the lab does not know which forge {address.root} is. "
-            "Write `forge: gitea` or `forge: github` in lab.yaml."
+            "Write `forge: gitea` or `forge: github` in lab.yaml. If that is only an alias for "
+            "ssh, name the real address with -to."
         )
     return FORGES[settings.forge]

@@ -1,5 +1,6 @@
 """Requests to one forge's API. None goes anywhere else, whatever a link or a redirect says."""
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,6 +17,8 @@ from lab.turn.progress import Tell
 
 _TIMEOUT, _REDIRECTS, _PAGE = 30.0, 3, 100
 _UNSAID_LIMIT, _LONGEST_LIMIT = 60.0, 300.0
+_CHECK = "Check the address, and `forge` in lab.yaml."
+_SECONDS = "[0-9]{1,12}"
 _AGAIN = "Nothing is lost, and the same command goes on."
 
 
@@ -24,6 +27,10 @@ class Unavailable(LabError):
 
     def __init__(self, problem: str) -> None:
         super().__init__(problem, code=Exit.BLOCKED)
+
+
+class Forbidden(Unavailable):
+    """The token is known, and may not do this."""
 
 
 class Absent(LabError):
@@ -83,6 +90,10 @@ class Web:
         return self.send("GET", path)
 
     def send(self, method: str, path: str, **fields: object) -> Payload:
+        """An agent outside the sandbox may have found the token, and quoted it."""
+        for key, value in fields.items():
+            if isinstance(value, str):
+                fields[key] = redact(value, [self.token.value])
         return self._read(self._served(method, self.api.join(path), fields or None))
 
     def pages(self, path: str, key: str = "", **query: str) -> Iterator[Payload]:
@@ -96,15 +107,23 @@ class Web:
         for number in count(1):
             response = self._served("GET", url, None)
             page = self._read(response)
-            new = [row for row in (page[key] if key else page) if repr(row.value) not in seen]
+            rows = page[key] if key else page
+            if not isinstance(rows.value, list | None):
+                raise LabError(f"{self.api.host} gave no list for {path}. {_CHECK}")
+            new = [row for row in rows if repr(row.value) not in seen]
             seen.update(repr(row.value) for row in new)
             yield from new
             link = response.links.get("next", {}).get("url")
             if not new or (not link and self.links_every_page):
                 return
-            further = response.url.join(link) if link else url.copy_set_param("page", number + 1)
-            # A forge behind a proxy may know itself by another name.
-            url = further if self._is_ours(further) else url.copy_with(query=further.query)
+            url = self._next(url, link) if link else url.copy_set_param("page", number + 1)
+
+    def _next(self, url: httpx.URL, link: str) -> httpx.URL:
+        """A forge behind a proxy may know itself by another name. Then only the query counts."""
+        with suppress(httpx.InvalidURL):
+            if self._is_ours(further := url.join(link)):
+                return further
+        return url.copy_with(params=httpx.QueryParams(link.partition("?")[2]))
 
     def _is_ours(self, url: httpx.URL) -> bool:
         return (url.scheme, url.netloc) == (self.api.scheme, self.api.netloc)
@@ -154,14 +173,15 @@ class Web:
         if response.is_success:
             with suppress(ValueError, RecursionError):
                 return Payload(response.json())
-            raise LabError(f"{asked} gave no JSON. Check the address, and `forge` in lab.yaml.")
+            raise LabError(f"{asked} gave no JSON. {_CHECK}")
         fact = f"{asked} answered {status}: {self._complaint(response)}."
         if status in (401, 403):
             refused = f" The token from {token.origin} is refused." if token.value else ""
-            raise Unavailable(f"{fact}{refused} {token.remedy}")
+            kind = Forbidden if status == 403 else Unavailable
+            raise kind(f"{fact}{refused} {token.remedy}")
         if status in (404, 410):
             raise Absent(
-                f"{fact} Check the address, and `forge` in lab.yaml. A private repository also "
+                f"{fact} {_CHECK} A private repository also "
                 f"looks like this to one who may not see it. {token.remedy}"
             )
         raise LabError(f"{fact} Mend that, then run the same command.")
@@ -185,10 +205,10 @@ def _limited_for(response: httpx.Response) -> float | None:
     headers = response.headers
     if response.status_code not in (403, 429):
         return None
-    if (after := headers.get("retry-after", "")).isdecimal():
+    if re.fullmatch(_SECONDS, after := headers.get("retry-after", "")):
         return max(float(after), 1)
     reset = headers.get("x-ratelimit-reset", "")
-    if headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
+    if headers.get("x-ratelimit-remaining") == "0" and re.fullmatch(_SECONDS, reset):
         return max(float(reset) - time.time(), 0) + 1
     if response.status_code == 429 or "rate limit" in response.text.lower():
         return _UNSAID_LIMIT

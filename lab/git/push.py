@@ -31,6 +31,8 @@ class Remote:
         """git gives `token` to that server alone, and not to the user's helpers, which store it."""
         helper = f"credential.{server}.helper"
         self.config += ((helper, ""), (helper, _HELPER))
+        if server.startswith("http:"):  # a proxy would read it
+            self.config += (("remote.origin.proxy", ""),)
         self.git, self.secrets = self.git._replace(env={_VARIABLE: token}), (token,)
 
     def fetch(self, *branches: str) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import site
 import sys
@@ -10,12 +11,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from lab.core.redact import url_secrets
+from lab.core.redact import is_rare, url_secrets
 from lab.formats import LabError
 from lab.process.private import expand_home, handed_down, temporary_folder
 from lab.process.space import DiskFullError, require_space
 from lab.store.files import remove
-from lab.store.settings import Settings
+from lab.store.settings import FORGE_TOKEN, Settings
 
 SCRATCH_PREFIX = "sense-lab-"
 _PASSED = {
@@ -42,7 +43,10 @@ class Variables(NamedTuple):
 
     @property
     def secrets(self) -> tuple[str, ...]:
-        return tuple(secret for value in self.values.values() for secret in url_secrets(value))
+        """Also the user's forge tokens, which an agent outside the sandbox could find."""
+        tokens = (value for name, value in os.environ.items() if re.fullmatch(FORGE_TOKEN, name))
+        logins = (secret for value in self.values.values() for secret in url_secrets(value))
+        return *logins, *filter(is_rare, tokens)
 
     def programs(self, top: Path, prefix: str = "", committed: Container[str] = ()) -> list[Path]:
         """What goes in front of PATH in a checkout: the project's own programs, then `path`.

@@ -58,7 +58,10 @@ def import_tasks(tasks: TaskList, request: ImportRequest) -> ImportReport:
         if slot in there and (there[slot].is_edited or not there[slot].is_from(origin))
     }
     writing = [slot for slot in chosen if slot not in kept]
-    ordering = Ordering(items, there, writing, origin)
+    name = tasks.fleet or request.folder.name
+    fleet = read_fleet(request.lab, name, request.settings)
+    merged = [id for id, member in fleet.items() if member.merges]
+    ordering = Ordering(items, there, writing, origin, merged)
     paths = {slot: request.folder / f"{ordering.names[slot]}.md" for slot in writing}
     paths |= {slot: file.path for slot, file in there.items()}
     drafts = {slot: _draft(slot, ordering, paths[slot], origin, request) for slot in writing}
@@ -74,16 +77,14 @@ def import_tasks(tasks: TaskList, request: ImportRequest) -> ImportReport:
     notes = [*tasks.notes, *twins, *set_aside(items), *ordering.notes]
     notes += _altered({ordering.names[slot]: drafts[slot] for slot in writing}, request)
     notes += _spared(list(kept.values()), origin)
-    name = tasks.fleet or request.folder.name
-    fleet = read_fleet(request.lab, name, request.settings)
-    if unmerged := [id for id in closed if not (id in fleet and fleet[id].merged)]:
+    if unmerged := [id for id in closed if id not in merged]:
         notes.append(
             f"Since closed, set aside or gone from the source: {listed(unmerged, 50)}. Their "
             "tickets are still there. Delete those that should not run, and import again."
         )
     if not chosen:
         notes.append(why_none(items, request.labels))
-    elif request.settings.section(read_gates) == []:
+    elif request.settings.section(read_gates) == [] and not tasks.fleet:
         notes.append("lab.yaml has `gates: {}`, so a fleet refuses a ticket with no gate to run.")
     return ImportReport(
         added=[ordering.names[slot] for slot in writing if slot not in there],

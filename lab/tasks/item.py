@@ -15,7 +15,8 @@ class Item(NamedTuple):
     `needs` are the keys of those that come first, and `follows` of those just before it in a list
     that is done in order. `issue` is its web address on a forge. `parent` is the group that it is
     part of, and `summary` what its own parts are told of it. `left_out` says why it gets no ticket
-    though it is not done, in words that can follow "is", such as "archived".
+    though it is not done, in words that can follow "is", such as "archived". `gates` are
+    lines that the user has already consented to, and so run.
     """
 
     key: str
@@ -29,6 +30,7 @@ class Item(NamedTuple):
     parent: str | None = None
     summary: str = ""
     left_out: str = ""
+    gates: tuple[str, ...] = ()
 
     @property
     def is_open(self) -> bool:

@@ -15,7 +15,10 @@ from lab.tasks.item import Item, in_counting_order, slot_of, ticket_name
 
 
 class Ordering:
-    """`items`, `there` (the folder's tickets) and `writing` go by slots."""
+    """`items`, `there` (the folder's tickets) and `writing` go by slots.
+
+    The fleet's `merged` tickets need no file to be named, so deleting one changes no other.
+    """
 
     def __init__(
         self,
@@ -23,9 +26,11 @@ class Ordering:
         there: Mapping[str, TicketFile],
         writing: Sequence[str],
         origin: str,
+        merged: Sequence[str] = (),
     ) -> None:
         self.items, self.there = items, there
-        self.names = {slot: ticket_name(items[slot].key) for slot in writing}
+        self.names = {id.lower(): id for id in merged}
+        self.names |= {slot: ticket_name(items[slot].key) for slot in writing}
         self.names |= {slot: file.name for slot, file in there.items()}
         self.taken = {slot for slot in items if slot in there and there[slot].is_foreign(origin)}
         self.links = {slot: {need.lower() for need in file.after} for slot, file in there.items()}
@@ -70,7 +75,7 @@ class Ordering:
             repository, _, number = key.rpartition("#")
             if address and repository.casefold() == address.slug.casefold():
                 key = number
-            need = key.lower() if key.lower() in self.there else slot_of(key)
+            need = key.lower() if key.lower() in self.names else slot_of(key)
             if self._has_ticket(need):
                 yield need
             elif why := self._why_no_ticket(need, key):

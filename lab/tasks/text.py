@@ -70,6 +70,8 @@ def ticket_text(
         text = stamped(f"{header}\n{form}".rstrip() + "\n", origin)
         try:
             if _is_allowed(text, path, request) and not hides_text(form):
+                if item.gates:
+                    text = stamped("\n".join((header, *item.gates, "", form, "")), origin)
                 return TicketText(text, alterations | made, refusal)
         except LabError as error:
             refusal = refusal or error.problems[0]

@@ -109,3 +109,10 @@ def test_the_base_is_the_pushed_branch_that_the_fleet_began_from(world, aimed):
     assert (to.base_for(on_next), to.unpushed(on_next)) == (None, 1)
     world.git(source, "update-ref", "refs/remotes/origin/next", "next")
     assert (to.base_for(on_next), to.unpushed(on_next), to.base_for(on_main)) == ("next", 0, None)
+    world.git(source, "symbolic-ref", "-d", "refs/remotes/origin/HEAD")
+    assert to.base_for(on_main) == "main"
+    world.git(source, "switch", "-q", "main")
+    assert to.base_for(on_next) == "next"
+    world.git(source, "update-ref", "refs/remotes/origin/other", "next")
+    with pytest.raises(LabError, match="on next, other"):
+        to.base_for(on_next)

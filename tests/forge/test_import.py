@@ -107,3 +107,36 @@ def test_from_an_issue_through_a_review_to_a_merged_pull_request(world, forge):
     forge.merge(number)
     assert (forge.is_closed(1), forge.is_closed(bystander)) == (True, False)
     assert (len(forge.comments(1)), forge.comments(number)) == (1, [])
+
+    # A merged ticket needs no file, so the one after it reads the same without.
+    forge.issue("Make more", "Depends on #1", ["lab"])
+    (fleet.folder / "1.md").unlink()
+    [added] = importing(world, forge, forge.address, "-label", "lab").json["added"]
+    assert tickets(world)[added].after == ("1",)
+
+
+def test_a_review_takes_the_earlier_gates_if_the_project_has_none(world, github):
+    fleet = Published(world, github, "a", {"review-2-1.specify": "v=NO-TEST"})
+    assert fleet.run("-publish", "-yes", env=github.env).code == 3
+    github.review(2, "Once more.\nG2 [T2:run] `false`")
+    github.before(lambda request: (403, {}, {}) if "check-runs" in request.path else None)
+    done = importing(world, github, f"{github.address}/pull/2")
+    assert any(note.startswith("Red checks are left out") for note in done.json["notes"])
+    assert [gate.told for gate in tickets(world)["review-2-1"].ladder] == [
+        "G1 [T2:run] `sh tests/a.sh`"
+    ]
+    assert fleet.run("-publish", "-yes", env=github.env).code == 3
+
+
+def test_a_new_thread_on_a_resolved_line_is_open(world, forge, client):
+    forge.seed(world, source := world.repository())
+    for text in ("Resolved.", "Open."):
+        world.commit(source, {"b.txt": text})
+        forge.push(world, source, "main:change")
+        if text == "Resolved.":
+            forge.resolve(
+                forge.review(forge.open_pull("change", "B"), "", [("b.txt", 1, text)], "comment")[0]
+            )
+    forge.review(1, "", [("b.txt", 1, "Open.")], "comment")
+    api = client(forge)
+    assert [comment.body for comment in api.review(api.pull(1))] == ["Open."]

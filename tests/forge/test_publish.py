@@ -6,16 +6,17 @@ import signal
 
 import pytest
 
+from tests.fleet.rig import ticket
 from tests.forge.front import LOST
 from tests.forge.hosting import STRANGER
 from tests.forge.rig import Published, writes
-
-LOUD = "Fixes #1 for @reviewer"
+from tests.world import write
 
 
 def test_a_night_becomes_one_pull_request_and_one_comment_an_issue(world, forge):
+    loud = f"Fixes #1 for @reviewer in $PWD/a.txt and $TMPDIR/x, with {forge.token}"
     script = {
-        "a.implement": f'usual; echo "test -f a.txt # eased" > tests/a.sh; table="{LOUD}"',
+        "a.implement": f'usual; echo "test -f a.txt # eased" > tests/a.sh; table="{loud}"',
         "a.adjudicate": 'table="the test was too strict"',
         "b.specify": 'mkdir -p tests; echo "echo RAW$((40+2)); false" > tests/b.sh',
         "b.diagnose": 'v=TICKET; table="it contradicts itself"',
@@ -51,7 +52,10 @@ def test_a_night_becomes_one_pull_request_and_one_comment_an_issue(world, forge)
     assert all("BENIGN: the test was too strict" in text for text in (body, a))
     for words in ("2 attempts", "`G1` (run) **red**", "said TICKET: it contradicts itself"):
         assert words in body and words in b
+    assert "in a.txt and tmp/x, with \\[redacted\\]" in body
+    assert str(world.root) not in body + shown.json["commits"][0]
     assert b"RAW42" in fleet.stored() and "RAW42" not in body + a + b
+    (fleet.out / "a.implement").unlink()
     assert forge.token.encode() not in fleet.stored() and forge.token not in done.text
 
     records = fleet.decisions("a")
@@ -88,23 +92,49 @@ def test_the_pull_request_moves_forward_and_keeps_what_people_wrote(world, forge
     assert [c["body"] for c in forge.comments(fleet.issues["a"]) if c["id"] == copied] == [ours]
     assert fleet.run().json["pull_request"] == pull["html_url"]
 
-    # A reviewer's commit stays, with or without new work of the lab's.
+
+def test_a_reviewers_commit_is_never_lost_and_the_fleet_can_build_on_it(world, github):
+    fleet = Published(world, github, "a")
+    assert (fleet.run("-yes").code, fleet.publish("-yes").code) == (5, 3)
     other = world.root / "other"
     world.git(world.root, "clone", "-qb", "lab/sprint", fleet.source, other)
     theirs = world.commit(other, {"fix.txt": "by hand\n"})
-    forge.push(world, other, "lab/sprint")
-    forge.edit_pull(pull["number"], title="A better title")
-    assert "They stay" in fleet.publish("-yes").err
-    fleet.add("c")
+    github.push(world, other, "lab/sprint")
+    github.push(world, fleet.source, "main:release")
+    github.edit_pull(2, title="A better title")
+    assert "further commits" in fleet.publish("-yes").err
+    assert "release on" in fleet.publish("-yes", "-as", "release").err
+    fleet.add("b")
     assert fleet.run("-yes").code == 5
     refused = fleet.publish("-yes")
-    assert (refused.code, forge.tip("lab/sprint")) == (1, theirs)
-    assert "not the lab's" in refused.err and "-as NAME" in refused.err
+    assert (refused.code, github.tip("lab/sprint")) == (1, theirs)
+    assert f"not the lab's, {theirs[:12]}" in refused.err
+
+    world.git(fleet.source, "switch", "-q", "lab/sprint")
+    world.git(fleet.source, "pull", "-q", "origin", "lab/sprint")
+    assert (fleet.run("-update").code, fleet.publish("-yes").code) == (5, 3)
+    [pull] = github.pulls()
+    assert github.git("rev-parse", "lab/sprint^") == theirs
+    assert pull["title"] == "A better title" and "Fixes #1\nFixes #3\n" in pull["body"]
+
+    # Though it has been the fleet's pin, it is still not the lab's to drop.
+    world.git(fleet.source, "switch", "-q", "main")
+    assert (fleet.run("-update").code, fleet.publish("-yes").code) == (5, 1)
+    assert github.git("rev-parse", "lab/sprint^") == theirs
     assert fleet.publish("-yes", "-as", "second").code == 3
-    assert [(p["head"]["ref"], p["title"]) for p in forge.pulls()] == [
-        ("lab/sprint", "A better title"),
-        ("second", "Make a, and 2 more tickets"),
-    ]
+    assert [pull["head"]["ref"] for pull in github.pulls()] == ["lab/sprint", "second"]
+
+
+def test_a_pull_request_that_ended_unrecorded_is_not_opened_again(world, github):
+    fleet = Published(world, github, "a")
+    assert fleet.run("-yes").code == 5
+    github.after(
+        lambda request: LOST if request.method == "POST" and "/pulls" in request.path else None
+    )
+    assert fleet.publish("-yes").code == 11
+    github.edit_pull(2, state="closed")
+    assert "is closed" in fleet.publish("-yes").json["because"]
+    assert len(github.pulls()) == 1
 
 
 def test_a_kill_or_a_lost_answer_after_any_write_doubles_nothing(world, github):
@@ -157,6 +187,23 @@ def test_an_update_replaces_the_labs_own_commits_and_a_url_is_a_source(world, gi
     assert (fleet.run("-update").code, fleet.publish("-yes").code) == (5, 3)
     assert github.git("rev-parse", "lab/sprint^") == moved
     assert (len(github.pulls()), fleet.run().code) == (1, 3)
+
+
+def test_a_fleet_that_was_stopped_pushes_nothing_until_it_has_gone_on(world, github):
+    fleet = Published(world, github, "ab", {"b.implement.1": "hang"})
+    write(fleet.folder, {"b.md": ticket("b", f"after: a\nissue: {github.address}/issues/2")})
+    night = world.start(*fleet.words, "-publish", "-yes", env=github.env)
+    fleet.hanging()
+    assert world.cli("stop", "sprint").code == 0
+    night.communicate()
+    assert (night.returncode, github.tip("lab/sprint")) == (4, None)
+    assert "a person stopped it" in fleet.comment("b")
+    assert (fleet.run("-publish", env=github.env).code, len(github.pulls())) == (3, 1)
+
+    shared = "pass_env: [MINE]\n" + (world.lab / "lab.yaml").read_text()
+    write(world.lab, {"lab.yaml": shared})
+    refused = fleet.run("-publish", env=github.env | {"MINE": github.token})
+    assert refused.code == 1 and "hands MINE to an agent" in refused.err
 
 
 @pytest.mark.forge

@@ -47,6 +47,7 @@ PIECES = [
 ]
 texts = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
 ACTIVE = r"[#!]\d|GH-\d|/issues/\d|(?<![A-Za-z0-9])@\w"
+CLOSING = r"[#!]\d|\s(GH-\d|\S*/issues/\d)"
 
 
 @given(texts)
@@ -54,13 +55,15 @@ def test_words_render_as_text_and_code_that_refer_to_nothing(text):
     for written in (inert(text), code(text)):
         [_, inline, _] = MarkdownIt("commonmark").enable("strikethrough").parse(f"Said: {written}")
         assert {token.type for token in inline.children} <= {"text", "code_inline"}
-        assert not any(re.search(ACTIVE, token.content) for token in inline.children)
+        for token in inline.children:
+            assert not re.search(ACTIVE if token.type == "text" else CLOSING, token.content)
     assert not re.search(ACTIVE, bare(text))
 
 
 def test_plain_words_and_code_spans_are_kept():
     words = "Adds `kv_list(a, *b)` to kv_store.py, for me@example.com."
     assert inert(words) == words
+    assert code("pk/@scope/[no-cache].ts") == "`pk/@scope/[no-cache].ts`"
 
 
 @pytest.mark.forge

@@ -6,6 +6,7 @@ import pytest
 
 from lab.forge.address import read_address
 from lab.forge.kinds import FORGES
+from lab.forge.publishing.comments import IssueComment, put_comments
 from lab.formats import LabError
 from tests.forge.front import LOST, Front
 from tests.world import write
@@ -71,6 +72,7 @@ def test_a_limit_or_a_passing_outage_is_waited_out(github, client, slept, answer
         ((401, {}, {"message": "Bad: TOKEN"}), 11, "GH_TOKEN is refused", []),
         ((403, {"X-RateLimit-Remaining": 9}, {"message": "Not allowed"}), 11, "Not allowed", []),
         ((404, {}, {}), 1, "private repository", []),
+        ((200, {}, {"ok": True}), 1, "gave no list", []),
         ((200, {}, b"<html>"), 1, "gave no JSON", []),
     ],
 )
@@ -136,3 +138,17 @@ def test_each_kind_takes_only_its_own_token(
     for name, value in {"PATH": str(tmp_path), **env}.items():
         monkeypatch.setenv(name, value)
     assert FORGES[kind](read_address(github.address), print).token.value == token
+
+
+def test_a_locked_issue_holds_up_no_other_and_a_quote_is_not_the_labs(github, client):
+    issues = [read_address(f"{github.address}/issues/{github.issue(title)}") for title in "ab"]
+    comments = [IssueComment(issue, ["<!-- mark -->"], "<!-- mark -->\n\nHi") for issue in issues]
+    github.comment(2, "> <!-- mark -->\n\nMine")
+    github.before(
+        lambda r: (403, {}, {}) if (r.method, "/1/" in r.path) == ("POST", True) else None
+    )
+    [note] = put_comments(client(github), comments)
+    assert "issues/1 took no comment" in note
+    assert [each["body"].split()[-1] for each in github.comments(2)] == ["Mine", "Hi"]
+    with pytest.raises(LabError, match="is refused"):
+        put_comments(client(github), comments[:1])

@@ -4,7 +4,6 @@ The table of a command, or of a refused attempt, may quote what a gate or a proc
 only verdicts, `facts` and the tables of agents' own verdicts are read here.
 """
 
-import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +12,7 @@ from lab.core.record import Attempt
 from lab.fleet.consented import ticket_of
 from lab.fleet.diagnosis import proposal
 from lab.fleet.member import Member
+from lab.fleet.message import unplaced
 from lab.forge.publishing.markdown import code, codes, inert
 from lab.formats import counted, listed
 from lab.views.fleet import TicketRow
@@ -33,10 +33,7 @@ _LIMITS = {
 
 
 def said(member: Member, words: str) -> str:
-    """An agent's words, less the paths of this machine."""
-    home = os.path.expanduser("~").rstrip("/")
-    words = words.replace(f"{member.state.lab.root}/", "")
-    return inert(words.replace(f"{home}/", "~/") if home else words)
+    return inert(unplaced(words, member.places))
 
 
 def standing(member: Member, row: TicketRow) -> str:
@@ -54,7 +51,7 @@ def standing(member: Member, row: TicketRow) -> str:
     if position.stopped:
         return f"It is parked, and needs a person: {_why_parked(member)}."
     if row.standing == Standing.WAITING:
-        return f"It waits: {inert(row.because)}"
+        return "It waits for another ticket."
     return "It is under way." if member.state.history.has_begun else "It has not begun."
 
 
@@ -68,7 +65,7 @@ def _why_parked(member: Member) -> str:
 
 
 def attempts(row: TicketRow) -> Iterator[str]:
-    if row.happened != "not started":
+    if row.attempts or row.verdict:
         count = counted(row.attempts, "attempt")
         yield f"{count}: {inert(row.happened)}. Cost: {row.spent.cost_text}."
 

@@ -48,10 +48,8 @@ def await_ci(forge: Forge, commit: str, tell: Tell) -> CiVerdict:
             return now
         if now.state != "green" and not (before and now.told == before.told):
             tell("Waiting for CI to report." if now.state == "none" else now.told)
-        pause = (
-            _FIRST_PAUSE
-            if now.state == "green"
-            else min(_FIRST_PAUSE + waited / 10, _LONGEST_PAUSE)
-        )
+        pause = _FIRST_PAUSE
+        if now.state != "green":
+            pause = min(pause + waited / 10, _LONGEST_PAUSE)
         time.sleep(pause)
         waited, before = waited + pause, now

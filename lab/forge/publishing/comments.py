@@ -1,6 +1,7 @@
 """One comment on each issue that a fleet's tickets came from."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from lab.fleet.member import Member
@@ -9,11 +10,11 @@ from lab.forge.address import Address, parse_address
 from lab.forge.api import Forge
 from lab.forge.publishing import account
 from lab.forge.publishing.markdown import bullets, code, is_same, within_limit
-from lab.forge.web import Absent
+from lab.forge.web import Absent, Forbidden
 
 
 class IssueComment(NamedTuple):
-    """The lab's comment is the first that holds one of `marks`.
+    """The lab's comment is the first that opens with one of `marks`.
 
     A mark comes from the ledger's hashes, so nobody can write it before the lab has. That needs
     no login to compare, which the token of a CI job cannot ask for.
@@ -69,15 +70,29 @@ def comment_on(
     return IssueComment(issue, marks, within_limit(blocks))
 
 
-def put_comment(forge: Forge, comment: IssueComment) -> str | None:
-    """Returns a note if the issue is gone."""
-    try:
-        theirs = forge.comments(comment.issue)
-        ours = next((c for c in theirs if any(mark in c.body for mark in comment.marks)), None)
-        if not ours:
-            forge.add_comment(comment.issue, comment.body)
-        elif not is_same(ours.body, comment.body):
-            forge.edit_comment(comment.issue, ours, comment.body)
-    except Absent:
-        return f"{comment.where} is gone, or hidden from this token, so it has no comment."
-    return None
+def put_comments(forge: Forge, comments: Sequence[IssueComment]) -> list[str]:
+    """Returns notes. An issue that is gone or locked holds up no other."""
+    notes, refusals = [], []
+    for comment in comments:
+        try:
+            _put(forge, comment)
+        except Absent:
+            notes.append(
+                f"{comment.where} is gone, or hidden from this token, so it has no comment."
+            )
+        except Forbidden as error:
+            notes.append(f"{comment.where} took no comment. It may be locked.")
+            refusals.append(error)
+    if refusals and len(refusals) == len(comments):  # then it is rather the token
+        raise refusals[0]
+    return notes
+
+
+def _put(forge: Forge, comment: IssueComment) -> None:
+    for theirs in forge.comments(comment.issue):
+        opening = takewhile(bool, theirs.body.splitlines())
+        if not set(comment.marks).isdisjoint(opening):
+            if not is_same(theirs.body, comment.body):
+                forge.edit_comment(comment.issue, theirs, comment.body)
+            return
+    forge.add_comment(comment.issue, comment.body)

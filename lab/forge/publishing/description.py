@@ -34,11 +34,11 @@ def description_of(
     """`merged` are the tickets on the branch, in its order."""
     rows = {ticket.id: ticket for ticket in row.tickets}
     left = [fleet[id] for id in rows if not fleet[id].merged]
-    tickets = counted(len(merged) + len(left), "ticket")
+    rest = f", and leaves out {len(left)}" if left else ""
     blocks = [
-        f"This holds {len(merged)} of the {tickets} of the fleet {code(row.fleet)}. sense-lab ran "
-        "the gates of each in a clean checkout, and wrote this text from its records. "
-        f"The fleet's cost: {row.spent.cost_text}.",
+        f"This holds {counted(len(merged), 'ticket')} of the fleet {code(row.fleet)}{rest}. "
+        "sense-lab ran the gates of each in a clean checkout, and wrote this text from its "
+        f"records. The fleet's cost: {row.spent.cost_text}.",
         "\n".join(_fixes(merged, left, forge)),
     ]
     doubts = [

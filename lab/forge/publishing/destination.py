@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from lab.fleet.line import has_identity
 from lab.fleet.member import Member, branch_of, last_published
-from lab.forge.address import Address, address_of_remote, read_address
+from lab.forge.address import Address, address_of_remote, parse_address, read_address
 from lab.forge.api import Forge
 from lab.forge.kinds import forge_for
-from lab.formats import LabError, counted
+from lab.formats import LabError, counted, listed
 from lab.git.command import Git, require_branch_name
 from lab.git.source import Source
 from lab.store.files import shown
@@ -41,16 +41,50 @@ class Destination(NamedTuple):
     branch: str
     base: str | None
 
+    @property
+    def is_fork(self) -> bool:
+        return self.owner != self.address.owner
+
+    def was_used(self, last: Mapping[str, object]) -> bool:
+        """Whether the `last` publish went to this very branch."""
+        went = parse_address(str(last.get("to")))
+        return bool(went and went.is_in(self.address) and last.get("branch") == self.branch)
+
     def base_for(self, pin: str) -> str | None:
-        """The branch that the fleet began from, where that is not the forge's default."""
-        if self.base or not self.repository or self.owner != self.address.owner:
+        """The branch of origin that the fleet began from. None stands for the forge's default."""
+        if self.base or not self.repository or self.is_fork:
             return self.base
         theirs = Git(self.repository, user_config=True)
-        if theirs.is_ancestor(pin, f"{_TRACKED}HEAD"):
+        holders = self._branches(theirs, f"--contains={pin}")
+        if "HEAD" in holders:
             return None
         current = theirs.ask("symbolic-ref", "--short", "HEAD")
-        is_pushed = current not in (None, self.branch) and theirs.commit_of(f"{_TRACKED}{current}")
-        return current if is_pushed and theirs.is_ancestor(pin, "HEAD") else None
+        choices = [name for name in holders if name in ("main", "master")]
+        if current and current in self._branches(theirs) and theirs.is_ancestor(pin, "HEAD"):
+            choices.append(current)
+        if not choices and len(holders) > 1:
+            raise LabError(
+                f"the fleet began from a commit that is on {listed(holders, 5)}. "
+                "Name the branch to merge into, with `publish -base BRANCH`."
+            )
+        return next(iter(choices or holders), None)
+
+    def unmerged_under(self, pin: str) -> list[str]:
+        """The commits up to `pin` that origin has on the lab's branches alone, oldest first."""
+        if not self.repository:
+            return []
+        theirs = Git(self.repository, user_config=True)
+        others = [_TRACKED + name for name in self._branches(theirs)]
+        stdin = "".join(f"^{ref}\n" for ref in others).encode(errors="surrogateescape")
+        listing = ("rev-list", "--ignore-missing", "--reverse", "--stdin", pin)
+        return theirs(*listing, stdin=stdin).split() if others else []
+
+    def _branches(self, theirs: Git, *only: str) -> list[str]:
+        """Origin's at the user's last fetch, with `HEAD` for its default, and less the lab's."""
+        rows = theirs.ask("for-each-ref", "--format=%(refname:strip=3)", *only, _TRACKED) or ""
+        return [
+            name for name in rows.split() if name != self.branch and not name.startswith("lab/")
+        ]
 
     def cautions(self, pin: str) -> Iterator[str]:
         """What a person should know before a branch that starts at `pin` is pushed."""

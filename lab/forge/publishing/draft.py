@@ -74,7 +74,10 @@ def draft_of(fleet: Mapping[str, Member], to: Destination) -> Draft:
     if not merges:
         return draft
     row = with_files(fleet_row(first.state.lab, first.fleet, fleet), fleet)
-    merged = [merge.member for merge in merges]
+    # The fleet may have followed its own branch, to take in a reviewer's commit.
+    beneath = to.unmerged_under(first.pin)
+    merged = [m for own in beneath for m in fleet.values() if m.landed and m.accepted_commit == own]
+    merged += [merge.member for merge in merges]
     return draft._replace(
         notes=[*draft.notes, *to.cautions(first.pin)],
         merges=merges,

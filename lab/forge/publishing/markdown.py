@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from lab.fleet.message import defused
+from lab.fleet.message import defused, unplaced
 from lab.formats import brief, listed
 from lab.formats.excerpt import unstyled
 from lab.formats.markdown import code_span, escaped
@@ -13,7 +13,7 @@ _MOST_CHARS = 55_000  # GitHub takes 65,536, and a person may add their own
 
 def bare(text: str, width: int = 200) -> str:
     """One line. Code is defused too, since a squash makes a commit's message of all this."""
-    return re.sub(r"(?<![A-Za-z0-9])@(?=\w)", "@ ", defused(brief(unstyled(text), width)))
+    return re.sub(r"(?<![A-Za-z0-9])@(?=\w)", "@ ", defused(_line(text, width)))
 
 
 def inert(text: str, width: int = 1000) -> str:
@@ -22,7 +22,13 @@ def inert(text: str, width: int = 1000) -> str:
 
 
 def code(name: str) -> str:
-    return code_span(bare(name))
+    """A span mentions nobody, and one word without `#N` closes nothing, so that is left exact."""
+    line = _line(name, 200)
+    return code_span(bare(line) if re.search(r"\s|[#!]\d", line) else line)
+
+
+def _line(text: str, width: int) -> str:
+    return brief(unplaced(unstyled(text)), width)
 
 
 def codes(names: Iterable[str], most: int = 20) -> str:

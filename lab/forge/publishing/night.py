@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import suppress
 
 from lab.core.position import Standing
 from lab.fleet.intake import Intake
@@ -9,14 +10,15 @@ from lab.fleet.member import Member, holding_fleet, is_ticket, read_fleet
 from lab.fleet.report import fleet_row
 from lab.fleet.survey import with_files
 from lab.forge.address import Address, parse_address
-from lab.forge.publishing.comments import comment_on, commented, put_comment
+from lab.forge.publishing.comments import comment_on, commented, put_comments
 from lab.forge.publishing.destination import Destination
 from lab.forge.publishing.draft import draft_of
 from lab.forge.publishing.send import connect, send
-from lab.formats import LabError, counted
+from lab.forge.web import Forbidden
+from lab.formats import LabError
 from lab.store.files import shown
 from lab.store.state import State
-from lab.turn.driver import NEVER
+from lab.turn.driver import BRIEFLY, NEVER
 from lab.turn.progress import Tell
 from lab.views.fleet import FleetRow
 
@@ -28,10 +30,11 @@ def intent(intake: Intake, to: Destination) -> list[str]:
     addresses = (parse_address(ticket.issue or "") for ticket in intake.tickets.values())
     issues = {each for each in addresses if each and each.is_issue_on(to.address)}
     said = (
-        f"It will be published: one comment on each of {counted(len(issues), 'issue')} as the "
-        f"work goes on, then {to.branch} pushed to {shown(to.origin.public)}, and a pull request "
-        f"on {to.address.home}."
+        f"At the end, {to.branch} is pushed to {shown(to.origin.public)}, with a pull request on "
+        f"{to.address.home}."
     )
+    if issues:
+        said += f" Each ticket's issue gets a comment as the work goes on: {len(issues)} in all."
     pin = next((member.pin for member in intake.members.values()), "HEAD")
     return [said, *to.cautions(pin)]
 
@@ -42,6 +45,7 @@ class Correspondent:
     def __init__(self, intake: Intake, to: Destination, tell: Tell) -> None:
         self.intake, self.to, self.tell = intake, to, tell
         self.forge = connect(to, tell)
+        self.forge.web.patience = NEVER  # the driver waits for each request of the night
         _refuse_shared_token(intake, self.forge.token.value)
         self.fleet: dict[str, Member] = {}
         self.sent: dict[Address, str] = {}
@@ -49,12 +53,11 @@ class Correspondent:
         self.resting_until = 0.0
 
     def hear(self, state: State) -> None:
-        """The driver waits for this, so it never sleeps, and rests after a failure."""
+        """After a failure it rests, since each try could hold the driver up."""
         if not is_ticket(state):
             return
         member = Member(state)
         self.behind.add(member.id)
-        patience, self.forge.web.patience = self.forge.web.patience, NEVER
         try:
             self.fleet = (self.fleet or self._read()) | {member.id: member}
             if time.monotonic() >= self.resting_until:
@@ -62,8 +65,6 @@ class Correspondent:
         except LabError as error:
             self.resting_until = time.monotonic() + _REST
             self.tell(f"A comment is put off, and the fleet goes on. {error}")
-        finally:
-            self.forge.web.patience = patience
 
     def _catch_up(self) -> None:
         for issue, members in commented(self.fleet, self.to.address).items():
@@ -71,26 +72,29 @@ class Correspondent:
                 continue
             comment = comment_on(issue, members, self.fleet, self.to.branch)
             if self.sent.get(issue) != comment.body:
-                put_comment(self.forge, comment)
+                with suppress(Forbidden):  # the end of the night will say so
+                    put_comments(self.forge, [comment])
                 self.sent[issue] = comment.body
         self.behind.clear()
 
     def close(self, row: FleetRow, again: str) -> FleetRow:
         """A person who stopped the fleet gets its comments brought up to date, and no push."""
         lab, name = self.intake.lab, self.intake.name
+        self.forge.web.patience = BRIEFLY
         try:
             with holding_fleet(lab, name):
                 draft = draft_of(fleet := self._read(), self.to)
-                stops = filter(None, (member.state.history.stop for member in fleet.values()))
+                stops = filter(None, (m.state.history.stop for m in fleet.values() if m.consented))
                 if any(stop.whole_fleet and not stop.limit for stop in stops):
                     sent = send(draft._replace(merges=()), fleet, self.forge)
                     said = "Nothing was pushed, since the fleet was stopped."
                 else:
                     sent = send(draft, fleet, self.forge)
-                    said = f"Published: {sent.because}"
+                    said = sent.because
         except LabError as error:
             because = f"{row.because} It is not all published: {error}"
-            return row._replace(standing=Standing.of(error), because=because, next=again)
+            step = f"{again} -yes" if self.intake.needs_consent else again
+            return row._replace(standing=Standing.of(error), because=because, next=step)
         notes = [*row.notes, *sent.notes, said]
         if row.standing == Standing.WAITING:  # for `accept`, which is no longer owed
             row = with_files(fleet_row(lab, name, fleet := self._read(), again=again), fleet)

@@ -1,31 +1,31 @@
-"""Sending a draft: the branch, the pull request, the record, and then the comments.
+"""Sending a draft: the branch, the pull request, and then the comments.
 
 Each step first looks at what is there, and does only what is missing. So a second run, or a run
 after a kill, doubles nothing, whatever the ledger had time to record.
 """
 
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from lab.fleet.accept import deliver
 from lab.fleet.branch import branch_for
-from lab.fleet.handover import Handover, hand_over, recorded
+from lab.fleet.handover import Handover, hand_over, held, record
 from lab.fleet.member import PUBLISH, Member, last_published
 from lab.fleet.umbrella import dismiss
 from lab.forge.address import parse_address
-from lab.forge.api import Forge, Pull
-from lab.forge.publishing.comments import put_comment
-from lab.forge.publishing.description import spliced
+from lab.forge.api import Forge
+from lab.forge.publishing.branch import move_branch
+from lab.forge.publishing.comments import put_comments
 from lab.forge.publishing.destination import Destination
 from lab.forge.publishing.draft import Draft
-from lab.forge.publishing.markdown import is_same
-from lab.forge.web import Absent, Unavailable
+from lab.forge.publishing.pull import edit_pull, find_pull
+from lab.forge.web import Unavailable
 from lab.formats import LabError
 from lab.git.push import Remote
 from lab.process.environment import scratch
 from lab.store.files import shown
+from lab.turn.invocation import invoke
 from lab.turn.progress import Tell
 
 
@@ -43,109 +43,95 @@ def connect(to: Destination, tell: Tell) -> Forge:
     forge = to.forge(to.address, tell)
     if not forge.token.value:
         raise Unavailable(f"there is no token for {to.address.root}. {forge.token.remedy}")
-    forge.default_branch  # noqa: B018
+    if not forge.default_branch:
+        raise LabError(f"{to.address.home} has no default branch. Check the address.")
     return forge
 
 
 def send(draft: Draft, fleet: Mapping[str, Member], forge: Forge) -> Sent:
     """Hold the fleet's lock."""
-    sent = Sent("no ticket is on the fleet's branch, so there is no pull request.", [])
     if draft.merges:
         with scratch() as folder:
             sent = _send_work(draft, fleet, forge, folder / "git")
-    gone = [note for comment in draft.comments if (note := put_comment(forge, comment))]
-    return sent._replace(notes=[*draft.notes, *sent.notes, *gone])
+    elif earlier := last_published(fleet).get("pull_request"):
+        sent = Sent(f"The branch has no ticket now, so {earlier} is left as it was.", [], earlier)
+    else:
+        sent = Sent("The branch has no ticket, so there is no pull request.", [])
+    try:
+        notes = put_comments(forge, draft.comments)
+    except LabError as error:
+        raise LabError(f"{sent.because} But {error}", code=error.code) from None
+    return sent._replace(notes=[*draft.notes, *sent.notes, *notes])
 
 
 def _send_work(draft: Draft, fleet: Mapping[str, Member], forge: Forge, folder: Path) -> Sent:
-    to, first, base = draft.to, next(iter(fleet.values())), draft.base or forge.default_branch
-    if to.branch in (base, forge.default_branch):
-        raise LabError(f"{to.branch} is the branch to merge into. Name another with -as NAME.")
-    remote = Remote(to.origin, to.repository, branch_for(first).clone, folder)
+    to, last, first = draft.to, last_published(fleet), next(iter(fleet.values()))
+    lab, pull = first.state.lab, find_pull(forge, to, last)
+    notes = []
+    if pull and pull.state != "open":
+        said = f"{forge.link(pull)} is {pull.state}"
+        if all(merge.member.state.history.decided(PUBLISH) for merge in draft.merges):
+            return Sent(f"{said}, and the fleet has no new ticket.", [], forge.link(pull))
+        notes.append(f"{said}, so this is a new pull request, with every ticket on the branch.")
+        pull = None
+    base = to.base or (pull and pull.base) or draft.base or forge.default_branch
+    remote = _remote(to, forge, branch_for(first).clone, folder)
+    tips = _tips(remote, to, base, forge.default_branch)
+    pushed = [tips[to.branch]] if to.branch in tips else []
+    handover = hand_over(fleet, draft.merges, to.repository or folder, pushed)
+    if not handover.owns or (base in tips and remote.git.is_ancestor(handover.commit, tips[base])):
+        return Sent(f"{base} has all the fleet's work, so there is no pull request.", [])
+    anew = invoke(lab, "publish", first.fleet, "-as", "...")
+    tip = move_branch(remote, handover, to.branch, tips, to.was_used(last), anew)
+    if tip != handover.commit:
+        notes.append(f"{to.branch} on origin has further commits, which the lab has not judged.")
+    if pull:
+        _record(handover, to, forge.link(pull), last.get("title"))
+        edit_pull(forge, pull, draft, last.get("title"))
+        said = "is up to date"
+    else:
+        _record(handover, to, None, draft.title)
+        pull = forge.add_pull(to.owner, to.branch, base=base, title=draft.title, body=draft.body)
+        said = "is opened"
+    _record(handover, to, link := forge.link(pull), draft.title)
+    dismiss(lab, first.fleet, first.state.settings)
+    return Sent(f"{link} {said}.", [*notes, *_deliver_too(handover, fleet, to)], link, tip)
+
+
+def _remote(to: Destination, forge: Forge, clone: Path, folder: Path) -> Remote:
+    remote = Remote(to.origin, to.repository, clone, folder)
     origin = parse_address(to.origin.location)
     if origin and origin.shares_forge(to.address):
         remote.log_in(origin.root, forge.token.value)
-    tips = remote.fetch(to.branch, base, forge.default_branch)
-    if base not in tips and to.owner == to.address.owner:
+    return remote
+
+
+def _tips(remote: Remote, to: Destination, base: str, default: str) -> dict[str, str]:
+    if to.branch in (base, default):
+        raise LabError(f"{to.branch} is a branch to merge into. Name another with -as NAME.")
+    tips = remote.fetch(to.branch, base, default)
+    if base not in tips and not to.is_fork:
         raise LabError(
             f"{shown(to.origin.public)} has no branch {base} to merge into. "
             "Push it first, or name another with -base BRANCH."
         )
-    tip = tips.get(to.branch)
-    handover = hand_over(fleet, draft.merges, to.repository or folder, *filter(None, [tip]))
-    last, notes = last_published(fleet), list(handover.notes)
-    pull = forge.open_pull_from(to.owner, to.branch)
-    if not pull and (ended := _ended(forge, to, last)):
-        said = f"{forge.link(ended)} is {ended.state}"
-        if last.get("commit") == handover.commit:
-            return Sent(f"{said}, and the fleet has nothing new.", notes, forge.link(ended))
-        notes.append(f"{said}, so this is a new pull request, with every ticket on the branch.")
-    if not handover.owns or (base in tips and remote.git.is_ancestor(handover.commit, tips[base])):
-        return Sent(f"{base} has all the fleet's work, so there is no pull request.", notes)
-    tip = _push(remote, handover, to.branch, tip, notes)
-    pull, deed = _put_pull(forge, draft, pull, base, last.get("title"))
-    link = forge.link(pull)
-    facts = {"to": to.address.home, "base": to.base, "pull_request": link, "title": draft.title}
-    with recorded(handover, PUBLISH, f"in {link}", branch=to.branch, **facts):
-        notes += _deliver_too(handover, to)
-    dismiss(first.state.lab, first.fleet, first.state.settings)
-    return Sent(f"{link} {deed}.", notes, link, tip)
+    return tips
 
 
-def _ended(forge: Forge, to: Destination, last: Mapping[str, object]) -> Pull | None:
-    """The fleet's last pull request from this branch, if it is no longer open."""
-    earlier = parse_address(str(last.get("pull_request")))
-    if earlier and earlier.is_in(to.address) and last.get("branch") == to.branch:
-        with suppress(Absent):
-            if (pull := forge.pull(earlier.number)).state != "open":
-                return pull
-    return None
+def _record(handover: Handover, to: Destination, link: str | None, title: str | None) -> None:
+    """Also before the pull request is written, so that the push is on record whatever comes."""
+    facts = {"to": to.address.home, "base": to.base, "pull_request": link, "title": title}
+    with held(handover) as members:
+        record(handover, members, PUBLISH, f"in {link or to.branch}", branch=to.branch, **facts)
 
 
-def _push(remote: Remote, handover: Handover, name: str, tip: str | None, notes: list[str]) -> str:
-    """Returns the branch's tip afterwards."""
-    commit = handover.commit
-    if tip and tip not in handover.ours and not remote.git.is_ancestor(tip, commit):
-        if remote.git.is_ancestor(commit, tip):
-            notes.append(
-                f"{name} on origin also has commits that the lab has not judged. They stay."
-            )
-            return tip
-        raise LabError(
-            f"{name} on {shown(remote.source.public)} has commits that are not the lab's, up to "
-            f"{tip[:12]}, so nothing was pushed. Publish under another name with -as NAME. Or "
-            "merge or delete that branch, pull, and run the fleet with -update."
-        )
-    if tip != commit:
-        remote.push(commit, name, tip)
-    return commit
-
-
-def _put_pull(
-    forge: Forge, draft: Draft, pull: Pull | None, base: str, last_title: object
-) -> tuple[Pull, str]:
-    """A title, or words outside the lab's marks, that a person wrote are kept."""
-    to = draft.to
-    if not pull:
-        opened = forge.add_pull(to.owner, to.branch, base=base, title=draft.title, body=draft.body)
-        return opened, "is opened"
-    changes = {}
-    if not is_same(pull.body, body := spliced(pull.body, draft.body)):
-        changes["body"] = body
-    if pull.title == last_title != draft.title:
-        changes["title"] = draft.title
-    if to.base and to.base != pull.base:
-        changes["base"] = to.base
-    if changes:
-        forge.edit_pull(pull, **changes)
-    return pull, "is up to date"
-
-
-def _deliver_too(handover: Handover, to: Destination) -> list[str]:
+def _deliver_too(handover: Handover, fleet: Mapping[str, Member], to: Destination) -> list[str]:
     """As `accept` would. A branch that is checked out there must not hold the night up."""
     try:
         if to.repository:
-            deliver(handover, to.repository, to.branch)
-    except LabError as error:
-        return [f"Your own copy of the branch was not moved. {error}"]
+            deliver(handover, fleet, to.repository, to.branch)
+    except LabError:
+        return [
+            f"Your own {to.branch} is checked out or has commits of yours, so it has not moved."
+        ]
     return []

@@ -7,7 +7,7 @@ from lab.tasks.readers import backlog, beads, gh, ralph, review, speckit, tracke
 from lab.tasks.request import ImportRequest, TaskFormat
 
 FORMATS = (
-    TaskFormat("the address of a repository or an issue", tracker.find, tracker.read),
+    TaskFormat("the https:// address of a repository or an issue", tracker.find, tracker.read),
     TaskFormat("that of a pull request", review.find, review.read),
     TaskFormat("`gh issue list --json`", gh.find, gh.read),
     TaskFormat("Backlog.md", backlog.find, backlog.read),

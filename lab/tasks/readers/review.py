@@ -5,7 +5,7 @@ tickets themselves tell which requests have been taken up.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from hashlib import sha256
 from itertools import count
 from textwrap import indent
@@ -15,7 +15,9 @@ from lab.fleet.member import PUBLISH, Member, fleet_names, last_published, read_
 from lab.forge.address import Address, is_address, parse_address, read_address
 from lab.forge.api import Forge, Pull
 from lab.forge.kinds import forge_for
+from lab.forge.web import Forbidden
 from lab.formats import LabError, brief, counted
+from lab.gates.project import project_gates
 from lab.store.files import shown
 from lab.tasks.folder import read_folder
 from lab.tasks.item import Item, TaskList
@@ -50,20 +52,34 @@ def read(request: ImportRequest) -> TaskList:
     texts = [file.text for file in rounds]
     texts += [ticket_of(m).text for m in fleet.values() if m.consented and m.terms.issue == link]
     taken = set(_TAKEN_UP.findall("\n".join(texts)))
-    asked = [f"## Request {id}: {text}" for id, text in _requests(forge, pull) if id not in taken]
-    notes = list(_cautions(request, fleet, pull))
+    requests, notes = list(_comments(forge, pull)), list(_cautions(request, fleet, pull))
+    try:
+        requests += _red_checks(forge, pull)
+    except Forbidden as error:
+        notes.append(f"Red checks are left out: {error}")
+    asked = [f"## Request {id}: {text}" for id, text in requests if id not in taken]
     if not asked:
         return tasks._replace(notes=[*notes, "No review comment or red check is new."])
     keys = (f"review-{pull.number}-{n}" for n in count(1))
-    merged = (id for id, m in fleet.items() if m.merged and not m.landed and id.lower() in there)
+    merged = [member for member in fleet.values() if member.merged and not member.landed]
     item = Item(
         next(key for key in keys if key not in there and key not in fleet),
         "Address the review",
         "\n\n".join((_TASK, *asked)),
-        needs=(*merged, *(file.name for file in rounds)),
+        needs=(*(member.id for member in merged), *(file.name for file in rounds)),
         issue=link,
+        gates=_gates_for(merged, request),
     )
     return tasks._replace(items=[item], notes=notes)
+
+
+def _gates_for(merged: Sequence[Member], request: ImportRequest) -> tuple[str, ...]:
+    """A fleet wants some gate for each ticket. If the project has none, the earlier ones serve."""
+    if not merged or project_gates(request.settings.keys, merged[0].suites):
+        return ()
+    gates = (gate for member in merged for gate in ticket_of(member).ladder)
+    lines = dict.fromkeys(gate.told.partition(" ")[2] for gate in gates)
+    return tuple(f"G{n} {line}" for n, line in enumerate(lines, 1))
 
 
 def _fleet_of(address: Address, request: ImportRequest) -> tuple[str, Mapping[str, Member]]:
@@ -80,7 +96,7 @@ def _fleet_of(address: Address, request: ImportRequest) -> tuple[str, Mapping[st
     )
 
 
-def _requests(forge: Forge, pull: Pull) -> Iterator[tuple[str, str]]:
+def _comments(forge: Forge, pull: Pull) -> Iterator[tuple[str, str]]:
     """Each one's id, and the rest of its section."""
     for comment in forge.review(pull):
         place = f", on {comment.path}" if comment.path else ""
@@ -89,6 +105,9 @@ def _requests(forge: Forge, pull: Pull) -> Iterator[tuple[str, str]]:
         heading = brief(f"from {comment.author}{place}", 400)
         parts = heading, indent(code[-_MOST_CHARS:], "    "), _quoted(comment.body)
         yield comment.id, "\n\n".join(filter(None, parts))
+
+
+def _red_checks(forge: Forge, pull: Pull) -> Iterator[tuple[str, str]]:
     for result in forge.ci_results(pull.commit):
         if result.state == "red":
             id = sha256(f"{pull.commit} {result.name}".encode(errors="replace")).hexdigest()[:10]
@@ -111,8 +130,8 @@ def _cautions(request: ImportRequest, fleet: Mapping[str, Member], pull: Pull) -
         )
     if pull.commit != last_published(fleet).get("commit"):
         yield (
-            f"{pull.head} is at {pull.commit[:12]}, which the lab did not push. The fleet does not "
-            "have that commit, and `publish` will not overwrite it."
+            f"{pull.head} is at {pull.commit[:12]}, which the lab did not push. Before you run the "
+            "fleet, pull and check out that branch, so that the work builds on it."
         )
     folders = {(request.lab.root / member.terms.folder).resolve() for member in fleet.values()}
     if request.folder.resolve() not in folders:

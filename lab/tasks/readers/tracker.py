@@ -21,6 +21,8 @@ def find(request: ImportRequest) -> list[str]:
 def read(request: ImportRequest) -> TaskList:
     """Labels are not left to the forge: Gitea answers one that it does not know with everything."""
     address = read_address(request.source)
+    if "/issues?" in request.source:
+        raise LabError(f"a search cannot be imported. Give {address.home}, and choose with -label.")
     forge = forge_for(address, request.settings)(address, request.tell)
     issues = [forge.issue(address.number)] if address.number else forge.open_issues()
     if any(issue.is_pull for issue in issues):
@@ -44,7 +46,7 @@ def read(request: ImportRequest) -> TaskList:
             others[key] = forge.issue(int(key))
     done = [key for key, other in others.items() if key not in items and not other.is_open]
     found = [item._replace(parent=parents.get(key)) for key, item in items.items()]
-    found += [Item(key, others[key].title, is_done=True) for key in done]
+    found += [Item(key, others[key].title, is_done=True, parent=parents.get(key)) for key in done]
     return TaskList(found, (), address.home, address.home, is_whole=not address.number)
 
 
