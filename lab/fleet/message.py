@@ -14,7 +14,7 @@ PROPOSED, IMPORTED, TRAILER = "Proposed in a review of", "# Imported from", "Tic
 _WIDTH, _PARAGRAPH_CHARS, _PARAGRAPHS = 72, 1500, 4
 # What git or a forge would act on, and what is written in its place.
 _ACTIVE = (
-    (r"(?:https?://\S*?)/(?:issues|pulls?|merge_requests|work_items)/(\d+)\S*", r"issue \1"),
+    (r"(?:https?://|www\.)\S*?/(?:issues|pulls?|merge_requests|work_items)/(\d+)\S*", r"issue \1"),
     (r"[#!](?=\d)|(?<![\w`])@(?=\w)", r"\g<0> "),
     (r"\b(GH|(?:clos|complet|fix|implement|resolv)\w*:? (?-i:[A-Z][A-Z\d]+))-(?=\d)", r"\1 "),
     (r"\[([\w-]*(?:skip|no)[ _-]\w+|\w+[ _-]skip)\]", r"(\1)"),
@@ -45,7 +45,8 @@ def defused(line: str) -> str:
 def unplaced(words: str, folders: Sequence[Path] = ()) -> str:
     """Without this machine's paths: `folders`, the lab's scratch folders and the user's home."""
     starts = "|".join((*map(re.escape, map(str, folders)), rf"/\S*?/{SCRATCH_PREFIX}\w+"))
-    words = re.sub(rf"(?<![\w/.])(?:{starts})/", "", words)
+    place = rf"(?<![\w/.])(?:{starts})(?:(/)|(?![\w-]|\.\w))"
+    words = re.sub(place, lambda found: "" if found[1] else ".", words)
     return re.sub(rf"(?<![\w/.]){re.escape(os.path.expanduser('~'))}/", "~/", words)
 
 

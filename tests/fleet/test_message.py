@@ -1,8 +1,9 @@
 import re
+from pathlib import Path
 
 import pytest
 
-from lab.fleet.message import commit_message
+from lab.fleet.message import commit_message, unplaced
 from lab.gates.ticket.reader import read_ticket
 from tests.world import write
 
@@ -49,3 +50,10 @@ def test_a_tickets_purpose_is_its_first_paragraph_of_prose(tmp_path):
     text = "# T\n\nG1 [T2:run] `true`\n\n- x\n\nWhy,\nin full.\nG2 looks\n\nMore."
     write(tmp_path, {"a.md": text})
     assert read_ticket(tmp_path / "a.md").purpose == "Why, in full."
+
+
+def test_an_agents_words_lose_this_machines_paths(monkeypatch):
+    monkeypatch.setenv("HOME", "/home/me")
+    words = "/home/me/kv/a.py, /home/me/kv, /home/me/kv2/b, /tmp/sense-lab-0f/tmp/c, /x/home/me/d"
+    expected = "a.py, ., ~/kv2/b, tmp/c, /x/home/me/d"
+    assert unplaced(words, [Path("/home/me/kv")]) == expected

@@ -85,6 +85,7 @@ def _send_work(draft: Draft, fleet: Mapping[str, Member], forge: Forge, folder: 
     tip = move_branch(remote, handover, to.branch, tips, to.was_used(last), anew)
     if tip != handover.commit:
         notes.append(f"{to.branch} on origin has further commits, which the lab has not judged.")
+    notes += _deliver_too(handover, fleet, to)
     if pull:
         _record(handover, to, forge.link(pull), last.get("title"))
         edit_pull(forge, pull, draft, last.get("title"))
@@ -95,7 +96,7 @@ def _send_work(draft: Draft, fleet: Mapping[str, Member], forge: Forge, folder: 
         said = "is opened"
     _record(handover, to, link := forge.link(pull), draft.title)
     dismiss(lab, first.fleet, first.state.settings)
-    return Sent(f"{link} {said}.", [*notes, *_deliver_too(handover, fleet, to)], link, tip)
+    return Sent(f"{link} {said}.", notes, link, tip)
 
 
 def _remote(to: Destination, forge: Forge, clone: Path, folder: Path) -> Remote:
