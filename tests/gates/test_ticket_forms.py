@@ -38,6 +38,8 @@ def headed(keys):
         ("G1 [T2:run] `make` prints `a` and `b`", "make"),
         ("G1 [T2:run] `make` and nothing in `out` changes", "make"),
         ("G1 [Owner: Pat] [T2:run] `make`", "make"),
+        ("|G1|[T2:run]`make`|", "make"),
+        ("G1 `[T2:run]` `make`", "make"),
     ],
 )
 def test_a_gates_command_is_the_one_that_its_reader_sees(text, command):
@@ -81,6 +83,12 @@ def test_joined_spans_are_let_be_where_none_is_lost(line, arguments):
         ("after: #store, ./serve.md", ["store", "serve"]),
         ("after: 12 # not #13", ["12"]),
         ("after: [a] #first", ["a"]),
+        ("after: [a] #2 is dropped", ["a"]),
+        ("after: 12 #first", ["12"]),
+        ("after: 12 # 13", ["12"]),
+        ("after: 01-store #12", ["01-store"]),
+        ("after:\n  #first\n  - store #12", ["store"]),
+        ("after: [`12`]", ["12"]),
         ("after: # nothing yet\n#12 was dropped", []),
         ('after: ["a, b", task-2 - Store]', ["a, b", "task-2 - Store"]),
     ],
@@ -104,6 +112,7 @@ def test_after_is_read_as_meant(keys, after):
         ("{a,b{1,2}}/x, c", ["a/x", "b1/x", "b2/x", "c"]),
         ("['src/*.{c,h}', '{{name}}/x']", ["src/*.c", "src/*.h", "{{name}}/x"]),
         ("!tests/a.py", ["!tests/a.py"]),
+        ("@types/a.ts", ["@types/a.ts"]),
         (r"src\kv\*.py", ["src/kv/*.py"]),
         ('["a,b.txt", "v1.txt old.txt"]', ["a,b.txt", "v1.txt old.txt"]),
     ],
@@ -133,6 +142,15 @@ def test_a_header_may_be_toml_and_stand_below_comments_and_titles(above, header)
 
 
 @pytest.mark.parametrize(
+    "keys", ["\ntitle: a\n\nafter: 12\n", "\nwall: 2m\nafter: 12", "due date: May\nafter: 12"]
+)
+def test_empty_lines_and_keys_of_two_words_hide_no_header(keys):
+    assert read(f"# Serve\n{headed(keys)}").after == ("12",)
+    with pytest.raises(LabError, match="text stands above it"):
+        read(f"Serve it.\n\n{headed(keys)}")
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "Serve\n---\nText.\n\nMore\n---\n",
@@ -152,7 +170,7 @@ def test_rules_in_prose_and_all_that_stands_below_a_header_are_no_header(text):
 
 
 def test_other_tools_keys_are_let_be():
-    names = "type date tags labels state id layout priority milestone time fixes filter subtitle"
+    names = "type date tags labels state id layout priority milestone time fixes filters subtitle"
     keys = [f"{name}: x" for name in names.split()]
     keys += ["assignee: [@pat]", "status: In Progress", "dependencies: []", "blocked_by: none"]
     ticket = read(headed("\n".join([*keys, "extra: {after: x}", "done: false"])))
@@ -173,6 +191,7 @@ def test_other_tools_keys_are_let_be():
         ("G1 [T0:ruff] `ruff check` and `mypy`", "`mypy` would not"),
         ("G1 [T0:ruff] `ruff check` and `ruff format --check`", "joins code spans"),
         (TABLE + r"| G1 | [T2:run] `grep 'a\|b' | wc` |", "t.md:3: `grep 'a\\|b' | wc` has both"),
+        (TABLE + r"| G1 | `[T2:run]` `grep 'a\|b' | wc` |", "has both"),
         ("G1 [unit:pytest]", 'there is no tier "unit"'),
         ("G1 [TO:spell]", 'there is no tier "TO"'),
         ("G1 [R1:spell] `docs`", 'there is no tier "R1"'),
@@ -180,6 +199,7 @@ def test_other_tools_keys_are_let_be():
         ("Serve it.\n\n---\nafter: [12]\n---\n", "t.md:3: this reads as a header, but text"),
         (GATE + "+++\ndepends_on = [12]\n+++\n", "t.md:2: this reads as a header"),
         ("title: a\nafter: [12]\n---\n", "t.md:1: these keys are in no header"),
+        ("***\nafter: [12]\n***\n", "t.md:2: these keys are in no header"),
         ("----\nafter: [12]\n----\n", "t.md:2: these keys are in no header"),
         ("# Serve\n---\nafter: [12]\n\n" + GATE, "t.md:3: these keys are in no header"),
         ("+++\na = 1\nafter: [12]\n+++\n", "t.md:3: this is not valid TOML"),
@@ -191,6 +211,7 @@ def test_other_tools_keys_are_let_be():
             (headed(keys), "`sense-lab import SOURCE DIR`")
             for keys in (
                 *("status: Done", "State: CLOSED", "status: Won't Do", "completed: true"),
+                *("status: Done (2 May)", "run_after: 12", "depends_on_ids: [1]"),
                 *("dependencies: [task-1]", "depends_on: #12", "blockedBy:\n- a", "blocks: b"),
             )
         ),
@@ -208,6 +229,7 @@ def test_what_would_be_misread_is_refused_with_its_cause(text, said):
     ("text", "said"),
     [
         (f"```\nls\n{GATE}{GATE}```\n", "t.md:3: a gate inside a fence"),
+        ("```\nG1 `[T2:run]` `true`\n```\n", "t.md:2: a gate inside a fence"),
         ("G1 [T2:run] `a`; `b`", "t.md:1: `b` is read as prose. The gate is G1 [T2:run] `a`."),
         ("Why.\nDepends on #352", "t.md:2: the text depends on #352, and `after` does not. Words"),
         (headed("after: 012-store") + "Blocked by #12, a/b#13", "depends on a/b#13, and"),

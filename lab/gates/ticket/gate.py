@@ -14,12 +14,19 @@ from lab.gates.ticket.markdown import CODE, without_code
 _COMMANDS = [name for name, check in CHECKS.items() if check.takes == "line"]
 _RESERVED = [name for name in CHECKS if name not in YIELDING]
 
+# What Markdown may put before an id: "> - [ ] **", "1. ", "## ", "| "
 _LEAD = r"(?:[\s>|#*_+\u2022\u2013\u200b-]|\d+[.)]|\[[ xX]?\])*+"
 _ID = re.compile(rf"{_LEAD}(G\d+)(?![^\W_])[\s*_:.)|\u2013\u2014-]*")
-_FIRST = re.compile(r"`?\\?\[([^\]:]*)(?::([^\]]*?))?\\?\](?!\()`?")
-_LATER = re.compile(r"\[\s*([Tt]\d+)\s*:([^\][]*)\]")
+# Any brackets right after the id, also escaped or in backticks, unless they start a link
+_FIRST = re.compile(
+    r"(?P<tick>`)?\\?\[(?P<tier>[^\]:]*)(?::(?P<check>[^\]]*?))?\\?\](?!\()(?(tick)`?)"
+)
+# [T1:pytest], anywhere in the line
+_LATER = re.compile(r"\[\s*(?P<tier>[Tt]\d+)\s*:(?P<check>[^\][]*)\]")
 _RUNNER = re.compile(r"\s*(?:python[\d.]*\s+-m\s+)?(?:pytest|mypy|ruff(?:\s+check)?)(?:\s+|$)")
+# A mistyped tier: "1", "Tier 1", "TO", "TII", "T1a"
 _TIERISH = re.compile(r"(?i)(t|tier)?[ -]*(\d|[oil]{0,2})|t\d.*")
+# Between two code spans: ", and then " is refused, and "; " or " or " gets a note
 _JOINT = re.compile(r"(?i)[\s*_]*+(?:(?:and\b|then\b|&&|&amp;&amp;|,)[\s*_]*+)+")
 _NEAR_JOINT = re.compile(r"(?i)(?:[\s*_,;&+]|\b(?:and|then|also|plus|or)\b|<br ?/?>)*+")
 _ESCAPED_PIPE = re.compile(r"\\\||&#124;")
@@ -59,10 +66,14 @@ def has_marker(line: str) -> bool:
     return bool(_LATER.search(without_code(line)))
 
 
+def is_machine_gate(line: str) -> bool:
+    return is_gate(line) and bool(_LATER.search(line))
+
+
 def unescaped(row: str, where: str) -> str:
     """A table's `row` with the pipes that Markdown shows."""
     for span in (found[2] for found in CODE.finditer(row)):
-        if has_marker(row) and "\\|" in span and "|" in span.replace("\\|", ""):
+        if "\\|" in span and "|" in span.replace("\\|", "") and is_machine_gate(row):
             raise LabError(
                 f"{where}: `{brief(span, 60)}` has both `|` and `\\|`, and in a table `\\|` stands "
                 "for `|`. Put a backslash before every pipe, or move the gate out of the table."
@@ -78,10 +89,11 @@ def read_gate(text: str, file: str, line: int) -> Gate:
     marker = _marker(rest, where)
     if not marker:
         return Gate(name, line, column, rest)
-    tier, check = marker[1].strip().upper(), marker[2].strip().replace("\\_", "_")
+    tier, check = marker["tier"].strip().upper(), marker["check"].strip().replace("\\_", "_")
     check = check.lower() if check.lower() in _RESERVED else check
     if tier not in TIERS:
-        raise LabError(f'{where}: there is no tier "{brief(marker[1], 60)}". Use T0, T1 or T2.')
+        typed = brief(marker["tier"], 60)
+        raise LabError(f'{where}: there is no tier "{typed}". Use T0, T1 or T2.')
     if not check:
         raise LabError(f"{where}: {name}'s marker names no check. Write it like [T1:pytest].")
     after = rest[marker.end() :].lstrip(" \t*_:|\u00a0\u2013\u2014-")
@@ -99,11 +111,12 @@ def read_gate(text: str, file: str, line: int) -> Gate:
 def _marker(rest: str, where: str) -> re.Match[str] | None:
     """Brackets that name neither a tier nor a check, like [Owner: Pat], are a goal's own words."""
     if first := _FIRST.match(rest):
-        left, right = first[1].strip().lower(), (first[2] or "").strip().lower()
-        if left in _RESERVED or (first[2] is None and re.match(r"t\d", left)):
+        left, right = first["tier"].strip().lower(), (first["check"] or "").strip().lower()
+        has_colon = first["check"] is not None
+        if left in _RESERVED or (not has_colon and re.match(r"t\d", left)):
             raise LabError(f"{where}: {brief(first[0])} is no marker. Write it like [T1:pytest].")
         takes_code = re.match(r"`?\[\w\d:\w+\]\s*`", rest)  # [R1:spell] `docs`
-        if first[2] is not None and (_TIERISH.fullmatch(left) or right in _RESERVED or takes_code):
+        if has_colon and (_TIERISH.fullmatch(left) or right in _RESERVED or takes_code):
             return first
     marker = _LATER.search(without_code(rest))
     if not marker and (torn := re.match(r"(?i)[\[({]?\s*T\d+\s*:\s*\w+\S*", rest)):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import dropwhile, pairwise, takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from lab.formats import LabError
@@ -15,10 +15,12 @@ from lab.gates.ticket.keys import KEYS, own_keys, sets_an_order
 from lab.gates.ticket.markdown import Page
 
 _READERS = {"---": values.read_as_typed, "+++": read_toml}
-_KEY = re.compile(r"""[{\s]*["']?([\w-]+)["']?\s*(?::(?!\S)|=|:(?=[\[#\d]))""")
-_VALUE = re.compile(r"[\s#\[\]{}-]|$")
-_TITLE = re.compile(r"\s*(#.*)?")
-_RULE = re.compile(r"\s*[-+=;\u2013\u2014]+\s*(ya?ml|toml|json|#.*)?\s*")
+# `after: 12`, `after:[12]`, `after = 12`, `{"after": 12`, `due date: May`
+_KEY = re.compile(r"""[{\s]*+["']?([\w-]++(?: \w++)?)["']?\s*(?::(?![^\s\[#\d])|=)""")
+# What is indented, an item of a list, a comment or a bracket
+_MORE_OF_A_VALUE = re.compile(r"[\s#\[\]{}-]|$")
+# `----`, `;;;`, `---yaml`, or an empty line
+_NEARLY_A_RULE = re.compile(r"(?i)\W*+(ya?ml|toml|json)?\s*")
 # A line of prose may start with `tests:` or `steps:`, and hardly with one of these.
 _TELLING = ("after", "files", "frozen")
 
@@ -76,11 +78,12 @@ def _start(text: str, file: str) -> int:
     if any(cut_header(text, file, rule) for rule in _READERS):
         return 0
     prose = Page(text).prose
-    first = next((n for n, line in enumerate(prose) if not _TITLE.fullmatch(line)), len(prose))
+    written = (n for n, line in enumerate(prose) if line.strip()[:1] not in ("", "#"))
+    first = next(written, len(prose))
     for start, keys in _blocks(prose):
         if start == first and any(key.islower() or key.lower() in _TELLING for key in keys):
             return start
-        if any(key in KEYS or (key.islower() and sets_an_order(key)) for key in keys):
+        if any(key in KEYS or _is_telling(key) for key in keys):
             raise LabError(
                 f"{file}:{start + 1}: this reads as a header, but text stands above it. "
                 "Move it to the top. If it is an example, put it in a ``` fence."
@@ -89,18 +92,25 @@ def _start(text: str, file: str) -> int:
     return 0
 
 
+def _is_telling(key: str) -> bool:
+    return key in _TELLING or (key.islower() and sets_an_order(key))
+
+
 def _blocks(prose: list[str]) -> Iterator[tuple[int, list[str]]]:
-    """Where keys stand between two rules, and which. In prose, an empty line follows a rule."""
+    """Where keys stand between two rules, and which."""
     rules = [n for n, line in enumerate(prose) if line.rstrip() in (*_READERS, "...")]
     for start, end in pairwise(rules):
         rows = prose[start + 1 : end]
-        if rows and rows[0].strip() and prose[start].rstrip() in _READERS:
-            yield start, _keys_in(rows)
+        keys = _keys_in(rows)
+        if keys and prose[start].rstrip() in _READERS:
+            is_spaced_like_prose = not (rows[0].strip() or rows[-1].strip())
+            if not is_spaced_like_prose or any(map(_is_telling, keys)):
+                yield start, keys
 
 
 def _keys_in(rows: list[str]) -> list[str]:
     """None at all if some row is prose."""
-    if any(is_gate(row) or not (_KEY.match(row) or _VALUE.match(row)) for row in rows):
+    if any(is_gate(row) or not (_KEY.match(row) or _MORE_OF_A_VALUE.match(row)) for row in rows):
         return []
     return [key[1] for row in rows if (key := _KEY.match(row))]
 
@@ -108,13 +118,13 @@ def _keys_in(rows: list[str]) -> list[str]:
 def _refuse_bare_keys(prose: list[str], first: int, file: str) -> None:
     """A header whose rules were left out or mistyped."""
 
-    def is_text(n: int) -> bool:
-        return bool(prose[n].strip()) and not (_RULE.fullmatch(prose[n]) or is_gate(prose[n]))
+    def is_text(line: str) -> bool:
+        return not _NEARLY_A_RULE.fullmatch(line)
 
-    rest = dropwhile(lambda n: not is_text(n) and not is_gate(prose[n]), range(first, len(prose)))
-    opening = list(takewhile(is_text, rest))
-    if set(_TELLING).intersection(_keys_in([prose[n] for n in opening])):
+    start = next((n for n in range(first, len(prose)) if is_text(prose[n])), len(prose))
+    opening = takewhile(lambda line: is_text(line) and not is_gate(line), prose[start:])
+    if set(_TELLING).intersection(_keys_in(list(opening))):
         raise LabError(
-            f"{file}:{opening[0] + 1}: these keys are in no header, so they would be lost. "
+            f"{file}:{start + 1}: these keys are in no header, so they would be lost. "
             "Put them at the top, between two lines of `---`."
         )

@@ -8,15 +8,15 @@ from lab.formats.document import Node
 KEYS = ("after", "files", "steps", "tests", "frozen", "wall", "title", "issue")
 
 _ORDER = re.compile(
-    r"depends?(on|upon)?|dependenc(y|ies)|deps|block(s|ers|ing)|blocked(by|on)|requires|needs"
-    r"|prereq(s|uisites?)|predecessors|wait(s|ing)(for|on)|before"
+    r"depend\w*|deps|block(s|ers|ing)|blocked(by|on)|requires|needs"
+    r"|prereq(s|uisites?)|predecessors|wait(s|ing)(for|on)|before|follows|(run|come|start)s?after"
 )
 _DONE = re.compile(
     r"done|closed|completed?|finished|resolved|fixed|merged|shipped|implemented|archived"
     r"|cancell?ed|scrapped|abandoned|rejected|superseded|duplicate|wont(do|fix)"
 )
 _NOTHING = ("none", "na", "no", "false")
-_LOOKALIKES = ("fixes", "filed", "texts", "stops", "specs", "alter")
+_LOOKALIKES = ("fixes", "filed", "texts", "stops", "specs", "alter", "later", "filters")
 _IMPORT = "`sense-lab import SOURCE DIR`"
 
 
@@ -51,7 +51,7 @@ def _problem(key: str, node: Node) -> str | None:
 
 
 def _says_done(key: str, node: Node) -> bool:
-    values = [letters_of(item.value) for item in node.items() if isinstance(item.value, str)]
+    values = [item.value.lower() for item in node.items() if isinstance(item.value, str)]
     if key in ("status", "state"):
         return any(map(means_done, values))
     return key in ("done", "completed", "closed") and values in (["true"], ["yes"])
@@ -69,4 +69,5 @@ def letters_of(text: str) -> str:
 
 
 def means_done(status: str) -> bool:
-    return bool(_DONE.fullmatch(letters_of(status)))
+    """Also with a remark, as in "Done (2 May)"."""
+    return bool(_DONE.fullmatch(letters_of(status.partition("(")[0])))

@@ -5,7 +5,7 @@ import re
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-CODE = re.compile(r"(?<!`)(`++)(.+?)(?<!`)\1(?!`)")
+CODE = re.compile(r"(?<!`)(`++)((?:[^`\n]++|`++)+?)\1(?!`)")
 
 # With no indented code and no HTML blocks, neither can hide a gate or an oath.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable(["code", "inline"])

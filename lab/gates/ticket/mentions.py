@@ -2,37 +2,55 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from lab.gates.ticket.markdown import Page, without_code
 
-_REPOSITORY = r"[\w.-]++/[\w.-]++"
-_URL = rf"https?://[^\s/]++/(?:[\w.-]++/)*?({_REPOSITORY})/(?:issues|pulls?)/(\d+)\b[^\s)>,;]*"
-_LINK = re.compile(rf"<?{_URL}>?")
-_NAMED_LINK = re.compile(rf"\[[^][\n]*\]\({_URL}\)")
-_ISSUE = rf"(?<![\w.-])(?:(?P<repository>{_REPOSITORY})?#|GH-)(?P<number>\d{{1,9}})\b"
-_NOUN = r"(?:(?:the|both|on|issues?|tickets?|tasks?|PRs?|pull requests?)\s+)*+"
-_NEXT = re.compile(
-    rf"(?i){_NOUN}{_ISSUE}(?:\s?(?:[-\u2013]|\.\.|to|through)\s?#(?P<last>\d{{1,9}})\b)?"
+# "> - [x] ", or nothing
+_MARGIN = re.compile(r"([\s>]*+)((?:[-*+\u2022]|\d+[.)])\s++(?:\[[ xX]\]\s++)?)?")
+# ~~struck out~~, <!-- a comment -->, and the marks of emphasis and escapes
+_UNREAD = re.compile(r"~~[^~]*~~|<!--[^>]*-->|[*\\]|\b_{1,3}|_{1,3}\b")
+_REPOSITORY = r"(?P<repository>[\w.-]++/[\w.-]++)"
+# https://host/pat/kv/issues/12, also as <address> or [words](address)
+_LINK = re.compile(
+    rf"(?P<words>\[[^][]*\]\()?<?https?://(?:[^\s/]++/)+?{_REPOSITORY}/(?:issues|pulls?)/"
+    r"(?P<number>\d+)\b[^\s)>,;]*>?(?(words)\))"
 )
-_BETWEEN = re.compile(r"(?i)(?:[\s,;&+/\u00b7]|\band\b|\([^()]*\))*+")
-_VERB = r"depend(?:s|ing|ent|ant)?[ _-]?(?:up)?on|blocked[ _-]?(?:by|on)|wait(?:s|ing) (?:on|for)"
-_LABEL = r"dependenc(?:y|ies)|prerequisites?|blockers?"
+
+_VERB = r"depend(?:s|ing|ent)?[ _-]?(?:up)?on|blocked[ _-]?(?:by|on)|wait(?:s|ing) (?:on|for)"
+_NOUN = r"dependenc(?:y|ies)|prerequisites?|blockers?"
 # A noun must start its line or end in a colon, unlike that in "Update dependencies #12".
 _PHRASE = re.compile(
-    rf"(?i)(?:\b(?:(?P<verb>{_VERB})|depends|requires|needs|(?:{_LABEL})(?=:))"
-    rf"|^[\W\d]*+(?:{_LABEL}|after(?=:)))\b[\s:|=\[\u2013\u2014-]*+"
+    rf"(?i)(?:\b(?:(?P<verb>{_VERB})|depends|requires|needs|(?:{_NOUN})(?=:))"
+    rf"|^[\W\d]*+(?:{_NOUN}|after(?=:)))\b[\s:|=\u2013\u2014-]*+"
 )
-_LEADS_ON = re.compile(r"(?i)((the following|these)( \w+)?|\([^()]*\))?[^\w.]*")
-# "the parser in #12", "the parser (#12)"
-_THING = re.compile(r"(?i)(?:[\w'-]++ ++){1,6}?(?:in |from |\()")
-_DENIED = re.compile(
-    r"(?i)(?:\b(?:not|no|never|nor|nothing|was|were|previously|formerly|used to)|n['\u2019]t)"
-    r"(?: (?:longer|more|be|being|really|actually|currently|\w+ly))* $"
+# Before a phrase: "is not ", "doesn't really ", "no longer "
+_DENIAL = re.compile(
+    r"(?i)(?:\b(?:not|no|no longer|never|was|previously)|n['\u2019]t)(?: be| \w+ly)? $"
 )
-_ANOTHERS = re.compile(rf"(?i){_ISSUE}(?: \([^()]*\))? (?:(?:is|are|which|also|still) )*$")
-_ITEM = re.compile(r"(?P<margin>[\s>]*+)(?P<bullet>(?:[-*+\u2022]|\d+[.)])\s++(?:\[[ xX]\]\s++)?)?")
-_NO_NEED = re.compile(r"(?i)none\b|no\b|n/a|block(s|ing)\b|related|see\b|part of|parent|unblocks")
+# Before a phrase: "#13 ", "#13 (the server) is "
+_OTHER_SUBJECT = re.compile(r"#\d+(?: \([^()]*\))? (?:(?:is|are|which|also|still) )*$")
+# After a phrase whose issues are listed below it: "the following issues:", "(in order)", or nothing
+_LEAD_IN = re.compile(r"(?i)((the following|these)( \w+)?|\([^()]*\))?[^\w.]*")
+# Before an issue: "the parser in ", "the parser ("
+_DESCRIPTION = re.compile(r"(?i)(?:[\w'-]++ ++){1,6}?(?:in |from |\()")
+# "#12", "PR #12", "pat/kv#12", "GH-12", "#12-#14"
+_ISSUES = re.compile(
+    r"(?i)(?:(?:the|both|on|issues?|tickets?|tasks?|PRs?|pull requests?) )*+\[?"
+    rf"(?:{_REPOSITORY}?#|GH-)(?P<first>\d{{1,9}})\b"
+    r"(?: ?(?:[-\u2013]|\.\.|to|through) ?#(?P<last>\d{1,9})\b)?"
+    r"(?:[\s,;&+/\]\u00b7]|\band\b|\([^()]*\))*+"  # up to the next, as in " (the store), and "
+)
+_THE_REVERSE = re.compile(rf"(?i)(?:is )?(?:{_VERB}) this\b")
 _MOST_IN_A_RANGE, _LONGEST_LIST, _REACH = 50, 100, 2000
+
+
+class ProseLine(NamedTuple):
+    """`words` are what a reader sees after the bullet, with a link to an issue as its name."""
+
+    indent: int
+    is_item: bool
+    words: str
 
 
 def mentioned_needs(text: str) -> list[str]:
@@ -43,76 +61,52 @@ def mentioned_needs(text: str) -> list[str]:
 
 def mentions(page: Page) -> Iterator[tuple[int, str]]:
     """Each such issue, after the number of its line."""
-    lines = [_plain(line) for line in page.prose]
-    for n, line in enumerate(lines):
-        above = lines[n - 1][-30:] if n and line[:1].islower() else ""  # of a wrapped sentence
-        for phrase in _PHRASE.finditer(line):
+    lines = [_read(line) for line in page.prose]
+    for n, (_, is_item, words) in enumerate(lines):
+        if (is_item or words.startswith("|")) and _ISSUES.match(words.lstrip("| ")):
+            continue  # an overview orders other issues: "- #13 Serve it (needs #12)"
+        wrapped = lines[n - 1].words[-30:] if n and not is_item and words[:1].islower() else ""
+        for phrase in _PHRASE.finditer(words):
             start, end = phrase.span()
-            before, rest = line[max(0, start - 200) : start], line[end : end + _REACH]
-            if _DENIED.search(f"{above} {before}") or _is_anothers(line, before, phrase[0]):
+            before = f"{wrapped} {words[max(0, start - 200) : start]}"
+            if _DENIAL.search(before) or (phrase[0].islower() and _OTHER_SUBJECT.search(before)):
                 continue
-            if needs := _listed(rest):
-                yield from ((n + 1, need) for need in needs)
-            elif phrase["verb"] and (thing := _THING.match(rest)):
-                yield from ((n + 1, need) for need in _listed(rest[thing.end() :]))
-            if _LEADS_ON.fullmatch(rest):
+            rest = words[end : end + _REACH]
+            yield from ((n + 1, need) for need in _listed(rest, bool(phrase["verb"])))
+            if _LEAD_IN.fullmatch(rest):
                 yield from _below(lines, n)
 
 
-def _plain(line: str) -> str:
-    """Without code, comments, what is struck out and emphasis. A link to an issue is its name."""
-    line = re.sub(r"~~[^~]*~~|<!--[^>]*-->", "", without_code(line))
-    line = _LINK.sub(r"\1#\2", _NAMED_LINK.sub(r"\1#\2", line))
-    line = re.sub(r"\[(#\d+)[^][#]*\](\([^()]*\))?", r"\1", line.replace("\\#", "#"))
-    line = re.sub(r"(?<=\S)\*+|\*+(?=[^\s*])|\b_+|(?<!_)_++\b|</?(b|strong)>", "", line)
-    return re.sub(r"(?<=\S)\s+", " ", line)
+def _read(line: str) -> ProseLine:
+    margin = _MARGIN.match(line)
+    assert margin
+    words = _UNREAD.sub("", without_code(line[margin.end() :]))
+    words = _LINK.sub(r"\g<repository>#\g<number>", words)
+    return ProseLine(len(margin[1]), bool(margin[2]), " ".join(words.split()))
 
 
-def _is_anothers(line: str, before: str, phrase: str) -> bool:
-    """An overview orders other issues: "#13 depends on #12", "- #13 Serve it (needs #12)"."""
-    _, has_bullet, text = _entry(line)
-    is_entry = (has_bullet or text.startswith("|")) and _NEXT.match(text.lstrip("| "))
-    return bool(is_entry or (phrase.islower() and _ANOTHERS.search(before)))
-
-
-def _listed(text: str) -> list[str]:
+def _listed(text: str, may_describe: bool) -> list[str]:
     """The issues that `text` starts with."""
-    needs, at = [], 0
-    while issue := _NEXT.match(text, at):
-        first = int(issue["number"])
-        last = int(issue["last"] or first)
+    needs, at = list[str](), 0
+    if may_describe and not _ISSUES.match(text) and (description := _DESCRIPTION.match(text)):
+        at = description.end()
+    while (issues := _ISSUES.match(text, at)) and not _THE_REVERSE.match(text, issues.end()):
+        first, last = int(issues["first"]), int(issues["last"] or issues["first"])
         numbers = range(first, last + 1) if 0 <= last - first < _MOST_IN_A_RANGE else (first, last)
-        where = f"{issue['repository']}#" if issue["repository"] else ""
-        between = _BETWEEN.match(text, issue.end())
-        assert between
-        at = between.end()
-        if re.match(r"(?i)(is )?(blocked by|depends on) this\b", text[at:]):
-            break
+        where = f"{issues['repository']}#" if issues["repository"] else ""
         needs += [f"{where}{number}" for number in numbers]
+        at = issues.end()
     return needs
 
 
-def _below(lines: list[str], label: int) -> Iterator[tuple[int, str]]:
+def _below(lines: list[ProseLine], label: int) -> Iterator[tuple[int, str]]:
     """Those of the list under a heading or a colon. If that is an item, its list is further in."""
-    top, is_item, _ = _entry(lines[label])
-    listed_at = None
-    for n in range(label + 1, min(len(lines), label + _LONGEST_LIST)):
-        margin, has_bullet, text = _entry(lines[n])
-        if not text.strip("-= "):
+    top, item = lines[label], None
+    for n, line in enumerate(lines[label + 1 : label + _LONGEST_LIST], label + 2):
+        if not line.words.strip("-= ") or (item and line.indent > item.indent):
             continue
-        if listed_at is not None and margin > listed_at:
-            continue  # more about the item above
-        needs = _listed(text)
-        if not (needs or has_bullet) or (is_item and margin <= top):
+        needs = _listed(line.words[:_REACH], line.is_item)
+        if not (needs or line.is_item) or (top.is_item and line.indent <= top.indent):
             return
-        listed_at = margin if has_bullet else None
-        if not (needs or _NO_NEED.match(text)) and (thing := _THING.match(text)):
-            needs = _listed(text[thing.end() :])
-        yield from ((n + 1, need) for need in needs)
-
-
-def _entry(line: str) -> tuple[int, bool, str]:
-    """How far in it starts, whether with a bullet, and its words."""
-    item = _ITEM.match(line)
-    assert item
-    return len(item["margin"]), bool(item["bullet"]), line[item.end() : item.end() + _REACH]
+        item = line if line.is_item else None
+        yield from ((n, need) for need in needs)

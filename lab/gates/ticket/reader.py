@@ -15,6 +15,7 @@ from lab.gates.ticket.gate import (
     doubt,
     has_marker,
     is_gate,
+    is_machine_gate,
     read_gate,
     refuse_joined,
     unescaped,
@@ -25,6 +26,8 @@ from lab.gates.ticket.mentions import mentions
 from lab.gates.ticket.sentences import Locate, Oath, Place, paragraphs
 from lab.gates.ticket.values import ticket_id
 from lab.store.files import read_bytes, shown
+
+_WRAPPED = re.compile(r"\s+(?![-*+] )\S")
 
 
 @frozen
@@ -125,15 +128,16 @@ def parse_ticket(
 
 def _no_gates(page: Page, file: str) -> Iterator[str]:
     """Notes on lines that look like gates, and are none."""
+    in_a_gate = {n for start, end in _gate_lines(page.prose) for n in range(start, end)}
     for n, line in enumerate(page.prose):
-        if has_marker(line) and not is_gate(line) and not _continues(page.prose, n):
+        if has_marker(line) and n not in in_a_gate:
             yield (
                 f"{file}:{n + 1}: this line has a marker but does not start with G<n>, "
                 "so it is no gate."
             )
     for fence in page.fences:
         rows = enumerate(fence.content.split("\n"), span(fence)[0] + 2)
-        if line_number := next((n for n, row in rows if is_gate(row) and has_marker(row)), 0):
+        if line_number := next((n for n, row in rows if is_machine_gate(row)), 0):
             yield (
                 f"{file}:{line_number}: a gate inside a fence is an example, and does not run. "
                 "To run it, move it out of the fence."
@@ -205,26 +209,21 @@ def _locator(data: bytes) -> Locate:
     return locate
 
 
-def _continues(lines: list[str], n: int) -> bool:
-    """Whether line `n` is the indented rest of a gate that was wrapped."""
-    while n > 0 and re.match(r"\s+(?![-*+] )\S", lines[n]) and not is_gate(lines[n]):
-        n -= 1
-        if is_gate(lines[n]):
-            return True
-    return False
+def _gate_lines(lines: list[str]) -> Iterator[tuple[int, int]]:
+    """Where each gate starts and ends. One that was wrapped goes on over indented lines."""
+    for start in (n for n, line in enumerate(lines) if is_gate(line)):
+        end = start + 1
+        while end < len(lines) and _WRAPPED.match(lines[end]) and not is_gate(lines[end]):
+            end += 1
+        yield start, end
 
 
 def _gates(page: Page, file: str, problems: list[str], literal: bool) -> Iterator[Gate]:
     lines, rows = page.prose, () if literal else page.table_rows()
     seen: dict[str, int] = {}
-    for n, line in enumerate(lines):
-        if not is_gate(line):
-            continue
-        end = n + 1
-        while end < len(lines) and _continues(lines, end):
-            end += 1
+    for n, end in _gate_lines(lines):
         try:
-            first = unescaped(line, f"{file}:{n + 1}") if n in rows else line
+            first = unescaped(lines[n], f"{file}:{n + 1}") if n in rows else lines[n]
             gate = read_gate(" ".join([first, *map(str.strip, lines[n + 1 : end])]), file, n + 1)
             if not literal:
                 refuse_joined(gate, file, "".join(lines[end : end + 1]))

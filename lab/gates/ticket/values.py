@@ -13,24 +13,33 @@ from pathspec import GitIgnoreSpec
 from lab.formats import brief
 from lab.formats.document import Node
 from lab.formats.yaml import read_yaml
-from lab.gates.ticket.keys import KEYS, sets_an_order
+from lab.gates.ticket.keys import sets_an_order
 
 _SHIELD = {ord(char): 0xF0000 + ord(char) for char in "#*!{},`@"}
 _BARE = {shielded: char for char, shielded in _SHIELD.items()}
 _MOST_PATTERNS = 1000
 
+# A key at the start of a line, and its value up to the next such key
 _ENTRY = re.compile(r"""(?m)^["']?([\w-][\w -]*)["']?:(.*(?:\n(?![\w"']).*)*)""")
-# A `#` that is part of an id, else a comment with the rest of its line.
-_HASH = re.compile(r"(?m)(^#.*)|#(?=\d+\b| \d+ *(?:[],]|$))|((?<!\S)#.*)")
-_FIRST_HASH = re.compile(r"(?m)(?:\A|[\[,]|^ *-)[ \t]*#(?=\w)")
+# `#12 and #13`, `12 #13` or `#store` where a value or an item starts, up to a comment or a `]`
+_IDS = re.compile(
+    r"(?m)(?:\A|[\[,]|^ *+-|^ (?= *+#\d))[ \t]*+(?:#\w|# \d+$|\d++ )(?:[^#\]\n]|#\d)*+"
+)
+# Where a title says "Mend #12"
+_NUMBER_SIGN = re.compile(r"(?<!\n)#(?=\d)")
+# `*name`, `!` but not the tag `!!`
+_STAR, _NEGATION = re.compile(r"\*([\w-]*)"), re.compile(r"(?<!!)!(?!!)")
+# `{name}` with none inside it, and `{py,pyi}`
 _BRACES = re.compile(r"(?<!\\)\{([^{}\n]*)\}")
 _CHOICE = re.compile(r"(?<!\\)\{([^{}]*,[^{}]*)\}")
+# `12 13`, `#12 and #13`, `12.md; 13.md`
 _NUMBERS = re.compile(r"(?:(?:#\s?)?\d++(?:\.md)?(?:[\s,;&]|and\b)*+)+")
+# `, ` or `, and `. A space parts patterns only after what plainly ends one: `.py`, `/`, `*` or `}`.
 _SEPARATOR = re.compile(
-    r"(?<!\\)[,;]\s*(?:and\s+)?|\n"
-    # A space parts two patterns only after what is plainly the end of one.
-    r"|(?P<end>\.[A-Za-z]\w*+|[/*`]|\U000f007d)[ \t\u00a0]+(?:and\s+)?"
+    r"(?:(?<!\\)[,;]\s*|(?P<end>\.[A-Za-z]\w*+|[/*`\U000f007d])[ \t\u00a0]+)(?:and\s+)?"
 )
+# As in `src\kv\*.py`, but not `\#` or `\!`
+_WINDOWS_SLASH = re.compile(r"\\(?=\w|\*\*|\*\.)")
 _QUOTES = "`\u2018\u2019\u201c\u201d"
 
 
@@ -47,26 +56,24 @@ def read_as_typed(text: str, file: str, first_line: int) -> Node:
 
 
 def _shielded(key: str, value: str, anchors: set[str]) -> str:
-    def alias(found: re.Match[str]) -> str:
-        return found[0] if found[1] in anchors else _shield(found[0])
+    def unless_an_alias(star: re.Match[str]) -> str:
+        return star[0] if star[1] in anchors else _shield(star)
 
+    value = re.sub("[@`]", _shield, value)  # YAML reserves these, and gives them no meaning
     if key in ("files", "frozen"):
-        value = re.sub(r"\*([\w-]*)", alias, _shield_braces(value))
-        return re.sub(r"(?<!!)!(?!!)|`", lambda found: _shield(found[0]), value)
+        return _NEGATION.sub(_shield, _STAR.sub(unless_an_alias, _shield_braces(value)))
     if key in ("after", "issue") or sets_an_order(key):
-        value = _FIRST_HASH.sub(lambda m: m[0][:-1] + _shield("#"), value)
-    elif key != "title":
-        return value if key in KEYS else re.sub(r"[@`]", lambda m: _shield(m[0]), value)
-    return _HASH.sub(lambda found: found[1] or found[2] or _shield("#"), value)
+        return _IDS.sub(lambda found: re.sub("#", _shield, found[0]), value)
+    return _NUMBER_SIGN.sub(_shield, value) if key == "title" else value
 
 
-def _shield(text: str) -> str:
-    return text.translate(_SHIELD)
+def _shield(found: re.Match[str]) -> str:
+    return found[0].translate(_SHIELD)
 
 
 def _shield_braces(text: str) -> str:
     for _ in range(8):  # from the innermost pair outwards
-        text = _BRACES.sub(lambda found: _shield(found[0]), text)
+        text = _BRACES.sub(_shield, text)
     return text
 
 
@@ -133,7 +140,7 @@ def _parts(text: str, is_exact: bool) -> Iterator[str]:
         text = _SEPARATOR.sub(lambda found: f"{found['end'] or ''}\n", text)
     for line in text.translate(_BARE).split("\n"):
         if part := line.strip().strip(_QUOTES):
-            yield re.sub(r"\\(?=\w|\*\*|\*\.)", "/", part)  # as Windows writes a path
+            yield _WINDOWS_SLASH.sub("/", part)
 
 
 def _expanded(pattern: str, node: Node) -> list[str]:
