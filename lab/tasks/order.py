@@ -35,6 +35,7 @@ class Ordering:
         self.taken = {slot for slot in items if slot in there and there[slot].is_foreign(origin)}
         self.links = {slot: {need.lower() for need in file.after} for slot, file in there.items()}
         self.links |= {slot: set() for slot in writing}
+        self.awaited = set[str]().union(*self.links.values())
         self.parts: dict[str, list[str]] = defaultdict(list)
         for slot, item in items.items():
             if item.parent:
@@ -126,7 +127,8 @@ class Ordering:
 
     def _link(self, slot: str, need: str) -> list[str]:
         """Puts `slot` after `need`, or else gives the cycle that this would close."""
-        reached_from, pending = {need: slot}, [need]
+        # What nothing waits for is in no cycle, which spares a long list a search at every link.
+        reached_from, pending = {need: slot}, [need] if slot in self.awaited else []
         while pending and slot not in reached_from:
             current = pending.pop()
             for earlier in sorted(self.links.get(current, set()) - reached_from.keys()):
@@ -134,6 +136,7 @@ class Ordering:
                 pending.append(earlier)
         if slot not in reached_from:
             self.links[slot].add(need)
+            self.awaited.add(need)
             return []
         cycle = [slot, reached_from[slot]]
         while cycle[-1] != slot:

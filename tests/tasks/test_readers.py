@@ -168,6 +168,12 @@ def test_beads(desk, source):
     assert told(report, "bd-5 is deferred, so bd-4")
 
 
+@pytest.mark.parametrize("name", ["export", "beads.json", "beads.ndjson"])
+def test_beads_exported_under_any_name(desk, name):
+    desk.source(name, {name: bead("a") + bead("b", links=[("blocks", "a")])})
+    assert desk.order == {"a": "", "b": "a"}
+
+
 @pytest.mark.parametrize(
     ("source", "files"),
     [
@@ -188,7 +194,9 @@ def test_an_empty_list(desk, source, files):
         ("a.txt", {"a.txt": "Buy milk."}, "no task list.*beads"),
         ("a.json", {"a.json": {"name": "kv"}}, "no task list"),
         ("a.json", {"a.json": [{"id": 1, "title": "A", "done": True}]}, "no task list"),
-        ("a.json", {"a.json": ""}, "no task list"),
+        ("a.json", {"a.json": ""}, "a.json is empty"),
+        ("a.json", {"a.json": [{"id": 1, "title": "A", "status": "todo"}]}, "no task list"),
+        ("tasks", {"tasks/a.md": task("task-1", more="labels: [a")}, "a.md:7: this is not valid"),
         ("a.json", {"a.json": '[\n{"number": 1,]'}, "a.json:2: this is not valid JSON"),
         ("a.json", {"a.json": "[" * 100_000}, "too deep"),
         ("a.json", {"a.json": [issue(1), 7]}, "item 2: 7 is no object"),

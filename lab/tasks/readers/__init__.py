@@ -27,6 +27,8 @@ def recognise(request: ImportRequest) -> tuple[TaskFormat, ImportRequest]:
     if found:
         places = listed((shown(place) for _, place in found), 20)
         raise LabError(f"{typed} holds several task lists: {places}. Name one of them.")
+    if request.path.is_file() and not request.path.stat().st_size:
+        raise LabError(f"{typed} is empty. Export the list again.")
     fact = "is no task list that can be imported" if request.path.exists() else "does not exist"
     known = ", ".join(format.name for format in FORMATS)
     raise LabError(f"{typed} {fact}. Name a source in one of these formats: {known}.")

@@ -34,19 +34,22 @@ def find(request: ImportRequest) -> list[Path]:
 
 
 def read(request: ImportRequest) -> TaskList:
-    folder, notes = request.path, list[str]()
-    last, items, unusual = _last_status(folder.parent), [], set()
+    folder = request.path
+    last, items, unusual, problems = _last_status(folder.parent), [], set(), []
     for file in ticket_files(folder):
         try:
             item, status = _task(file)
         except LabError as error:
-            notes.append(f"{error.problems[0]} It is left out.")
+            problems.append(error.problems[0])
             items.append(Item(_key_of(file), "", left_out="unreadable"))
             continue
         is_done = means_done(status) or letters_of(status) == last
         items.append(item._replace(is_done=is_done))
         if not is_done and letters_of(status) not in _USUAL:
             unusual.add(f'"{status}"')
+    if problems and len(problems) == len(items):
+        raise LabError(*problems)
+    notes = [f"{problem} It is left out." for problem in problems]
     if unusual:
         notes.append(f"These statuses count as open: {listed(sorted(unusual), 10)}.")
     live = {item.key for item in items}

@@ -5,7 +5,7 @@ from pathlib import Path
 from lab.gates.ticket.keys import means_done
 from lab.tasks.item import Item, TaskList
 from lab.tasks.readers.fields import sections
-from lab.tasks.readers.files import JsonRow, files_in, first_keys, json_rows
+from lab.tasks.readers.files import JsonRow, files_in, first_keys, json_rows, text_of
 from lab.tasks.request import ImportRequest
 
 _BLOCKING = ("blocks", "conditional-blocks", "waits-for")
@@ -23,7 +23,10 @@ def find(request: ImportRequest) -> list[Path]:
         return files_in(path, *(f".beads/{name}" for name in names), *names)[:1]
     if keys & {"number", "body", "userStories"}:
         return []
-    is_log = path.suffix.lower() == ".jsonl" and (not keys or keys & {"id", "_type"})
+    if path.suffix.lower() == ".jsonl" and (not keys or keys & {"id", "_type"}):
+        return [path]
+    # Many tools export an array of ids and statuses, and few write one object on each line.
+    is_log = {"id", "status"} <= keys and text_of(path).lstrip().startswith("{")
     return [path] if is_log or {"id", "issue_type"} <= keys else []
 
 

@@ -18,15 +18,20 @@ from lab.tasks.readers.files import files_in, text_of
 from lab.tasks.request import ImportRequest, project_of
 from lab.tasks.visible import visible
 
+# T014, T014a, T-14, T1.2
 _ID = r"T-?\d+[A-Za-z]?(?:[.-](?!T\d)[A-Z\d]+\b)*"
-_BOX = re.compile(r"(?P<indent>\s*)(?:[-*+]|\d+[.)])\s*\[(?P<mark>\s*\S?\s*)\]\s*")
+_BOX = re.compile(r"(?P<indent>\s*)(?:[-*+]|\d+[.)])\s*\[(?P<mark>\s*+\S?\s*)\]\s*+")
+# [P] [US1]
 _TAGS = r"(?:[\s*`:]*\[[^\[\]]{1,20}\](?!\())*"
+# - [ ] **T014** [P] [US1]: Do it
 _TASK = re.compile(
     rf"{_BOX.pattern}(?P<before>{_TAGS})[\s*_`~\[]*(?P<id>{_ID})(?![^\W_])\]?(?P<after>{_TAGS})"
     r"(?:[*_`~]+(?=[\s:]))?[\s:.\u2013\u2014-]*(?P<text>.*)"
 )
 _HEADING = re.compile(r"(#{1,6})\s+(.*)")
+# **Goal**: Keys can be listed
 _AIM = re.compile(r"(?i)\**(?:purpose|goal|story goal|independent test)[\w ]*\**:")
+# T012, T012-T014
 _SPAN = rf"({_ID})(?:\s*(?:[-\u2013\u2014]|\.\.|to|through)\s*({_ID}))?"
 _DEPENDS = re.compile(
     rf"\b(?i:depends?(?: on)?|dependencies|blocked by)[\s:*]*((?:{_SPAN}(?:[\s,&+/]|and\b)*)+)"
