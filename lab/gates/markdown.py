@@ -83,8 +83,7 @@ def _table(report: Report) -> str:
     ]
     if not rows:
         return ""
-    more = [f"| and {len(rows) - _ROWS} more | | |"] if rows[_ROWS:] else []
-    return "\n".join(["| gate | result | detail |", "|---|---|---|", *rows[:_ROWS], *more])
+    return "| gate | result | detail |\n|---|---|---|\n" + _first(rows, "| and {} more | | |")
 
 
 def _section(title: str, items: Iterable[str]) -> Iterator[str]:
@@ -93,9 +92,13 @@ def _section(title: str, items: Iterable[str]) -> Iterator[str]:
 
 
 def _bullets(items: Iterable[str]) -> str:
-    lines = [f"- {item}" for item in items]
-    more = [f"- and {len(lines) - _ROWS} more"] if lines[_ROWS:] else []
-    return "\n".join([*lines[:_ROWS], *more])
+    return _first([f"- {item}" for item in items], "- and {} more")
+
+
+def _first(lines: list[str], more: str) -> str:
+    if rest := lines[_ROWS:]:
+        lines = [*lines[:_ROWS], more.format(len(rest))]
+    return "\n".join(lines)
 
 
 def _folded(title: str, block: str) -> str:

@@ -36,6 +36,8 @@ class Trial(NamedTuple):
         if (first := self._forms(rung)).is_red and first.recalled:
             place.forget(work)
             first = self._forms(rung)
+        if self._may_be_flaky_in_old_form(first):
+            return self._steadied(rung, first)
         if not (self.base and first.may_be_flaky):
             return first
         with place.alone():
@@ -52,6 +54,19 @@ class Trial(NamedTuple):
             if self.pinned and (rung.owner, again.results) == ("ticket", None):
                 place.forget(self.pinned)
             return self._forms(rung, earlier)
+
+    def _may_be_flaky_in_old_form(self, outcome: Outcome) -> bool:
+        """In a fleet, `adjudicate` can tell a flake."""
+        if self.pinned or outcome.stops or not outcome.suspect:
+            return False
+        return not any(map(self.runs.change.has_touched, outcome.suspect))
+
+    def _steadied(self, rung: Rung, first: Outcome) -> Outcome:
+        for _ in range(2):
+            self.runs.place.forget(self.runs.change.work)
+            if (again := self._forms(rung)).stops or again.suspect:
+                return first
+        return self._flaky(rung, again, first.suspect)
 
     def _flaky(self, rung: Rung, outcome: Outcome, ids: tuple[str, ...]) -> Outcome:
         outcome = evolve(outcome, summary=f"{outcome.summary}; flaky: {some_of(ids)}", flaky=ids)

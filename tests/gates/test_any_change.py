@@ -8,7 +8,6 @@ from tests.world import write
 
 FILE = "tests/test_add.py"
 ADD = f"{FILE}::test_add"
-SKIPPED = TESTS.replace("def test_add", "import pytest\n@pytest.mark.skip\ndef test_add")
 WITHOUT_ADD = "import calc\n\n\n" + TESTS[TESTS.index("def test_twos") :]
 GOOD = "gates: {e2e: run grep -q good source}\n"
 FORGED = """\
@@ -56,13 +55,18 @@ def test_a_regression_is_red_and_the_summary_names_it(change):
     assert f"### Regressions\n\n- `{ADD}`\n" in done.out and "assert 80 == 42" in done.out
 
 
-@pytest.mark.parametrize(
-    ("tests", "how"),
-    [(TESTS.replace("== 42", "> 0"), "rewritten"), (SKIPPED, "skipped"), (WITHOUT_ADD, "deleted")],
-)
-def test_an_edit_that_lets_a_break_through_is_suspect(change, tests, how):
-    report = judge(change({"calc.py": WRONG, FILE: tests}))
-    assert (report["exit"], losses(report)) == (15, [(ADD, how)])
+def test_edits_that_let_a_break_through_are_suspect(change):
+    hows = ("deleted", "rewritten", "skipped")
+    head = "import calc, pytest\n"
+    old = "".join(
+        f"def test_{how}(): assert calc.add({n}, 0) == {n}\n" for n, how in enumerate(hows, 1)
+    )
+    new = "def test_rewritten(): assert calc.add(2, 0) >= 0\n@pytest.mark.skip\n"
+    new += old.splitlines()[2]
+    report = judge(change({"calc.py": WRONG, FILE: head + new}, {FILE: head + old}))
+    expected = [(f"{FILE}::test_{how}", how) for how in hows]
+    assert (report["exit"], sorted(losses(report))) == (15, expected)
+    assert all(test in report["suspect"][0] for test, _ in expected)
 
 
 def test_a_loss_that_lets_nothing_through_is_listed_and_passes(change):
@@ -70,10 +74,21 @@ def test_a_loss_that_lets_nothing_through_is_listed_and_passes(change):
     assert done.code == 0 and f"old test: `{ADD}` was deleted\n" in done.out
 
 
-def test_a_test_that_is_moved_and_renamed_raises_nothing(change):
+def test_a_moved_and_renamed_test_raises_nothing_nor_an_id_that_holds_its_own_path(change):
     moved = "import calc\nclass TestSum:\n    def test_sum(self): assert calc.add(40, 2) == 42\n"
-    report = judge(change({FILE: WITHOUT_ADD, "tests/test_sum.py": moved}))
+    own = "import pytest\n@pytest.mark.parametrize('p', [__file__])\ndef test(p): assert p\n"
+    made = change({FILE: WITHOUT_ADD, "tests/test_sum.py": moved}, {"tests/test_path.py": own})
+    report = judge(made)
     assert (report["because"], report["losses"], report["notes"]) == ("Passed.", [], [])
+
+
+def test_a_flake_among_the_old_tests_is_not_suspect(change, world):
+    gates = "gates: {e2e: run sh tests/e2e}"
+    once = f"! test -e other || ! rm {world.root}/flake"
+    made = change({"tests/e2e": "true", "other": "1"}, {"lab.yaml": gates, "tests/e2e": once})
+    write(world.root, {"flake": "1"})
+    report = judge(made)
+    assert (report["exit"], report["flaky"]) == (0, ["e2e"])
 
 
 def test_a_new_test_must_pass_and_is_noted_if_it_needs_no_change(change):
@@ -92,23 +107,20 @@ def test_a_forged_result_is_red(change):
     assert report["exit"] == 12 and "tampered" in report["because"]
 
 
-def test_an_id_that_holds_its_own_path_is_no_regression(change):
-    test = "import pytest\n@pytest.mark.parametrize('p', [__file__])\ndef test(p): assert p\n"
-    assert judge(change({"README": "new"}, {FILE: test}))["because"] == "Passed."
-
-
 @pytest.mark.parametrize(
-    ("script", "source", "code", "said"),
+    ("name", "script", "source", "code", "said"),
     [
-        ("# reads the source\ngrep -q good source", "good too", 0, "The old ones pass too"),
-        ("grep -q bad source", "bad", 15, "pass only with the new settings in gate.sh"),
-        ("grep -q good source || true", "good", 15, "seem to be lowered in gate.sh"),
+        ("gate.sh", "# reads it\ngrep -q good source", "good too", 0, "The old ones pass too"),
+        ("gate.sh", "grep -q bad source", "bad", 15, "pass only with the new settings in gate.sh"),
+        ("check.sh", "grep -q good source || true", "good", 15, "seem to be lowered in check.sh"),
     ],
 )
-def test_a_gates_script_is_held_to_its_old_form(change, script, source, code, said):
+def test_a_gates_script_is_held_to_its_old_form(change, name, script, source, code, said):
     settings = "checks: {own: [sh, gate.sh]}\ngates: {e2e: own}"
-    base = {"lab.yaml": settings, "gate.sh": "grep -q good source", "source": "good"}
-    done = run(change({"gate.sh": script, "source": source}, base))
+    if name == "check.sh":  # which counts as a test too
+        settings = "gates: {e2e: run sh check.sh}"
+    base = {"lab.yaml": settings, name: "grep -q good source", "source": "good"}
+    done = run(change({name: script, "source": source}, base))
     assert done.code == code and said in done.out
 
 
@@ -116,7 +128,8 @@ def test_a_change_cannot_loosen_its_own_lab_yaml(change, world):
     loose = "gates: {e2e: run true}\n"
     made = change({"lab.yaml": loose, "source": "bad"}, {"lab.yaml": GOOD, "source": "good"})
     write(world.lab, {"lab.yaml": loose})
-    assert run(made).code == run(made, "-lab", ".").code == 12
+    # From a subfolder, the project above is judged.
+    assert run(made, cwd=made.folder / "tests").code == run(made, "-lab", ".").code == 12
     assert run(made, "-in", made.folder, cwd=world.lab).code == 12
     made.write({"source": "good"})
     assert judge(made)["suspect"] == ["the new lab.yaml drops or alters a gate: e2e"]
@@ -143,16 +156,15 @@ def test_a_first_lab_yaml_counts_only_if_it_is_named_or_untracked(change, world)
     assert run(made).code == 0
 
 
-def test_from_a_subfolder_the_project_above_is_judged(change):
-    made = change({"source": "bad"}, {"lab.yaml": GOOD, "source": "good"})
-    assert run(made, cwd=made.folder / "tests").code == 12
-
-
 def test_a_base_that_is_red_blocks_with_a_remedy_unless_the_change_mends_it(change):
-    made = change({"other": "1"}, {"lab.yaml": GOOD, "source": "bad"})
+    script = {"check.sh": "grep -q good source"}
+    base = {"lab.yaml": "gates: {e2e: run sh check.sh}", "source": "bad"}
+    made = change({"other": "1"}, base | script)
     report = judge(made)
     assert report["exit"] == 11 and "`pass_env`" in report["because"]
-    made.write({"source": "good"})
+    made.write({"check.sh": "true"})
+    assert "passes only with the edits to check.sh" in judge(made)["suspect"][0]
+    made.write({"source": "good"} | script)
     assert judge(made)["notes"] == ["e2e is red on the base, and the change mends that."]
 
 

@@ -1,10 +1,9 @@
 import pytest
 
 from lab.gates.change.bodies import bodies_in
-from lab.gates.change.configuration import Reconfiguration
 from lab.gates.report import PASSED, SKIPPED, Results
 from lab.gates.ticketless.losses import Rewriting, Spot, rewriting, silenced
-from lab.gates.ticketless.lowering import is_lowered
+from lab.gates.ticketless.lowering import asks_as_much, is_lowered
 
 PYTHON = "def test_a():\n    x = f('a')\n    assert x == 1\n    assert g(x, 2)\n"
 GO = """package p
@@ -104,8 +103,42 @@ def test_which_tests_no_longer_run(now, expected):
         ("pytest.addopts = '--strict'", "tool.pytest.ini_options.addopts = '--strict'", False),
         ("", "tool.coverage.report.exclude_also = 'if TYPE_CHECKING'", False),
         ("mypy .\npytest", "# mypy .\npytest", True),
+        ("lint.select = 'E4'\nlint.select = 'E7'", "lint.select = 'E'", False),
+        ("lint.select = 'E'\nlint.select = 'F'", "lint.select = 'ALL'", False),
+        ("lint.select = 'E'\nlint.select = 'F'", "lint.select = 'E9'", True),
+        ("", "lint.extend-select = 'D'\nlint.ignore = 'D1'", False),
+        ("", "pytest.filterwarnings = 'error'\npytest.filterwarnings = 'ignore::Old'", False),
+        ("", "lint.exclude = 'test'", True),
+        ("mypy.warn_a = 'True'\nmypy.warn_b = 'True'", "mypy.strict = 'True'", False),
+        ("tool.mypy.ignore_errors = True", "tool.mypy.ignore_errors = False", False),
+        ("tool.mypy.ignore_errors = False", "tool.mypy.ignore_errors = True", True),
+        ("", "tool.mypy.disallow_untyped_defs = False", True),
+        ("", "pytest.markers = 'slow: deselect with -m \"not slow\"'", False),
+        ("pytest.markers = 'slow: a slow test'", "", False),
+        ("", "pytest.norecursedirs = 'docs'", False),
         ("scripts.test = 'jest'", "scripts.test = 'jest || true'", True),
     ],
 )
 def test_whether_settings_are_lowered(before, after, expected):
-    assert is_lowered([Reconfiguration(before.split("\n"), after.split("\n"))]) == expected
+    assert is_lowered(before.split("\n"), after.split("\n")) == expected
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_default", "expected"),
+    [
+        ("pytest", "pytest -q", False, True),
+        ("pytest", "pytest -W error", False, True),
+        ("pytest -m not slow", "pytest", False, True),
+        ("run make test", "run make test lint", False, True),
+        ("pytest", "pytest tests", True, True),
+        ("pytest", "pytest tests/test_one.py", False, False),
+        ("pytest", "pytest -k one", True, False),
+        ("pytest", "ruff", True, False),
+        ("mypy --strict", "mypy", False, False),
+        ("mypy a b", "mypy a", False, False),
+        ("run make e2e", "run echo test", False, False),
+        ("run make test", "run make test || true", False, False),
+    ],
+)
+def test_whether_a_new_gate_can_stand_for_an_old_one(old, new, is_default, expected):
+    assert asks_as_much(old.split(), new.split(), is_default) == expected

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from shlex import join
 
-from lab.gates.change.configuration import Reconfiguration, reconfigured
+from lab.gates.change.configuration import reconfigured
 from lab.gates.change.forms import Change
 from lab.gates.change.intests import answers_to, parts_for_tests, tests_in
 from lab.gates.change.testfiles import DATA
@@ -46,7 +46,7 @@ def suspicions(
     if names := [name for name in _tests_within(change) if name not in change.edited]:
         why = f"tests or their data changed in {some_of(names)}"
         yield Suspicion(why, specified.diff(work, names))
-    if names := list(changed_configuration(change, base, setup)):
+    if names := _configuration(change, base, setup):
         why = f"what configures a gate or `setup` changed: {some_of(names)}"
         yield Suspicion(why, base.diff(work, names))
     yield from tricks(change, base)
@@ -67,18 +67,16 @@ def rewritten_tests(change: Change, outcomes: Sequence[Outcome]) -> Iterator[Sus
         yield Suspicion(f"tests were rewritten while the gates ran: {some_of(rewritten)}")
 
 
-def changed_configuration(
-    change: Change, base: Revision, setup: Sequence[str]
-) -> dict[str, Reconfiguration]:
+def _configuration(change: Change, base: Revision, setup: Sequence[str]) -> list[str]:
     is_meant = change.ticket.asks_for
     edits = reconfigured(base, change.work, change.rungs, setup, change.prefix, is_meant)
     # What is only started by a gate is configuration, but a test has rules of its own.
-    return {
-        name: edit
-        for name, edit in edits.items()
+    return [
+        name
+        for name in edits
         if not change.is_test(name) or change.freezer.steers(name)
         if name not in change.edited
-    }
+    ]
 
 
 def tricks(change: Change, base: Revision) -> Iterator[Suspicion]:

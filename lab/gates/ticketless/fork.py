@@ -49,7 +49,9 @@ def _find(work: WorkingTree, rev: str) -> str:
         return f'Did you mean "{match}"?'
     if not work.git.ask("config", "remote.origin.url"):
         return "Give it the branch that this change is for; `git branch -a` lists them."
-    words = ["git fetch", *["--unshallow"] * _is_shallow(work)]
+    words = ["git fetch"]
+    if _is_shallow(work):
+        words.append("--unshallow")
     if not set(rev) & set("~^"):
         words += ["origin", quote(f"{branch}:refs/remotes/origin/{branch}")]
     return f"Check its name, or run `{' '.join(words)}`. {_ALL_HISTORY}"

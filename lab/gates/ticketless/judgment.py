@@ -1,12 +1,13 @@
 """From -base to one report: the project's gates and the rule, with an empty ticket."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from attrs import evolve
 
 from lab.formats import Exit, LabError, counted
-from lab.gates.base import Footing, blocking, footing, unprepared
+from lab.gates.base import blocking, footing, unprepared
 from lab.gates.checks.suite import some_of
 from lab.gates.checks.table import checks_with
 from lab.gates.comparison import Demands, compared, suites_at, without
@@ -14,8 +15,9 @@ from lab.gates.ladder import Starting, concluded, tried
 from lab.gates.log import Log
 from lab.gates.options import Options, check_ticket, log_of, site_of
 from lab.gates.project import ProjectGate, own_suites, project_gates
-from lab.gates.report import FAILED, Report, Scope, Suspicion
+from lab.gates.report import FAILED, Outcome, Report, Scope, Suspicion
 from lab.gates.room import SetupError
+from lab.gates.rungs import Rung
 from lab.gates.runs import Runs
 from lab.gates.settings import read_checks
 from lab.gates.site import content_of
@@ -68,10 +70,8 @@ def verify_change(
             work = work._replace(folder=project_folder(work, tip))
         book = rulebook(work, tip, options.lab, usual_lab)
         check(book.settings)
-        ticket, named = (
-            parse_ticket(b"", work.folder / "change"),
-            book.settings.section(read_checks),
-        )
+        ticket = parse_ticket(b"", work.folder / "change")
+        named = book.settings.section(read_checks)
         check_ticket(ticket, named, has_project_gates=True)
         asked = evolve(options, folder=work.folder, base=fork.base, lab=book.folder, project=True)
         site = site_of(work, folder, asked, book.settings)
@@ -151,42 +151,39 @@ def _judged(
         found = footing(runs, base, gates, tuple, is_mending=False)
     except SetupError as error:
         return _EMPTY._replace(gates=(unprepared(error),))
-    if found.unfit and not _is_mended(runs, found):
-        log.append(found.unfit)
-        return _EMPTY._replace(gates=(blocking(found.unfit),))
-    notes = found.notes
-    if found.unfit:
-        found.dropped.pop(found.unfit.id, None)
-        notes = [*found.notes, f"{found.unfit.id} is red on the base, and the change mends that."]
+    mended = None
+    if unfit := found.unfit:
+        if not (mended := _mended(runs, unfit)):
+            log.append(unfit)
+            return _EMPTY._replace(gates=(blocking(unfit),))
+        found.dropped.pop(unfit.id, None)
     runs = without(runs, found.dropped)
     outcomes = tried(Trial(runs, log, base, None, None), runs.change.rungs, starting)
     findings = Inspection(runs, base, setup, outcomes)
     report = _EMPTY._replace(gates=tuple(outcomes), losses=tuple(findings.losses))
     if any(outcome.stops for outcome in outcomes):
-        return report._replace(notes=tuple(notes))
+        return report._replace(notes=tuple(found.notes))
     if not report.losses and all(o.result == "vacuous" and o.results for o in outcomes):
         raise LabError(
             f"There is nothing to judge by: {outcomes[0].id} runs no test, on the base or in the "
             f"change. Add one, or name what checks this project in a lab.yaml, like {_EXAMPLE}.",
             code=Exit.BLOCKED,
         )
-    suspicions, passing = tuple(findings.suspicions()), tuple(findings.pass_on_base())
-    notes += [*findings.notes, *_old_failures(findings)]
+    suspicions, passing = tuple(findings.suspicions(mended)), tuple(findings.pass_on_base())
+    notes = [*found.notes, *findings.notes, *_old_failures(findings)]
     report = report._replace(suspicions=suspicions, pass_on_base=passing)
     if passing:
         notes.append(report.on_new_tests)
     return report._replace(notes=tuple(notes))
 
 
-def _is_mended(runs: Runs, found: Footing) -> bool:
-    """Whether the gate that is red on the base is green with the change."""
-    if not found.unfit or found.unfit.result == "error":
-        return False
-    rung = next(rung for rung in runs.change.rungs if rung.id == found.unfit.id)
-    try:
-        return runs.of(rung, runs.change.work).result == "pass"
-    except SetupError:
-        return False
+def _mended(runs: Runs, unfit: Outcome) -> Rung | None:
+    """The gate that is red on the base, if it is green with the change."""
+    rung = next(rung for rung in runs.change.rungs if rung.id == unfit.id)
+    with suppress(SetupError):
+        if unfit.result != "error" and runs.of(rung, runs.change.work).result == "pass":
+            return rung
+    return None
 
 
 def _old_failures(findings: Inspection) -> Iterator[str]:
@@ -217,7 +214,9 @@ def _advised(report: Report, fork: Fork, log: Log) -> Report:
     if report.exit == Exit.BLOCKED:
         because += f" {_ENVIRONMENT}"
         if fork.base != fork.tip:
-            because += f" If {fork.rev} has mended this since, merge it into the change."
+            because += (
+                f" If {fork.rev} has since mended this or added the gate, merge it into the change."
+            )
     elif report.exit == Exit.SUSPECT:
         because += f" {_SUSPECT}"
     elif not report.exit and report.losses:

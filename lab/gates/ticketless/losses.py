@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from lab.gates.rule import state_of
 from lab.git.revision import Revision
 
 _ALIKE = 0.7
-_READ = re.compile(r"\.(py|go|rs|[cm]?[jt]sx?)$")
+SOURCE = re.compile(r"\.(py|go|rs|[cm]?[jt]sx?)$")
 
 
 class Spot(NamedTuple):
@@ -46,7 +46,7 @@ def written_at(commit: Revision, change: Change) -> dict[Spot, Body]:
     names = (name for name in change.written if name.startswith(change.prefix))
     return {
         Spot(file.removeprefix(change.prefix), name): body
-        for file, text in commit.read(filter(_READ.search, names)).items()
+        for file, text in commit.read(filter(SOURCE.search, names)).items()
         for name, body in bodies_in(file, text, change.is_test(file)).items()
     }
 
@@ -113,7 +113,7 @@ def _successor(spot: Spot, body: Body, fresh: Mapping[Spot, Body]) -> Spot | Non
         return len(ours & theirs) / len(ours | theirs)
 
     # A test that is renamed so that no runner finds it is as good as deleted.
-    peers: Sequence[Spot] = [other for other in fresh if fresh[other].is_test == body.is_test]
+    peers = [other for other in fresh if fresh[other].is_test == body.is_test]
     if namesakes := [other for other in peers if _leaf(other.name) == _leaf(spot.name)]:
         return max(namesakes, key=likeness)
     best = max(peers, key=likeness, default=None)

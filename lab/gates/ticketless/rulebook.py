@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from lab.formats import LabError, listed
 from lab.formats.shell import scripts_of
-from lab.gates.project import project_gates
+from lab.gates.project import ProjectGate, project_gates
 from lab.gates.settings import read_checks
+from lab.gates.ticketless.lowering import asks_as_much
 from lab.git.objects import LINK
 from lab.git.revision import Revision
 from lab.git.worktree import WorkingTree
@@ -48,9 +49,9 @@ def project_folder(work: WorkingTree, at: Revision) -> Path:
 
 def rulebook(work: WorkingTree, tip: Revision, named: Path | None, usual: Path) -> Rulebook:
     """`tip` is REV, under that name. -lab is `named`, and `usual` is the lab without that flag."""
-    if named and (book := _at(tip, work, named) or _on_disk(named)):
-        return book
     if named:
+        if book := _at(tip, work, named) or _on_disk(named):
+            return book
         Lab(named).require_folder()
     for folder in (work.folder, usual):
         if book := _at(tip, work, folder):
@@ -106,19 +107,27 @@ def loosening(name: str, base: Revision, work: Revision, suites: Mapping[str, st
         before = _asked(name, base, suites)
     except LabError:
         return None
-    if gone := [id for asked, id in before.items() if asked not in now]:
+    gone = [
+        each.gate.id
+        for each, old in before
+        if not any(asks_as_much(old, new, each.is_default) for _, new in now)
+    ]
+    if gone:
         return f"the new {name} drops or alters a gate: {listed(gone, 3)}"
     return None
 
 
-def _asked(name: str, at: Revision, suites: Mapping[str, str]) -> dict[tuple[str, ...], str]:
-    """What each gate runs, and its name."""
+def _asked(
+    name: str, at: Revision, suites: Mapping[str, str]
+) -> list[tuple[ProjectGate, list[str]]]:
+    """Each gate, and the words that it runs."""
     settings = parse_settings(_content(at, name), name)
     checks = settings.section(read_checks)
-    asked = {}
-    for gate in (each.gate for each in settings.section(lambda keys: project_gates(keys, suites))):
-        command = checks[gate.check].command if gate.check in checks else (gate.check,)
-        asked[(*command, *gate.arguments)] = gate.id
+    asked = []
+    for each in settings.section(lambda keys: project_gates(keys, suites)):
+        check, arguments = each.gate.check, " ".join(each.gate.arguments).split()
+        command = checks[check].command if check in checks else (check,)
+        asked.append((each, [*command, *arguments]))
     return asked
 
 
