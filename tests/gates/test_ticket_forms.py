@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lab.formats import LabError
-from lab.gates.ticket.reader import parse_ticket
+from lab.gates.ticket.reader import parse_ticket, read_ticket
 from lab.store.settings import parse_settings
 
 GATE = "G1 [T2:run] `true`\n"
@@ -243,6 +243,12 @@ def test_what_would_be_misread_is_refused_with_its_cause(text, said):
 def test_what_may_surprise_gets_one_note(text, said):
     ticket = read(text)
     assert ([said in note for note in ticket.notes], ticket.issue) == ([True] * bool(said), None)
+
+
+def test_an_empty_file_is_no_ticket(tmp_path):
+    (tmp_path / "t.md").write_text(" \n")
+    with pytest.raises(LabError, match=r"t\.md:1: this is empty"):
+        read_ticket(tmp_path / "t.md")
 
 
 def test_issue_is_a_web_address():

@@ -79,7 +79,12 @@ class Ticket:
 def read_ticket(path: str | Path, steps: str | None = None) -> Ticket:
     """`steps` are lab.yaml's, for an oath whose header names none."""
     path = Path(path).absolute()
-    return parse_ticket(read_bytes(path, limits.MIB), path, steps)
+    ticket = parse_ticket(read_bytes(path, limits.MIB), path, steps)
+    if not ticket.text.strip():
+        raise LabError(
+            f"{ticket.file}:1: this is empty, so there is nothing to check. Write the ticket, or remove it."
+        )
+    return ticket
 
 
 def parse_ticket(
