@@ -82,7 +82,7 @@ def read_ticket(path: str | Path, steps: str | None = None) -> Ticket:
     ticket = parse_ticket(read_bytes(path, limits.MIB), path, steps)
     if not ticket.text.strip():
         raise LabError(
-            f"{ticket.file}:1: this is empty, so there is nothing to check. Write the ticket, or remove it."
+            f"{ticket.file}:1: this is empty, so there is nothing to check. Fill or remove it."
         )
     return ticket
 
