@@ -66,7 +66,9 @@ def _blocks(report: Report) -> Iterator[str]:
         if suspicion.evidence:
             yield _folded(f"Evidence for suspicion {number}", _fence(suspicion.evidence, "diff"))
     if excused := report.listed("excused"):
-        title = f"Excused, as skipped or failing before: {counted(len(excused), 'test')}"
+        title = (
+            f"Excused, as skipped, or failing before the change: {counted(len(excused), 'test')}"
+        )
         yield _folded(title, _bullets(map(_code, excused)))
     if report.exit and report.command:
         yield f"To run it again: {_code(report.command, 1000)}"
