@@ -19,6 +19,7 @@ from lab.formats import LabError
 from lab.git.command import Git
 from lab.git.git_dir import as_variables, conversions_of, copy_tags, lend, settings_of
 from lab.git.objects import SUBMODULE, gitlinks, nul_ended, read_tree
+from lab.process.folders import temporary
 from lab.store.admission import Admission
 from lab.store.files import names_in, read_tail, remove, unlock
 from lab.store.lab import Lab
@@ -80,10 +81,9 @@ def checkout_of(state: State) -> Checkout:
 @contextmanager
 def blank_checkout(clone: Path, commit: str) -> Iterator[Checkout]:
     """One with `commit` in its index and no file yet, so only that commit's attributes count."""
-    from tempfile import TemporaryDirectory
 
-    with TemporaryDirectory() as place:
-        checkout = Checkout(clone, Path(place, "files"), Path(place, "index"))
+    with temporary() as place:
+        checkout = Checkout(clone, place / "files", place / "index")
         checkout.folder.mkdir()
         checkout.git("read-tree", commit)
         yield checkout

@@ -8,7 +8,6 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from lab.formats import LabError, brief
 from lab.git.command import Git, distrust
@@ -20,6 +19,7 @@ from lab.git.revision import Revision
 from lab.git.source import Source
 from lab.git.submodules import open_submodule, submodules_of
 from lab.git.transfer import copy_history, keep
+from lab.process.folders import temporary
 from lab.store.files import names_in, read_json, remove, replace, shown, staging_folder
 from lab.store.lab import Lab
 
@@ -44,8 +44,8 @@ def inspect(source: Source) -> None:
 @contextmanager
 def present_head(lab: Lab, source: Source, clone: Path) -> Iterator[Revision]:
     """The source's HEAD, in a scratch repository that also reads `clone`, if there is one."""
-    with TemporaryDirectory() as scratch:
-        origin = _open(lab, source, Path(scratch), clone, None)
+    with temporary() as scratch:
+        origin = _open(lab, source, scratch, clone, None)
         yield Revision(origin.git, origin.commit)
 
 

@@ -2,12 +2,12 @@
 
 import os
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from lab.formats import brief
 from lab.git.command import Git, GitError
 from lab.git.revision import Revision, commit_tree
+from lab.process.folders import temporary
 
 
 class Carried(NamedTuple):
@@ -24,10 +24,10 @@ def carry(git: Git, base: str, change: str, onto: str) -> Carried:
     # Before 2.40 git cannot be told the merge base, so it is made a parent.
     ours = commit_tree(git, f"{onto}^{{tree}}", "carry", onto, base)
     flags = ("--write-tree", "--name-only", "--no-messages", "-z")
-    with TemporaryDirectory() as folder:
-        _write_attributes(Revision(git, onto), Path(folder))
-        places = {"GIT_DIR": str(git.cwd), "GIT_WORK_TREE": folder}
-        done = Git(Path(folder), places).run("merge-tree", *flags, ours, change)
+    with temporary() as folder:
+        _write_attributes(Revision(git, onto), folder)
+        places = {"GIT_DIR": str(git.cwd), "GIT_WORK_TREE": str(folder)}
+        done = Git(folder, places).run("merge-tree", *flags, ours, change)
     tree, *conflicts = os.fsdecode(done.stdout).split("\0")
     if done.returncode not in (0, 1) or not tree:
         raise GitError(f"git merge-tree failed: {brief(done.stderr.decode(errors='replace'))}")

@@ -3,14 +3,13 @@
 import os
 import re
 from collections.abc import Iterable
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from lab.formats import LabError
 from lab.git.command import ARGV, Config, Git, git_environment
 from lab.git.source import Source
 from lab.process import signals
 from lab.process.command import Command
+from lab.process.folders import temporary
 from lab.process.supervisor import supervise
 from lab.store.evidence import last_words
 
@@ -41,8 +40,8 @@ def reach(
 ) -> str:
     """What git prints. It is supervised, so that neither it nor its ssh outlives the lab."""
     env = git_environment(user_config=True) | dict(git.env) | _as_variables(config)
-    with TemporaryDirectory() as folder:
-        asked, out, log = (Path(folder, name) for name in ("in", "out", "log"))
+    with temporary() as folder:
+        asked, out, log = (folder / name for name in ("in", "out", "log"))
         asked.write_text(stdin)
         argv, secrets = (*ARGV, *args), (*source.secrets, *secrets)
         ending = supervise(Command(argv, git.cwd, env, _WALL, out, log, asked, secrets))

@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from lab.git.checkout import blank_checkout, is_real_folder
 from lab.git.command import Git
@@ -13,6 +12,7 @@ from lab.git.git_dir import ATTRIBUTES, copy_habits
 from lab.git.habits import habits_of, write_habits
 from lab.git.objects import LINK, SUBMODULE, Blob, gitlinks, index_rows, read_blobs, read_tree
 from lab.git.worktree import WorkingTree
+from lab.process.folders import temporary
 from lab.store.files import copy
 
 
@@ -72,7 +72,7 @@ class Revision:
             return self
         gone = Blob("0", "0" * len(self.commit))
         rows = index_rows({name: blob or gone for name, blob in entries.items()})
-        with TemporaryDirectory() as folder:
+        with temporary() as folder:
             git = self.git._replace(env={**self.git.env, "GIT_INDEX_FILE": f"{folder}/index"})
             git("read-tree", self.commit)
             git("update-index", "-z", "--index-info", stdin=rows)

@@ -2,13 +2,32 @@
 
 import os
 import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import mkdtemp
 
 from lab.formats import LabError, brief
 from lab.process import signals
 from lab.store.files import open_up, remove
 
 _PLAIN = {"PATH": os.environ.get("PATH", os.defpath), "LC_ALL": "C"}
+
+
+@contextmanager
+def temporary() -> Iterator[Path]:
+    """A folder in TMPDIR. A signal that comes as it is made or removed does not leave it there."""
+    folder = None
+    try:
+        with signals.deferred():
+            folder = Path(mkdtemp())
+        signals.check_unless_deferred()
+        yield folder
+    finally:
+        if folder:
+            with signals.deferred():
+                remove(folder)
+    signals.check_unless_deferred()
 
 
 def real_folder(top: Path, path: str | Path) -> Path:

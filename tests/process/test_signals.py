@@ -52,3 +52,16 @@ def test_a_fault_without_a_signal_is_not_hidden(world):
     assert ended.returncode == 1
     assert "IndexError" in ended.stderr
     assert "ZeroDivisionError" in ended.stderr
+
+
+@pytest.mark.parametrize(
+    "hook",
+    [
+        "made = folders.mkdtemp; folders.mkdtemp = lambda: (made(), stop())[0]",
+        "gone = folders.remove; folders.remove = lambda path: (stop(), gone(path))",
+    ],
+)
+def test_a_signal_as_a_temporary_folder_comes_or_goes_leaves_none(world, hook):
+    verb = f"from lab.process import folders; {hook}\n    with folders.temporary(): pass"
+    ended = world.run(sys.executable, "-c", PROGRAM.format(verb=verb))
+    assert (ended.code, list(world.tmp.iterdir())) == (143, [])
