@@ -171,11 +171,17 @@ def _ladder(node: Node) -> tuple[str, ...]:
     if not node.items():
         node.complain(f"{node.name} names no model. Write one, or a list such as [small, large].")
     node.texts()  # for its complaints
+    for item in node.items():
+        if not item.quoted and re.search(r",\S", item.text()):
+            item.complain(
+                "this could be a ladder, or a router's name for one model. Write [small, large] "
+                'for a ladder, or quote the name, like "provider,name".'
+            )
     return tuple(model for item in node.items() for model in _models_in(item))
 
 
 def _model(node: Node) -> str | None:
-    if len(_models_in(node)) > 1 and " " in node.text():
+    if len(_models_in(node)) > 1:
         node.complain(
             "model takes one name. A ladder goes under `models`, like `implement: [small, large]`."
         )
@@ -183,7 +189,6 @@ def _model(node: Node) -> str | None:
 
 
 def _models_in(node: Node) -> list[str]:
-    """Some routers call a model "provider,name", so in quotes only a comma and a space part two."""
-    comma = r",\s" if node.quoted else ","
-    names = re.split(rf"{comma}|\s(?:-?->|\u2192)\s", node.text())
+    """Some routers call a model "provider,name", so a comma parts two only with a space."""
+    names = re.split(r",(?:\s|$)|\s(?:-?->|\u2192)\s", node.text())
     return [name.strip() for name in names if name.strip()]

@@ -103,7 +103,7 @@ def test_after_is_read_as_meant(keys, after):
     [
         ("a.py, b.py,", ["a.py", "b.py"]),
         ('"a.py,b.py"', ["a.py", "b.py"]),
-        ("a.py src/** docs/ and b.py; c", ["a.py", "src/**", "docs/", "b.py", "c"]),
+        ("a.py, src/**, docs/, and b.py; c", ["a.py", "src/**", "docs/", "b.py", "c"]),
         ("`a.py`, `b`", ["a.py", "b"]),
         ("|\n  a\n  b", ["a", "b"]),
         ("\n  - a.py, b.py\n  - *.md # prose", ["a.py", "b.py", "*.md"]),
@@ -281,7 +281,6 @@ def test_any_header_is_read_or_refused_with_its_line(pieces, frame):
     ("value", "ladder"),
     [
         ("small, large", ("small", "large")),
-        ("small,large", ("small", "large")),
         ('"small, large"', ("small", "large")),
         ("small -> large", ("small", "large")),
         ("\n  - small, small\n  - large", ("small", "small", "large")),
@@ -291,6 +290,18 @@ def test_any_header_is_read_or_refused_with_its_line(pieces, frame):
 def test_commas_in_lab_yaml_part_the_models_of_a_ladder(value, ladder):
     settings = parse_settings(f"models:\n  implement: {value}\n".encode(), "lab.yaml")
     assert (settings.models, settings.root.problems) == ({"implement": ladder}, [])
+
+
+def test_a_bare_comma_in_a_ladder_is_ambiguous():
+    (problem,) = parse_settings(b"models:\n  implement: a,b", "lab.yaml").root.problems
+    assert problem.startswith("lab.yaml:2: this could be a ladder, or a router's name")
+
+
+def test_a_class_keeps_its_comma_and_a_space_that_parts_paths_gets_a_note():
+    text = b"---\nfiles: src/[a,b].py, Node.js docs/ and lib/** c\n---\nDo it.\n"
+    ticket = parse_ticket(text, Path("x.md").absolute())
+    assert ticket.files == ("src/[a,b].py", "Node.js", "docs/", "lib/**", "c")
+    assert "a space parts the paths here" in ticket.notes[0]
 
 
 def test_model_takes_one_name():

@@ -36,7 +36,8 @@ _CHOICE = re.compile(r"(?<!\\)\{([^{}]*,[^{}]*)\}")
 _NUMBERS = re.compile(r"(?:(?:#\s?)?\d++(?:\.md)?(?:[\s,;&]|and\b)*+)+")
 # `, ` or `, and `. A space parts patterns only after what plainly ends one: `.py`, `/`, `*` or `}`.
 _SEPARATOR = re.compile(
-    r"(?:(?<!\\)[,;]\s*|(?P<end>\.[A-Za-z]\w*+|[/*`\U000f007d])[ \t\u00a0]+)(?:and\s+)?"
+    r"(?:(?<!\\)[,;](?![^][\s]{0,40}\])\s*"  # but not within a class, such as [a,b]
+    r"|(?P<end>\.[A-Za-z]\w*+|[/*`\U000f007d])[ \t\u00a0]+)(?:and\s+)?"
 )
 # As in `src\kv\*.py`, but not `\#` or `\!`
 _WINDOWS_SLASH = re.compile(r"\\(?=\w|\*\*|\*\.)")
@@ -111,7 +112,12 @@ def patterns(node: Node, notes: list[str]) -> tuple[str, ...]:
     found: list[str] = []
     for item in node.items():
         is_exact = item.quoted and item is not node
-        parts = _parts(item.text(), is_exact)
+        parts = list(_parts(item.text(), is_exact))
+        if not is_exact and any(cut["end"] for cut in _SEPARATOR.finditer(item.text())):
+            notes.append(
+                f"{item.where}: a space parts the paths here: {brief(', '.join(parts))}. "
+                'Write a name that has a space like ["My Notes.md"].'
+            )
         for part in (each for typed in parts for each in _expanded(typed, item)):
             found.append(part)
             if not is_exact and re.search(r"(?<!\\)\s", part):
