@@ -9,11 +9,13 @@ from lab.core.position import Standing, opening
 from lab.core.record import CONSENT, GO_ON, WITHDRAW
 from lab.core.resume import reopen
 from lab.fleet.branch import branch_for
-from lab.fleet.intake import Intake, suites_at
+from lab.fleet.intake import Intake
 from lab.fleet.member import PLANS, Member, Terms, branch_of, home_of
+from lab.gates.project import suites_at
 from lab.git.clone import make_clone
 from lab.git.command import Git
 from lab.git.habits import adopt_habits
+from lab.git.revision import Revision
 from lab.process import signals
 from lab.store import lock
 from lab.store.admission import Admission
@@ -41,7 +43,7 @@ def settle(intake: Intake, agreed: Collection[str], how: str) -> list[str]:
     else:
         clone = lab.internal(home_of(intake.name)) / "repo.git"
         pin = _make_clone(intake, clone)
-        suites, merges = suites_at(Git(clone), pin, intake.prefix), []
+        suites, merges = suites_at(Revision(Git(clone), pin), intake.prefix), []
     adopt_habits(clone, intake.repository.local, pin)
     intake = intake._replace(suites=suites)
     intake.require_gates()

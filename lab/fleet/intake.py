@@ -21,7 +21,7 @@ from lab.fleet.order import waves
 from lab.fleet.phases import TICKET_PHASES
 from lab.formats import Exit, LabError, decode, limits, suggest
 from lab.gates.options import check_ticket
-from lab.gates.project import ProjectGate, own_suites, project_gates, read_gates
+from lab.gates.project import ProjectGate, own_suites, project_gates, read_gates, suites_at
 from lab.gates.settings import read_checks
 from lab.gates.ticket.reader import Ticket, read_ticket
 from lab.gates.ticket.values import ticket_id
@@ -242,19 +242,13 @@ def take_in(
     return intake
 
 
-def suites_at(git: Git, commit: str, prefix: str) -> dict[str, str]:
-    revision = Revision(git, commit)
-    names = [name.removeprefix(prefix) for name in revision.blobs if name.startswith(prefix)]
-    return own_suites(names, lambda name: revision.content(prefix + name))
-
-
 def _suites_of(lab: Lab, source: Source, prefix: str) -> dict[str, str] | None:
     """What a clone made now would have."""
     if (top := source.path) is None:
         return None
     try:
         if not source.is_plain_folder:
-            return suites_at(Git(top, user_config=True), "HEAD", prefix)
+            return suites_at(Revision(Git(top, user_config=True), "HEAD"), prefix)
         names = set(_files_in(lab, top))
         return own_suites(names, lambda n: read_bytes(top / n, limits.MIB) if n in names else b"")
     except (LabError, OSError):

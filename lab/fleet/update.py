@@ -15,12 +15,13 @@ from typing import Any
 
 from lab.fleet.branch import Branch, branch_for
 from lab.fleet.drift import SourceDrift
-from lab.fleet.intake import suites_at
 from lab.fleet.member import UPDATE, Member
+from lab.gates.project import suites_at
 from lab.git.checkout import checkout_of
 from lab.git.clone import bring
 from lab.git.edits import keep_reachable
 from lab.git.merge import carry
+from lab.git.revision import Revision
 from lab.process import signals
 from lab.store import lock
 from lab.turn.decisions import decide, holding
@@ -39,7 +40,8 @@ def update(fleet: Mapping[str, Member], drift: SourceDrift) -> None:
     waiting = sorted((m for m in fleet.values() if m.place is not None), key=lambda m: m.place or 0)
     back = list(dict.fromkeys((*drift.outside, *(member.id for member in waiting))))
     # A fleet that began without a default suite is not given one halfway.
-    suites = {} if first.is_from_first_release else suites_at(branch.git, drift.head, first.prefix)
+    head = Revision(branch.git, drift.head)
+    suites = {} if first.is_from_first_release else suites_at(head, first.prefix)
     _carry_out(fleet, {"pin": drift.head, "tip": drift.tip, "back": back, "suites": suites})
 
 

@@ -49,6 +49,11 @@ class Address(NamedTuple):
         except ValueError:
             return self.host == "localhost"
 
+    def shortened(self, reference: str) -> str:
+        """`12` for `owner/name#12`, if that is in this repository."""
+        repository, _, number = reference.rpartition("#")
+        return number if repository.casefold() == self.slug.casefold() else reference
+
     def shares_forge(self, other: "Address") -> bool:
         return self.root == other.root
 

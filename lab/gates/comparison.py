@@ -10,7 +10,7 @@ from lab.gates.change.forms import Change
 from lab.gates.change.testfiles import Freezer
 from lab.gates.checks.table import Check
 from lab.gates.memory import Memory
-from lab.gates.project import ProjectGate, own_suites
+from lab.gates.project import ProjectGate
 from lab.gates.replica import Replicas
 from lab.gates.room import Fittings, Rooms
 from lab.gates.rungs import Rung, in_order, project_rungs
@@ -45,11 +45,6 @@ class Demands(NamedTuple):
     def ladder(self) -> list[Rung]:
         held = project_rungs(self.gates, self.checks, self.ticket)
         return in_order([*self.rungs, *(r._replace(wall=self.wall or r.wall) for r in held)])
-
-
-def suites_at(commit: Revision, prefix: str) -> dict[str, str]:
-    names = [name.removeprefix(prefix) for name in commit.blobs if name.startswith(prefix)]
-    return own_suites(names, lambda name: commit.content(prefix + name))
 
 
 def snapshot(

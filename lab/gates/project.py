@@ -11,6 +11,7 @@ from lab.formats.document import Node
 from lab.gates.checks.table import CHECKS
 from lab.gates.settings import NamedCheck, read_checks
 from lab.gates.ticket.gate import Gate
+from lab.git.revision import Revision
 from lab.store.settings import Keys
 
 _TAKEN = re.compile(r"G\d+|oath|frozen|setup")
@@ -105,6 +106,11 @@ def _problem(gate: Gate, text: str, named: Mapping[str, NamedCheck]) -> str | No
     if typeset := _TYPESET.search(text):
         return f"{gate.id} has a typographic {typeset[1]}. Type a plain quote or hyphen."
     return None
+
+
+def suites_at(commit: Revision, prefix: str) -> dict[str, str]:
+    names = [name.removeprefix(prefix) for name in commit.blobs if name.startswith(prefix)]
+    return own_suites(names, lambda name: commit.content(prefix + name))
 
 
 def own_suites(names: Collection[str], read: Callable[[str], bytes]) -> dict[str, str]:

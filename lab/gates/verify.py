@@ -9,11 +9,11 @@ from lab.formats.shell import scripts_of
 from lab.gates.base import blocking, footing, unprepared
 from lab.gates.change.forms import Change
 from lab.gates.checks.table import checks_with
-from lab.gates.comparison import Demands, compared, snapshot, suites_at, without
+from lab.gates.comparison import Demands, compared, snapshot, without
 from lab.gates.ladder import Starting, climb, concluded, judge, reported
 from lab.gates.log import Log
 from lab.gates.options import Options, check_ticket, log_of, site_of, steps_file
-from lab.gates.project import project_gates
+from lab.gates.project import project_gates, suites_at
 from lab.gates.replica import Replicas
 from lab.gates.report import Outcome, Report
 from lab.gates.room import SetupError

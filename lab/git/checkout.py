@@ -81,7 +81,6 @@ def checkout_of(state: State) -> Checkout:
 @contextmanager
 def blank_checkout(clone: Path, commit: str) -> Iterator[Checkout]:
     """One with `commit` in its index and no file yet, so only that commit's attributes count."""
-
     with temporary() as place:
         checkout = Checkout(clone, place / "files", place / "index")
         checkout.folder.mkdir()

@@ -18,7 +18,7 @@ from lab.tasks.order import Ordering
 from lab.tasks.readers import recognise
 from lab.tasks.request import ImportRequest, project_of
 from lab.tasks.text import GROUP, MOST_CHARS, Alteration, TicketText, part_of, ticket_text
-from lab.turn.invocation import invoke
+from lab.turn.invocation import as_argument, invoke
 
 _MOST_NAMES = 10
 
@@ -161,7 +161,4 @@ def _next_command(tasks: TaskList, request: ImportRequest, name: str, has_begun:
 
 
 def _typed(folder: Path) -> str:
-    if folder == Path.cwd():
-        return "."
-    name = shown(folder)
-    return f"./{name}" if name[0] in "-~" else name
+    return "." if folder == Path.cwd() else as_argument(folder)

@@ -72,10 +72,7 @@ class Ordering:
     def _resolved(self, item: Item, waiting: str) -> Iterator[str]:
         """The tickets for what `item` needs. `waiting` is told of the rest."""
         address = parse_address(item.issue or "")
-        for key in item.needs:
-            repository, _, number = key.rpartition("#")
-            if address and repository.casefold() == address.slug.casefold():
-                key = number
+        for key in map(address.shortened, item.needs) if address else item.needs:
             need = key.lower() if key.lower() in self.names else slot_of(key)
             if self._has_ticket(need):
                 yield need

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterable
 from functools import cache
+from pathlib import Path
 from shlex import quote
 
 from lab.core.history import History
@@ -49,9 +50,13 @@ def as_flags(**values: object) -> list[str]:
 def _surroundings(root: str) -> tuple[str, str]:
     here = os.path.realpath(".") == root
     elsewhere = os.path.realpath(os.environ.get("SENSE_LAB_DIR") or ".") != root
-    folder = shown(root)
-    folder = f"./{folder}" if folder[0] in "-~" else folder
-    return program(), f" -lab {quote(folder)}" if elsewhere or not here else ""
+    return program(), f" -lab {quote(as_argument(root))}" if elsewhere or not here else ""
+
+
+def as_argument(path: str | Path) -> str:
+    """So that it is taken for neither a flag nor a home."""
+    name = shown(path)
+    return f"./{name}" if name[0] in "-~" else name
 
 
 def program() -> str:

@@ -10,11 +10,11 @@ from lab.formats import Exit, LabError, counted
 from lab.gates.base import blocking, footing, unprepared
 from lab.gates.checks.suite import some_of
 from lab.gates.checks.table import checks_with
-from lab.gates.comparison import Demands, compared, suites_at, without
+from lab.gates.comparison import Demands, compared, without
 from lab.gates.ladder import Starting, concluded, tried
 from lab.gates.log import Log
 from lab.gates.options import Options, check_ticket, log_of, site_of
-from lab.gates.project import ProjectGate, own_suites, project_gates
+from lab.gates.project import ProjectGate, own_suites, project_gates, suites_at
 from lab.gates.report import FAILED, Outcome, Report, Scope, Suspicion
 from lab.gates.room import SetupError
 from lab.gates.rungs import Rung

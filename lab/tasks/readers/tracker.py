@@ -36,7 +36,7 @@ def read(request: ImportRequest) -> TaskList:
         if item.is_open and has_labels(item, request.labels):  # the rest are not worth a request
             parts = {_key(forge, part): part for part in forge.parts(issue)}
             first = {_key(forge, other): other for other in forge.blockers(issue)} | parts
-            needs = (_shortened(forge, key) for key in needs_in(issue.body))
+            needs = map(address.shortened, needs_in(issue.body))
             items[item.key] = item._replace(needs=(*first, *needs))
             parents |= dict.fromkeys(parts, item.key)
             others |= first
@@ -62,9 +62,4 @@ def _item(forge: Forge, issue: Issue) -> Item:
 
 
 def _key(forge: Forge, issue: Issue) -> str:
-    return _shortened(forge, f"{issue.repository}#{issue.number}")
-
-
-def _shortened(forge: Forge, key: str) -> str:
-    repository, _, number = key.rpartition("#")
-    return number if repository.casefold() == forge.address.slug.casefold() else key
+    return forge.address.shortened(f"{issue.repository}#{issue.number}")
