@@ -10,8 +10,6 @@ from lab.fleet.intake import take_in
 from lab.fleet.limits import allowance_of, require_prices
 from lab.fleet.night import run_fleet
 from lab.fleet.preview import outlook, preview_row, preview_text
-from lab.forge.publishing.destination import Aim, destination_of
-from lab.forge.publishing.night import Correspondent, intent
 from lab.store.lab import Lab
 from lab.turn.invocation import as_flags, invoke, limit_flags
 from lab.turn.many import Pace
@@ -85,6 +83,10 @@ def command(
     intake = take_in(lab, settings_of(lab), tickets, repo, name, agent, model, repairs)
     target = None
     if publish:
+        # Only now: httpx is slow to load.
+        from lab.forge.publishing.destination import Aim, destination_of
+        from lab.forge.publishing.night import Correspondent, intent
+
         target = destination_of(
             intake.settings, intake.repository, intake.name, intake.members, Aim(to)
         )

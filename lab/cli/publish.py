@@ -71,10 +71,10 @@ def command(
             return _end(name, code, "nothing was sent.", again, as_json, data)
         forge = connect(to, note)
         sent = send(draft, fleet, forge)
-    is_new = not all(merge.member.accepted for merge in draft.merges)
-    row = fleet_row(lab, name, read_fleet(lab, name, settings))
-    if is_new and row.standing == Standing.FINISHED:
-        send_notice(lab, settings, fleet_data(row))
+    if not all(merge.member.accepted for merge in draft.merges):  # as they were before this
+        row = fleet_row(lab, name, read_fleet(lab, name, settings))
+        if row.standing == Standing.FINISHED:
+            send_notice(lab, settings, fleet_data(row))
     for remark in sent.notes:
         note(remark)
     data = draft.as_data() | sent._asdict() | {"ci": None, "checks": []}

@@ -6,6 +6,7 @@ trees of the lab's merges, so no attempt and nothing that was rejected can be re
 
 import os
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from lab.fleet.branch import Branch, Merge
@@ -70,8 +71,7 @@ class CommitLine:
         tree = self.storer.tree(merge.commit)
         if tree == Revision(self.branch.git, parent).tree:  # the base had its change already
             return parent
-        identity = {} if has_identity(self.repository) else LAB_IDENTITY
-        env = {"GIT_OBJECT_DIRECTORY": str(self.branch.clone / "objects"), **identity}
+        env = {"GIT_OBJECT_DIRECTORY": str(self.branch.clone / "objects"), **self._identity}
         signs = self.theirs.ask("config", "--type=bool", "commit.gpgsign") == "true"
         try:
             writer = self.theirs._replace(env=env)
@@ -85,6 +85,10 @@ class CommitLine:
             ) from None
         self.branch.git("update-ref", f"{_KEPT}/{merge.commit}/{commit}", commit)
         return commit
+
+    @cached_property
+    def _identity(self) -> dict[str, str]:
+        return {} if has_identity(self.repository) else LAB_IDENTITY
 
 
 def has_identity(repository: Path) -> bool:
