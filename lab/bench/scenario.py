@@ -22,10 +22,13 @@ class ScenarioStep(NamedTuple):
 
 
 class GoldRow(NamedTuple):
+    """With a `span`, the row is a whole definition: any line from its first to its last counts."""
+
     path: str
     line: int
     why: str = ""
     where: str = ""
+    span: tuple[int, int] | None = None
 
     @property
     def at(self) -> str:
@@ -34,11 +37,15 @@ class GoldRow(NamedTuple):
 
 @frozen
 class Scenario:
+    """A study heeds `repo` and `commit`, as they are written."""
+
     name: str
     anchor: str
     description: str
     steps: tuple[ScenarioStep, ...]
     gold: tuple[GoldRow, ...]
+    repo: str = ""
+    commit: str = ""
 
     @property
     def gold_files(self) -> list[str]:

@@ -1,6 +1,6 @@
 from lab.bench.arms.subject import REPO_MAP, absent_programs
 from lab.bench.phases import BENCH_PHASES
-from lab.bench.settings import read_subject
+from lab.bench.settings import read_subjects
 from lab.cli.output import emit, say
 from lab.cli.verb import READERS, flag, json_flag, lab_flag, verb
 from lab.fleet.phases import TICKET_PHASES
@@ -21,13 +21,13 @@ def command(plans: str | None, agent: str | None, as_json: bool, lab: Lab) -> in
     """Report every problem in the lab at once.
 
     Checks lab.yaml, the plan sets, the run trees, the agent's program, credential and sandbox, and
-    the subject. Launches no agent.
+    the subjects. Launches no agent.
     """
     lab.require_folder()
     settings, found = check_settings(lab, *READERS)
     found += check_lab(lab, settings, _COMMANDS, stored_form(lab, plans) if plans else None, agent)
-    subject = read_subject(settings.keys) or REPO_MAP
-    found += findings(absent_programs(lab, subject), f"subject {subject.name}")
+    for name, subject in (read_subjects(settings.keys) or {REPO_MAP.name: REPO_MAP}).items():
+        found += findings(absent_programs(lab, subject), f"subject {name}")
     passed = [finding.text for finding in dict.fromkeys(found) if finding.ok]
     problems = [finding.text for finding in dict.fromkeys(found) if not finding.ok]
     if as_json:

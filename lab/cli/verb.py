@@ -8,7 +8,7 @@ import click
 
 from lab.agents.kinds import BUILT_IN_AGENTS
 from lab.agents.settings import no_such_agent, read_agents, read_let_through
-from lab.bench.settings import read_subject
+from lab.bench.settings import read_subjects
 from lab.cli.output import say
 from lab.core.cost import quantity
 from lab.formats import LabError, nearest
@@ -35,7 +35,7 @@ def _read_agent_for(keys: Keys) -> None:
 
 
 # Who reads the keys of lab.yaml that are not the store's own.
-READERS = (read_agents, _read_agent_for, read_let_through, read_subject, read_checks, _read_gates)
+READERS = (read_agents, _read_agent_for, read_let_through, read_subjects, read_checks, _read_gates)
 AGENT_HELP = f"{', '.join(BUILT_IN_AGENTS)}, or one from lab.yaml."
 HELP = {"help_option_names": ["-h", "-help", "--help"]}
 

@@ -20,10 +20,13 @@ class Pin:
         tree = read_tree(self.git, self.commit, "-l")
         return {path: blob for path, blob in tree.items() if blob.mode not in (LINK, SUBMODULE)}
 
+    def read(self, path: str) -> bytes:
+        blob = self.files[path]
+        return read_blobs(self.git, [blob])[blob.id]
+
     def _length(self, path: str) -> int:
         """How many lines a file has. A binary file has none."""
-        blob = self.files[path]
-        text = as_text(read_blobs(self.git, [blob])[blob.id])
+        text = as_text(self.read(path))
         return text.count(b"\n") + (text[-1:] != b"\n") if text else 0
 
 

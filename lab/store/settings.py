@@ -17,7 +17,7 @@ from lab.store.prices import read_prices
 DEFAULT_AGENT = "offline"
 _KEYS = (
     *("agent", "model", "models", "budget_usd", "prices", "setup"),
-    *("sandbox", "login", "agents", "subject", "checks", "gates", "let_through"),
+    *("sandbox", "login", "agents", "subject", "subjects", "checks", "gates", "let_through"),
     *("env", "pass_env", "agent_for", "notify", "steps", "forge"),
 )
 _LABS_OWN = r"HOME|TMPDIR|(SENSE_)?LAB_.*|GIT_(DIR|WORK_TREE|INDEX_FILE)"

@@ -40,6 +40,8 @@ agent: offline
 #   name: my-tool
 #   command: [./bin/my-tool]
 #   hint: Run `my-tool refs SYMBOL`.
+# subjects:                         # more of them, for a study to compare
+#   next: {name: my-tool, command: [./next/my-tool], hint: Run `my-tool refs SYMBOL`.}
 
 # checks:                           # further checks for a ticket's gates, such as [T0:eslint]
 #   eslint: [npx, eslint, .]

@@ -8,7 +8,8 @@ HITS = ["src/client.py:12", "src/client.py:40", "src/jobs/retry.py:7"]
 
 def test_score_prints_recall_beside_places(world):
     done = world.cli("score", ANSWER, "-scenario", SCENARIO, "-json")
-    assert done.json == {"recall": 0.5, "cited": 3, "total": 6, "places": 4, "hits": HITS}
+    assert done.json.items() >= {"recall": 0.5, "cited": 3, "total": 6, "places": 4}.items()
+    assert done.json["hits"] == HITS
 
 
 def test_an_answer_saved_on_windows_scores_the_same(world):

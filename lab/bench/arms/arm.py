@@ -21,10 +21,10 @@ from lab.bench.arms.results import (
     scored,
 )
 from lab.bench.arms.searchpath import arm_path
-from lab.bench.arms.subject import Kit
+from lab.bench.arms.subject import Kit, subjects_of
 from lab.bench.scenario import Scenario
-from lab.bench.scoring.paths import Paths
-from lab.bench.settings import Subject, read_subject
+from lab.bench.scoring.code import Code
+from lab.bench.settings import Subject, read_subjects
 from lab.core.cost import FREE, Usage
 from lab.core.ending import Run
 from lab.core.plan import PROMPT, SETUP_LOG, STDERR, STDOUT
@@ -45,16 +45,22 @@ from lab.turn.setup import Ground, setup_of, unprepared
 
 
 class Order(NamedTuple):
-    """What a phase asks of one arm of one pair."""
+    """What a phase asks of one arm of one pair.
+
+    `repo` is what the arm is told in place of the ledger's id. `hidden` are further paths that
+    give the answer away.
+    """
 
     phase: Phase
     scenario: Scenario
     subject: Subject
-    paths: Paths
+    code: Code
     index_file: Path
     wall: float
     arm: str = BASELINE
     pair: int = 1
+    repo: str = ""
+    hidden: tuple[Path, ...] = ()
 
     @property
     def prompt(self) -> str:
@@ -70,6 +76,10 @@ class Order(NamedTuple):
             self.subject._replace(where="") if self.arm == TOOL else self.subject.name,
         )
         return sha256(json.dumps(terms).encode()).hexdigest()
+
+
+class Unprepared(Blocked):
+    """A `setup` failed, the project's or the subject's, so the agent was never started."""
 
 
 class Meter:
@@ -98,7 +108,7 @@ def launch(order: Order, folder: Path, budget: float | None) -> ArmResult | Bloc
         kit = Kit(place / "subject", order.subject) if order.arm == TOOL else None
         call = _call(order, place, folder, kit, budget)
         if obstacle := _prepare(order, call, kit):
-            return Blocked(obstacle)
+            return Unprepared(obstacle)
         call = call._replace(programs=_programs(order, place, kit))
         signals.check()
         # From here on, the launch counts among the paid runs.
@@ -119,10 +129,11 @@ def launch(order: Order, folder: Path, budget: float | None) -> ArmResult | Bloc
 
 def _call(order: Order, place: Path, logs: Path, kit: Kit | None, budget: float | None) -> Call:
     phase, lab = order.phase, order.phase.lab
-    given = assign(phase.repo, phase.name, phase.cycle, place / "out" / ANSWER, phase.model)
-    path = arm_path(plain_path(phase.agent), [order.subject.name], lab.root, place / "path")
+    answer = place / "out" / ANSWER
+    given = assign(order.repo or phase.repo, phase.name, phase.cycle, answer, phase.model)
+    path = arm_path(plain_path(phase.agent), _withheld(order), lab.root, place / "path")
     # What `page` writes retells the run tree, gold and all.
-    hidden = lab.runs, lab.root / INTERNAL, *lab.root.glob("*.html")
+    hidden = lab.runs, lab.root / INTERNAL, *lab.root.glob("*.html"), *order.hidden
     return Call(
         phase.agent,
         given._replace(arm=order.arm),
@@ -139,11 +150,17 @@ def _call(order: Order, place: Path, logs: Path, kit: Kit | None, budget: float 
     )
 
 
+def _withheld(order: Order) -> list[str]:
+    """No arm finds a subject on its PATH, unless the lab has put it there."""
+    others = order.phase.settings.section(read_subjects).values()
+    return [subject.name for subject in (order.subject, *others)]
+
+
 def _programs(order: Order, place: Path, kit: Kit | None) -> tuple[Path, ...]:
     """The subject's shim, and then the project's programs, of which the subject may be one."""
     own = variables_of(order.phase.settings).programs(place / "checkout")
     path = os.pathsep.join(map(str, own))
-    path = arm_path(path, [order.subject.name], order.phase.lab.root, place / "programs")
+    path = arm_path(path, _withheld(order), order.phase.lab.root, place / "programs")
     folders = tuple(map(Path, filter(None, path.split(os.pathsep))))
     return (kit.bin, *folders) if kit else folders
 
@@ -208,7 +225,7 @@ def _keep(order: Order, call: Call, kit: Kit | None, run: Run) -> ArmResult:
         because=because,
         total=len(order.scenario.gold),
         gold=[row.at for row in order.scenario.gold],
-        calls=kit.calls() if kit else _direct_calls(order.phase, order.subject, call.logs),
+        calls=kit.calls() if kit else _direct_calls(order.phase, call.logs),
         out_of_clock=run.ending.how == "stalled",
         seconds=run.ending.seconds,
         agent=call.agent.name,
@@ -221,7 +238,7 @@ def _keep(order: Order, call: Call, kit: Kit | None, run: Run) -> ArmResult:
         terms=order.terms,
         usage=run.usage,
     )
-    return result if because else scored(call.logs, result, order.scenario.gold, order.paths)
+    return result if because else scored(call.logs, result, order.scenario.gold, order.code)
 
 
 def _obstacle(run: Run, logs: Path) -> str | None:
@@ -256,13 +273,14 @@ def _voidness(run: Run, kit: Kit | None, answer: bytes, call: Call) -> str | Non
     return None
 
 
-def _direct_calls(phase: Phase, subject: Subject, logs: Path) -> int:
-    """A baseline has no shim. It can only start the subject by its path, which its logs show."""
-    configured = phase.settings.section(read_subject) or subject
+def _direct_calls(phase: Phase, logs: Path) -> int:
+    """A baseline has no shim. It can only start a subject by its path, which its logs show."""
+    located = subjects_of(phase.lab, phase.settings)
     agent = {Path(word).name for word in phase.agent.command}
     own = {
         os.fsencode(word)
-        for word, written in zip(subject.command, configured.command, strict=True)
+        for key, subject in phase.settings.section(read_subjects).items()
+        for word, written in zip(located[key].command, subject.command, strict=True)
         if (Path(word).name == subject.name or (word != written and "/" in written))
         and Path(word).name not in agent
         and os.path.isabs(word)

@@ -11,7 +11,7 @@ from attrs import Factory, asdict, evolve, fields_dict, frozen
 
 from lab.bench.scenario import GoldRow
 from lab.bench.scoring.citations import Citation, find_citations
-from lab.bench.scoring.paths import Paths
+from lab.bench.scoring.code import Code
 from lab.bench.scoring.score import score
 from lab.core.cost import Prices, Usage, price_of, quantity, total, usage_of
 from lab.formats import LabError, decode, limits
@@ -29,6 +29,7 @@ class ArmResult:
 
     `name` is its folder's. `terms` is a digest of all that must be the same for it to be reused.
     `paid` is whether it counts among the repository's paid runs; a reused copy does not.
+    Of its `citations`, the `unresolved` name no line of the repository, or could mean several.
     """
 
     name: str
@@ -37,6 +38,11 @@ class ArmResult:
     void: bool = False
     because: str | None = None
     recall: float | None = None
+    precision: float | None = None
+    f1: float | None = None
+    near: int | None = None
+    citations: int | None = None
+    unresolved: int | None = None
     cited: int | None = None
     total: int = 0
     places: int | None = None
@@ -136,16 +142,16 @@ def is_intact(folder: Path, result: ArmResult) -> bool:
     return not result.void and digest(folder / ANSWER) == result.answer_sha256
 
 
-def stored_citations(folder: Path, result: ArmResult, paths: Paths) -> list[Citation]:
+def stored_citations(folder: Path, result: ArmResult, code: Code) -> list[Citation]:
     if not is_intact(folder, result):
         raise LabError(
             f"{shown(folder / ANSWER)}: this is not the answer that the arm gave. "
             "Restore it, or run the bench again with `resume -from bench`."
         )
     answer = decode(read_bytes(folder / ANSWER, ANSWER_BYTES), ANSWER, "replace")
-    return list(find_citations(answer, paths, [result.checkout]))
+    return list(find_citations(answer, code.paths, [result.checkout]))
 
 
-def scored(folder: Path, result: ArmResult, gold: Sequence[GoldRow], paths: Paths) -> ArmResult:
+def scored(folder: Path, result: ArmResult, gold: Sequence[GoldRow], code: Code) -> ArmResult:
     """`result` with the figures of its stored answer."""
-    return evolve(result, **score(stored_citations(folder, result, paths), gold)._asdict())
+    return evolve(result, **score(stored_citations(folder, result, code), gold)._asdict())

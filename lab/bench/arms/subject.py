@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from lab.bench.arms import relay
 from lab.bench.index import repo_map
-from lab.bench.settings import Subject, read_subject
+from lab.bench.settings import Subject, read_subject, read_subjects
 from lab.process.environment import resolve_argv, unrunnable
 from lab.store.files import read_tail
 from lab.store.lab import Lab
@@ -32,9 +32,19 @@ _TALLY_BYTES = 64 << 20
 
 
 def subject_of(lab: Lab, settings: Settings) -> Subject:
+    """The one that a bench measures."""
+    subject = settings.section(read_subject)
+    return _usable(lab, subject) if subject else REPO_MAP
+
+
+def subjects_of(lab: Lab, settings: Settings) -> dict[str, Subject]:
+    """All that a study may name."""
+    own = {key: _usable(lab, each) for key, each in settings.section(read_subjects).items()}
+    return {REPO_MAP.name: REPO_MAP} | own
+
+
+def _usable(lab: Lab, subject: Subject) -> Subject:
     """With a hint, and with commands that work from any folder and on any PATH."""
-    if not (subject := settings.section(read_subject)):
-        return REPO_MAP
 
     def located(argv: Sequence[str]) -> tuple[str, ...]:
         if not argv:

@@ -7,6 +7,7 @@ from pathlib import Path
 from attrs import evolve
 
 from lab.agents.call import obstacles
+from lab.agents.kind import Agent
 from lab.bench.arms.arm import Order, launch
 from lab.bench.arms.results import (
     ARMS,
@@ -21,11 +22,13 @@ from lab.bench.arms.results import (
     load_result,
     save_result,
 )
-from lab.bench.arms.subject import absent_programs, subject_of
+from lab.bench.arms.subject import absent_programs
+from lab.bench.settings import Subject
 from lab.core.cost import unenforceable
 from lab.core.plan import PROMPT
 from lab.core.record import UNUSABLE
 from lab.store.files import shown
+from lab.store.lab import Lab
 from lab.turn.phase import Blocked, Phase
 
 PAID_RUNS = 40
@@ -46,9 +49,8 @@ def budget_left(phase: Phase) -> float | None:
     return max(0, round(phase.assignment.budget_usd - spent, 9))
 
 
-def trial_obstacles(phase: Phase) -> list[str]:
-    agent, subject = phase.agent, subject_of(phase.lab, phase.settings)
-    found = obstacles(phase.lab, agent, phase.model) + absent_programs(phase.lab, subject)
+def trial_obstacles(lab: Lab, agent: Agent, model: str | None, subject: Subject) -> list[str]:
+    found = obstacles(lab, agent, model) + absent_programs(lab, subject)
     if subject.mcp and not subject.command and not agent.kind.speaks_mcp:
         found.append(
             f"{subject.where}: the {agent.name} agent does not speak MCP. "
@@ -69,18 +71,31 @@ def shortage(phase: Phase, needed: int) -> str | None:
 
 def run_pairs(first: Order, pairs: int) -> list[Pair] | Blocked:
     """Both arms of each pair, on the terms of the `first` arm."""
-    if found := trial_obstacles(first.phase):
+    phase = first.phase
+    if found := trial_obstacles(phase.lab, phase.agent, phase.model, first.subject):
         return Blocked("\n".join(found), lasting=True)
     results = []
     for pair in range(1, pairs + 1):
         for arm in (BASELINE, TOOL):
             order = first._replace(arm=arm, pair=pair)
             name = arm if pairs == 1 else f"{arm}-{pair}"
-            result = _reuse(order, name) or _run(order, name)
+            result = run_arm(order, name)
             if isinstance(result, Blocked):
                 return result
+            if result.void:
+                logs = shown(phase.folder / ARMS / result.name)
+                return Blocked(
+                    f"The {arm} arm was void twice, so there is no result: {result.because}. "
+                    f"Its logs are in {logs}. "
+                    "Mend the cause; the next try reuses the arms that finished."
+                )
             results.append(result)
     return list(map(Pair, results[::2], results[1::2]))
+
+
+def run_arm(order: Order, name: str) -> ArmResult | Blocked:
+    """One that has finished is reused. A void one runs once more, and may then be void again."""
+    return _reuse(order, name) or _run(order, name)
 
 
 def _reuse(order: Order, name: str) -> ArmResult | None:
@@ -125,11 +140,8 @@ def _run(order: Order, name: str) -> ArmResult | Blocked:
         if not result.void:
             return result
         reasons.append(str(result.because))
-    return Blocked(
-        f"The {order.arm} arm was void twice, so there is no result: "
-        f"{'; then '.join(dict.fromkeys(reasons))}. Its logs are in {shown(folder)}. "
-        "Mend the cause; the next try reuses the arms that finished."
-    )
+        void = evolve(result, because="; then ".join(dict.fromkeys(reasons)))
+    return void
 
 
 def _lack_of_money(phase: Phase, left: float | None) -> str | None:

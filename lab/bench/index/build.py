@@ -76,10 +76,10 @@ def _entries(git: Git, files: list[tuple[str, Blob]]) -> Iterator[FileIndex]:
 
 def _read_batch(git: Git, batch: list[tuple[str, Blob]]) -> list[FileIndex]:
     contents = read_blobs(git, [blob for _, blob in batch])
-    return [_entry(path, contents[blob.id]) for path, blob in batch]
+    return [index_file(path, contents[blob.id]) for path, blob in batch]
 
 
-def _entry(path: str, data: bytes) -> FileIndex:
+def index_file(path: str, data: bytes) -> FileIndex:
     language, source = language_of(path), as_text(data)
     if language is None or source is None:
         return "binary"

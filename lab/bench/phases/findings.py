@@ -23,7 +23,7 @@ from lab.bench.phases.inputs import artifact, pin_of, scenario_of
 from lab.bench.phases.wording import MOST_LISTED
 from lab.bench.scenario import Scenario
 from lab.bench.scoring.citations import Citation
-from lab.bench.scoring.paths import Paths
+from lab.bench.scoring.code import Code, code_at
 from lab.core.plan import PROMPT
 from lab.formats import LabError, counted, limits, listed
 from lab.git.pin import Pin
@@ -39,7 +39,7 @@ class Bench(NamedTuple):
     pairs: list[Pair]
     arms: Path
     pin: Pin
-    paths: Paths
+    code: Code
 
 
 class Criterion(NamedTuple):
@@ -110,9 +110,9 @@ def _rescored(phase: Phase) -> Bench:
             f"{shown(path)}:1: this does not hold the bench's four runs. "
             "Run the bench again with `resume -from bench`."
         )
-    arms, paths = path.parent / ARMS, Paths(pin.files)
-    results = [scored(arms / result.name, result, scenario.gold, paths) for result in results]
-    return Bench(scenario, list(map(Pair, results[::2], results[1::2])), arms, pin, paths)
+    arms, code = path.parent / ARMS, code_at(pin)
+    results = [scored(arms / result.name, result, scenario.gold, code) for result in results]
+    return Bench(scenario, list(map(Pair, results[::2], results[1::2])), arms, pin, code)
 
 
 def _evidence(bench: Bench) -> str:
@@ -124,7 +124,7 @@ def _checks(bench: Bench) -> list[Criterion]:
     named = [
         f"{path} in {result.name}"
         for result in arms_of(bench.pairs)
-        for path in bench.paths.named_in(
+        for path in bench.code.paths.named_in(
             read_bytes(bench.arms / result.name / PROMPT, limits.PLAN_BYTES).decode(
                 errors="replace"
             ),
@@ -134,7 +134,7 @@ def _checks(bench: Bench) -> list[Criterion]:
     cited = {
         citation
         for result in tools
-        for citation in stored_citations(bench.arms / result.name, result, bench.paths)
+        for citation in stored_citations(bench.arms / result.name, result, bench.code)
         if citation.files or _claims_a_file(citation.written, bench)
     }
     invented = sorted({f"{c.path}:{c.first}" for c in cited if not _resolves(c, bench.pin)})

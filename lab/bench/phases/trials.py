@@ -9,7 +9,7 @@ from lab.bench.arms.trial import BENCH_PAIRS, PAID_RUNS, launches
 from lab.bench.phases import DRAFT, INDEX, SCENARIO, audit, wording
 from lab.bench.phases.inputs import artifact, pin_of, scenario_of
 from lab.bench.scenario import Scenario, load_scenario
-from lab.bench.scoring.paths import Paths
+from lab.bench.scoring.code import code_at
 from lab.core.cost import dollars
 from lab.formats import LabError, listed
 from lab.store.protocol import Verdict
@@ -36,9 +36,10 @@ def minibench(phase: Phase, arm_wall: float) -> Verdict | Blocked:
 
 def preflight(phase: Phase) -> Verdict | Blocked:
     needed = 2 + 2 * BENCH_PAIRS
-    if found := [*trial.trial_obstacles(phase), *filter(None, [trial.shortage(phase, needed)])]:
+    subject = subject_of(phase.lab, phase.settings)
+    found = trial.trial_obstacles(phase.lab, phase.agent, phase.model, subject)
+    if found := [*found, *filter(None, [trial.shortage(phase, needed)])]:
         return Blocked("\n".join(found), lasting=True)
-    subject = subject_of(phase.lab, phase.settings).name
     used = len(launches(phase))
     write_json(
         phase.artifact,
@@ -46,15 +47,15 @@ def preflight(phase: Phase) -> Verdict | Blocked:
             "agent": phase.agent.name,
             "model": phase.model,
             "credentials": billing(phase.agent, phase.model),
-            "subject": subject,
+            "subject": subject.name,
             "paid_runs": {"used": used, "needed": needed, "limit": PAID_RUNS},
             "budget_left_usd": phase.assignment.budget_usd,
         },
     )
     return Verdict(
         "AUTO",
-        f"Agent {phase.agent.name} and subject {subject} are ready. {used} of {PAID_RUNS} paid "
-        f"runs are used; the validation and the bench take {needed} more.",
+        f"Agent {phase.agent.name} and subject {subject.name} are ready. {used} of {PAID_RUNS} "
+        f"paid runs are used; the validation and the bench take {needed} more.",
     )
 
 
@@ -103,8 +104,8 @@ def _audited(phase: Phase, name: str) -> tuple[Scenario | None, list[str]]:
 
 
 def _run(phase: Phase, scenario: Scenario, wall: float, pairs: int) -> list[Pair] | Blocked:
-    subject, paths = subject_of(phase.lab, phase.settings), Paths(pin_of(phase).files)
-    first = Order(phase, scenario, subject, paths, artifact(phase, INDEX), wall)
+    subject, code = subject_of(phase.lab, phase.settings), code_at(pin_of(phase))
+    first = Order(phase, scenario, subject, code, artifact(phase, INDEX), wall)
     return trial.run_pairs(first, pairs)
 
 

@@ -19,6 +19,11 @@ class Score(NamedTuple):
     total: int
     places: int
     hits: tuple[str, ...]
+    precision: float = 0
+    f1: float = 0
+    near: int = 0
+    citations: int = 0
+    unresolved: int = 0
 
 
 def score(citations: Iterable[Citation], gold: Sequence[GoldRow]) -> Score:
@@ -32,7 +37,9 @@ def score(citations: Iterable[Citation], gold: Sequence[GoldRow]) -> Score:
         else:
             idle |= lines or {(citation.path, citation.first, citation.last)}
     hits = tuple(row.at for row in gold if (row.path, row.line) in cited)
-    return Score(len(hits) / len(gold), len(hits), len(gold), len(cited) + len(idle), hits)
+    places = len(cited) + len(idle)
+    precision, f1 = len(hits) / max(places, 1), 2 * len(hits) / (places + len(gold))
+    return Score(len(hits) / len(gold), len(hits), len(gold), places, hits, precision, f1)
 
 
 def load_gold(scenario: Path) -> Sequence[GoldRow]:
