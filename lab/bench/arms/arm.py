@@ -55,7 +55,7 @@ class Order(NamedTuple):
     scenario: Scenario
     subject: Subject
     code: Code
-    index_file: Path
+    index_file: Path | None
     wall: float
     arm: str = BASELINE
     pair: int = 1

@@ -92,11 +92,12 @@ class Kit(NamedTuple):
         own = (Path(word) for word in words if os.path.isabs(word) and os.path.exists(word))
         return self.folder, Path(sys.base_prefix), *own
 
-    def install(self, index: Path) -> None:
+    def install(self, index: Path | None) -> None:
+        """Only the built-in subject needs an `index`."""
         for folder in (self.bin, self.state / "home", self.state / "tmp"):
             folder.mkdir(parents=True)
         command = self.subject.command
-        if self.subject is REPO_MAP:
+        if self.subject is REPO_MAP and index:
             program = shutil.copyfile(repo_map.__file__, self.folder / "repo_map.py")
             data = shutil.copyfile(index, self.folder / "index.json")
             command = (*_PYTHON, str(program), str(data))
