@@ -154,4 +154,4 @@ def stored_citations(folder: Path, result: ArmResult, code: Code) -> list[Citati
 
 def scored(folder: Path, result: ArmResult, gold: Sequence[GoldRow], code: Code) -> ArmResult:
     """`result` with the figures of its stored answer."""
-    return evolve(result, **score(stored_citations(folder, result, code), gold)._asdict())
+    return evolve(result, **score(stored_citations(folder, result, code), gold, code)._asdict())

@@ -9,7 +9,7 @@ from pathlib import Path
 from attrs import evolve
 
 from lab.bench.index.repo_map import RepoMap
-from lab.bench.scenario import FEWEST_FILES, GoldRow, Scenario, ScenarioStep, load_scenario
+from lab.bench.scenario import FEWEST_FILES, GoldRow, Scenario, ScenarioStep, as_yaml, load_scenario
 from lab.formats import counted
 from lab.store.protocol import Verdict
 
@@ -58,7 +58,7 @@ def author(prompt: str) -> Done | None:
         f"{len(scenario.gold_files)} files, by the index. "
         f"It ranks first of {counted(len(ranked), 'untried anchor')}."
     )
-    return Verdict("DRAFT", table, anchor), _as_yaml(scenario)
+    return Verdict("DRAFT", table, anchor), as_yaml(scenario)
 
 
 def expand(prompt: str) -> Done | None:
@@ -75,7 +75,7 @@ def expand(prompt: str) -> Done | None:
         ),
     )
     table = "Added orient before the question, and plan after it."
-    return Verdict("AUTO", table, draft.anchor), _as_yaml(evolve(draft, steps=steps))
+    return Verdict("AUTO", table, draft.anchor), as_yaml(evolve(draft, steps=steps))
 
 
 def _given(prompt: str, artifact: str) -> Path | None:
@@ -105,19 +105,3 @@ def _candidates(repo: RepoMap) -> Iterator[tuple[tuple[int, ...], str]]:
                 len(followed) < len(callers),
             )
             yield (*doubts, -sum(not _TESTS.search(path) for path in files)), name
-
-
-def _as_yaml(scenario: Scenario) -> str:
-    def quoted(text: str) -> str:
-        return json.dumps(text, ensure_ascii=False)
-
-    lines = [
-        f"name: {quoted(scenario.name)}",
-        f"anchor: {quoted(scenario.anchor)}",
-        f"description: {quoted(scenario.description)}",
-        "steps:",
-        *(f"  - {{name: {quoted(s.name)}, prompt: {quoted(s.prompt)}}}" for s in scenario.steps),
-        "gold:",
-        *(f"  - {{at: {quoted(row.at)}, why: {quoted(row.why)}}}" for row in scenario.gold),
-    ]
-    return "\n".join([*lines, ""])

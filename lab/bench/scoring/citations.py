@@ -48,8 +48,18 @@ class Citation(NamedTuple):
     last: int
 
     @property
+    def is_placed(self) -> bool:
+        return len(self.files) == 1
+
+    @property
     def path(self) -> str:
-        return self.files[0] if len(self.files) == 1 else self.written
+        return self.files[0] if self.is_placed else self.written
+
+    @property
+    def at(self) -> str:
+        if self.first == self.last:
+            return f"{self.path}:{self.first}"
+        return f"{self.path}:{self.first}-{self.last}"
 
     @property
     def lines(self) -> range:

@@ -1,12 +1,20 @@
 """The repository that an answer speaks of, as far as scoring needs it."""
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, partial
+from io import BytesIO
+from pathlib import Path
 from typing import NamedTuple
 
 from lab.bench.index.build import index_file
-from lab.bench.scoring.paths import Paths
-from lab.git.pin import Pin
+from lab.bench.scoring.paths import Paths, files_in
+from lab.formats import LabError, limits
+from lab.git.objects import read_blobs
+from lab.git.pin import Pin, as_text
+from lab.store.files import read_bytes
+
+_BATCH = 100
+_LARGEST_FILE = 64 * limits.MIB
 
 
 class Definition(NamedTuple):
@@ -26,12 +34,44 @@ def definitions_in(path: str, data: bytes) -> list[Definition]:
 
 
 class Code:
-    """`read` gives the content of one of `paths`."""
+    """`read` gives the content of one of `paths`, and `read_many` that of several at less cost."""
 
-    def __init__(self, paths: Paths, read: Callable[[str], bytes]) -> None:
+    def __init__(
+        self,
+        paths: Paths,
+        read: Callable[[str], bytes],
+        read_many: Callable[[Sequence[str]], Iterable[bytes]] | None = None,
+    ) -> None:
         self.paths, self.read = paths, cache(read)
         self.definitions = cache(lambda path: definitions_in(path, self.read(path)))
+        self._read_many = read_many or partial(map, read)
+        self._lengths: dict[str, int] = {}
+
+    def lengths(self, files: Iterable[str]) -> Mapping[str, int]:
+        """How many lines each of `files` has. A binary file has none."""
+        wanted = sorted(set(files) - self._lengths.keys())
+        for at in range(0, len(wanted), _BATCH):
+            batch = wanted[at : at + _BATCH]
+            for path, data in zip(batch, self._read_many(batch), strict=True):
+                self._lengths[path] = sum(1 for _ in BytesIO(as_text(data) or b""))
+        return self._lengths
 
 
 def code_at(pin: Pin) -> Code:
-    return Code(Paths(pin.files), pin.read)
+    def read_many(files: Sequence[str]) -> list[bytes]:
+        contents = read_blobs(pin.git, [pin.files[path] for path in files])
+        return [contents[pin.files[path].id] for path in files]
+
+    return Code(Paths(pin.files), pin.read, read_many)
+
+
+def code_in(folder: Path, gold_files: Iterable[str]) -> Code:
+    """The files as they are on disk. One that is gone or cannot be read has no lines."""
+
+    def read(path: str) -> bytes:
+        try:
+            return read_bytes(folder / path, _LARGEST_FILE)
+        except LabError:
+            return b""
+
+    return Code(Paths(files_in(folder), gold_files), read)
