@@ -10,8 +10,7 @@ from lab.fleet.survey import diffs
 from lab.store.files import shown
 from lab.store.lab import Lab
 from lab.store.state import State, read_states
-from lab.views.page.render import render
-from lab.views.page.target import write_page
+from lab.views.page.render import PAGE, render
 
 DEFAULT = "sense-lab.html"
 
@@ -37,9 +36,11 @@ def command(out: str | None, as_json: bool, lab: Lab) -> None:
     if out == "-":
         return say(_page(lab).decode())
     typed = Path(os.path.expanduser(out)) if out else lab.root / DEFAULT
-    target, size = write_page(lab, typed, lambda: _page(lab))
+    target = PAGE.target(lab, typed)
+    page = _page(lab)
+    PAGE.write(target, page)
     if as_json:
-        return emit({"page": str(target), "bytes": size})
+        return emit({"page": str(target), "bytes": len(page)})
     return say(f"Wrote {shown(target)}. Open it in a browser.")
 
 

@@ -31,7 +31,9 @@ from lab.views.page.recall import charts, marks
 from lab.views.page.timeline import Tile, timeline
 from lab.views.position import because, error_row, next_command
 from lab.views.story import Remark
+from lab.views.target import Output
 
+PAGE = Output("page", "-out", (".html", ".htm"), b'<meta name="generator" content="sense-lab">')
 _TONES = {
     **dict.fromkeys(("error", "unusable", "missing", "stalled"), "bad"),
     **dict.fromkeys(("parked", "blocked"), "warn"),
