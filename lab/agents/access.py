@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from lab.core.cost import price_of, unenforceable
+from lab.core.cost import BUDGET_KEY, price_of, unenforceable
 from lab.core.redact import url_secrets
 from lab.formats import LabError
 from lab.store.files import read_json
@@ -188,8 +188,9 @@ def billing(agent: "Agent", model: str | None) -> str | None:
     return str(access.login)
 
 
-def require_price(agent: "Agent", model: str | None, settings: Settings) -> None:
-    """A budget needs a price for an agent that is known to report no cost."""
+def require_price(agent: "Agent", model: str | None, settings: Settings, flag: str = "") -> None:
+    """A budget, lab.yaml's or a `flag`'s, needs a price for an agent that reports no cost."""
     is_costed = agent.kind.reports_cost or price_of(settings.prices, model)
-    if settings.budget_usd is not None and not is_costed:
-        raise LabError(unenforceable(f"{agent.name} reports tokens and no cost", model))
+    if (flag or settings.budget_usd is not None) and not is_costed:
+        fact = f"{agent.name} reports tokens and no cost"
+        raise LabError(unenforceable(fact, model, flag or BUDGET_KEY))

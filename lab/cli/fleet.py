@@ -7,11 +7,12 @@ from lab.cli.output import emit, note, say
 from lab.cli.verb import AGENT_HELP, allowance_flags, flag, json_flag, lab_flag, settings_of, verb
 from lab.core.position import Standing
 from lab.fleet.intake import take_in
-from lab.fleet.limits import allowance_of, require_prices
+from lab.fleet.launches import require_prices
 from lab.fleet.night import run_fleet
 from lab.fleet.preview import outlook, preview_row, preview_text
 from lab.store.lab import Lab
 from lab.turn.invocation import as_flags, invoke, limit_flags
+from lab.turn.limits import allowance_of
 from lab.turn.many import Pace
 from lab.views.fleet import FleetRow, files_text, fleet_data, ledger_text, standing_text
 from lab.views.position import exit_status
@@ -91,7 +92,8 @@ def command(
             intake.settings, intake.repository, intake.name, intake.members, Aim(to)
         )
         intake = intake._replace(publish=target.address.home)
-    allowance = allowance_of(intake.members.values(), budget, seconds)
+    states = [member.state for member in intake.members.values()]
+    allowance = allowance_of(states, budget, seconds)
     if allowance.budget is not None and intake.unmerged:
         require_prices(intake)
     if repo and not intake.source.path:
@@ -116,7 +118,7 @@ def command(
             return _end(row, plan, as_json, **ahead._asdict())
         if not agrees(plan, "Start?"):
             return _end(row, "", as_json, **ahead._asdict())
-        allowance = allowance_of(intake.members.values(), budget, seconds)  # the clock starts now
+        allowance = allowance_of(states, budget, seconds)  # the clock starts now
     if allowance.seconds and intake.unmerged:
         note(f"Nothing is launched after {allowance.deadline_text}.")
     how = "with -yes" if yes else "on a terminal"

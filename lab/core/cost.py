@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+BUDGET_KEY = "lab.yaml: budget_usd"
 _DEFAULT = "default"
 # What Anthropic charges for a write to its usual cache, as a multiple of plain input.
 _CACHE_WRITE = 1.25
@@ -85,7 +86,7 @@ def price_of(prices: Prices, model: str | None, reported: str | None = None) -> 
     return next((prices[name] for name in (*names, model or _DEFAULT) if name in prices), None)
 
 
-def unenforceable(why: str, model: str | None, budget: str = "lab.yaml: budget_usd") -> str:
+def unenforceable(why: str, model: str | None, budget: str = BUDGET_KEY) -> str:
     """The problem with a budget, where `why` says that there are tokens and no cost."""
     return (
         f"{budget} cannot be enforced: {why}, and there is no price for "

@@ -64,6 +64,11 @@ class History(NamedTuple):
         last = self.decided(WITHDRAW, CONSENT)
         return last if last and last.kind == WITHDRAW else None
 
+    @property
+    def is_consented(self) -> bool:
+        last = self.decided(WITHDRAW, CONSENT)
+        return bool(last and last.kind == CONSENT)
+
     def ceiling_for(self, graphs: int) -> int:
         """The one that a person has put in the place of the graph's, if any."""
         return next((d.ceiling for d in reversed(self.decisions) if d.ceiling), graphs)

@@ -11,7 +11,7 @@ from lab.fleet.branch import branch_for
 from lab.fleet.member import HANDOVERS, Member
 from lab.fleet.message import TRAILER
 from lab.formats import counted, listed
-from lab.git.clone import present_head
+from lab.git.clone import visit
 from lab.git.command import Git, GitError
 from lab.git.merge import carry
 from lab.git.revision import Revision
@@ -62,7 +62,7 @@ def drift_of(fleet: Mapping[str, Member], source: Source) -> SourceDrift | None:
     """None if `source` is where the fleet is. Writes nothing."""
     first = next(iter(fleet.values()))
     branch = branch_for(first)
-    with present_head(first.state.lab, source, branch.clone) as head:
+    with visit(first.state.lab, source, branch.clone) as head:
         if head.commit == branch.pin:
             return None
         merges = branch.merges(fleet)

@@ -1,13 +1,15 @@
-"""How often a fleet will still launch an agent, for the person who is asked to consent."""
+"""The launches that a fleet has ahead of it, for the person who is asked to consent."""
 
 from contextlib import suppress
 from typing import NamedTuple
 
+from lab.agents.access import require_price
 from lab.fleet.intake import Intake
 from lab.fleet.review import reviewers
 from lab.fleet.umbrella import is_ripe, on_the_branch, read_umbrella
 from lab.formats import LabError
 from lab.store.state import State
+from lab.turn.allowance import FLAG
 
 
 class Launches(NamedTuple):
@@ -23,6 +25,14 @@ def launches_ahead(intake: Intake) -> Launches:
     return Launches(
         sum(one.usual for one in each) + closing, sum(one.most for one in each) + closing
     )
+
+
+def require_prices(intake: Intake) -> None:
+    """For -budget, before anything is spent."""
+    for cast in intake.casts().values():
+        for agent, ladder in cast:
+            for model in ladder:
+                require_price(agent, model, intake.settings, FLAG)
 
 
 def _of_ticket(intake: Intake, id: str) -> Launches:

@@ -51,7 +51,7 @@ class Member:
         self.consent = self.state.history.decided(CONSENT)
         self.update = self.state.history.decided(UPDATE)
         self.withdrawn = state.history.withdrawal is not None
-        self.consented = self.consent is not None and not self.withdrawn
+        self.consented = state.history.is_consented
         self.terms = _terms(self.consent.data) if self.consent else Terms()
         self.title = self.terms.title or self.id
 

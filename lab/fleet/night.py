@@ -11,7 +11,6 @@ from lab.fleet.consent import settle, withdraw
 from lab.fleet.drift import drift_of
 from lab.fleet.folder import Folder
 from lab.fleet.intake import Intake
-from lab.fleet.limits import record_limits
 from lab.fleet.member import Member, holding_fleet, read_fleet
 from lab.fleet.report import fleet_row
 from lab.fleet.survey import surveyed
@@ -21,6 +20,7 @@ from lab.git.clone import bring, lacking
 from lab.process import signals
 from lab.turn.allowance import Allowance, cost_of
 from lab.turn.driver import ALL_NIGHT, BRIEFLY, Audience, Driver
+from lab.turn.limits import record_limits
 from lab.turn.many import Pace, executor_on
 from lab.views.fleet import FleetRow
 
@@ -45,14 +45,15 @@ def run_fleet(
         for id in settle(intake._replace(members=members), intake.pending, how):
             audience.note(f"{id} has left the folder, so it is withdrawn. Its record stays.")
         members = read()
-        members = read() if record_limits(members, allowance) else members
+        sound = (member.state for member in members.values() if not member.error)
+        members = read() if record_limits(sound, allowance) else members
         lacks = _lacks(intake, members)
         for said in (*lacks, *(member.error for member in members.values() if member.error)):
             audience.note(said)
         states = [member.state for member in members.values() if member.merged or not member.error]
         damaged = (m.state for m in members.values() if m.error and not m.merged)
         besides = cost_of(damaged) + umbrella_cost(intake)
-        allowance = allowance._replace(besides=besides, whole_fleet=True)
+        allowance = allowance._replace(besides=besides, group="fleet")
         folder, patience = Folder(intake, again, audience.note), ALL_NIGHT if pace.wait else BRIEFLY
         driver = Driver(
             allowance.renewed(states), audience, patience, folder.schedule, allowance=allowance

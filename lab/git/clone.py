@@ -42,10 +42,13 @@ def inspect(source: Source) -> None:
 
 
 @contextmanager
-def present_head(lab: Lab, source: Source, clone: Path) -> Iterator[Revision]:
-    """The source's HEAD, in a scratch repository that also reads `clone`, if there is one."""
+def visit(lab: Lab, source: Source, clone: Path, wanted: str | None = None) -> Iterator[Revision]:
+    """The commit `wanted`, or else the source's HEAD, without writing to the lab.
+
+    It is in a scratch repository that also reads `clone`, if there is one.
+    """
     with temporary() as scratch:
-        origin = _open(lab, source, scratch, clone, None)
+        origin = _open(lab, source, scratch, clone, wanted)
         yield Revision(origin.git, origin.commit)
 
 

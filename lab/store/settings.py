@@ -177,18 +177,18 @@ def _ladder(node: Node) -> tuple[str, ...]:
                 "this could be a ladder, or a router's name for one model. Write [small, large] "
                 'for a ladder, or quote the name, like "provider,name".'
             )
-    return tuple(model for item in node.items() for model in _models_in(item))
+    return tuple(model for item in node.items() for model in models_in(item))
 
 
 def _model(node: Node) -> str | None:
-    if len(_models_in(node)) > 1:
+    if len(models_in(node)) > 1:
         node.complain(
             "model takes one name. A ladder goes under `models`, like `implement: [small, large]`."
         )
     return node.text() or None
 
 
-def _models_in(node: Node) -> list[str]:
+def models_in(node: Node) -> list[str]:
     """Some routers call a model "provider,name", so a comma parts two only with a space."""
     names = re.split(r",(?:\s|$)|\s(?:-?->|\u2192)\s", node.text())
     return [name.strip() for name in names if name.strip()]

@@ -1,4 +1,4 @@
-"""`-budget` and `-for`: how much a fleet, or a whole lab, may spend, and for how long."""
+"""`-budget` and `-for`: how much a fleet, a study or a whole lab may spend, and for how long."""
 
 import time
 from collections.abc import Collection, Iterable
@@ -27,13 +27,14 @@ class Allowance(NamedTuple):
     """`budget` is for all that the ledgers hold, so that a kill does not renew it.
 
     `seconds` count from the Unix time `since`. `besides` was spent by those that take no turn.
+    `group` is the verb whose ledgers share it, `fleet` or `study`, unless the whole lab's do.
     """
 
     budget: float | None = None
     seconds: float = 0
     since: float = 0
     besides: float = 0
-    whole_fleet: bool = False
+    group: str = ""
 
     @property
     def deadline(self) -> float:
@@ -56,7 +57,7 @@ class Allowance(NamedTuple):
     def reached(self, states: Collection[State]) -> Limit | None:
         if self.budget is not None:
             if (spent := round(self.besides + cost_of(states), 9)) >= self.budget:
-                whose = "fleet" if self.whole_fleet else "lab"
+                whose = self.group or "lab"
                 fact = f"the {whose}'s budget of {dollars(self.budget)} is spent ({dollars(spent)})"
                 return Limit(BUDGET, f"{fact}. The same command with a larger {FLAG} goes on.")
             for state in states:
@@ -91,7 +92,7 @@ class Allowance(NamedTuple):
 
     def halted(self, state: State, limit: Limit) -> State:
         """Parked, so that its ledger says why the night ended."""
-        keys = {"limit": limit.kind, "whole_fleet": self.whole_fleet, **self.terms}
+        keys = {"limit": limit.kind, "whole_fleet": bool(self.group), **self.terms}
         return recorded(state, STOP, limit.why, **keys)
 
     def renewed(self, states: Iterable[State]) -> list[State]:
@@ -111,12 +112,12 @@ class Allowance(NamedTuple):
 
     def _lifted(self, state: State, limit: Limit | None) -> State:
         stop = state.history.stop
-        # `fleet` lifts all but the stop of one ticket. `repo -all` lifts only its own.
-        if not stop or stop.needs_resume or (stop.whole_fleet and not self.whole_fleet):
+        # A group lifts all but the stop of one member. `repo -all` lifts only its own.
+        if not stop or stop.needs_resume or (stop.whole_fleet and not self.group):
             return state
         if limit and limit.why == stop.why:
             return state
-        command = "fleet" if self.whole_fleet else "repo -all"
+        command = self.group or "repo -all"
         return recorded(state, GO_ON, f"`{command}` was run again.")
 
 

@@ -28,6 +28,8 @@ from lab.store.state import State
 from lab.turn.caches import Caches, caches_of
 
 WALL = 30 * 60
+# In repo.json, where an agent must not meet what `setup` has built at another commit.
+UNCACHED = "uncached"
 # An environment belongs in its checkout, where the gates find it. These would put it in HOME.
 _IN_THE_CHECKOUT = {"POETRY_VIRTUALENVS_IN_PROJECT": "true", "PIPENV_VENV_IN_PROJECT": "1"}
 
@@ -121,7 +123,7 @@ def _opened(reach: Reach, *folders: Path) -> Reach:
 
 def setup_of(state: State, reach: Reach | None, base: str | None) -> Setup:
     settings, prefix = state.settings, state.admission.prefix
-    caches = caches_of(state, base)
+    caches = None if state.admission.extra.get(UNCACHED) else caches_of(state, base)
     return Setup(state.lab, settings.setup, variables_of(settings), prefix, caches, reach)
 
 

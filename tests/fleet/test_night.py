@@ -5,13 +5,13 @@ import re
 import time
 
 from lab.agents.confinement import confining_agent
-from lab.fleet.limits import allowance_of, record_limits
 from lab.fleet.member import read_fleet
 from lab.store.lab import Lab
 from lab.store.lock import is_held
 from lab.store.settings import load_settings, parse_settings
 from lab.store.state import read_state
 from lab.turn.allowance import Allowance
+from lab.turn.limits import allowance_of, record_limits
 from tests.fleet.rig import PARK, Fleet, counts, rows, ticket
 from tests.world import is_alive, write
 
@@ -130,9 +130,12 @@ def test_a_deadline_outlives_its_command_until_it_has_passed_or_is_given_another
     Fleet(world, {"a": ""}).consent()
     lab = Lab(world.lab)
 
+    def states():
+        return [member.state for member in read_fleet(lab, "sprint", load_settings(lab)).values()]
+
     def after(recorded, seconds):
-        record_limits(read_fleet(lab, "sprint", load_settings(lab)), recorded)
-        return allowance_of(read_fleet(lab, "sprint", load_settings(lab)).values(), None, seconds)
+        record_limits(states(), recorded)
+        return allowance_of(states(), None, seconds)
 
     begun = Allowance(5, 3600, time.time() - 60)
     assert after(begun, 3600) == after(begun, 0) == begun
