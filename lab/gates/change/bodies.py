@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from lab.formats.syntax import syntax_tree, text_of, tokens_of
 from lab.gates.change.intests import tests_in
-from lab.gates.change.syntax import syntax_tree, text_of, tokens_of
 from lab.gates.checks.testcode import assertions_of, functions_in, parse
 
 if TYPE_CHECKING:

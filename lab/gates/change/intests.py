@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from lab.gates.change.rust import rust_code, rust_test_items, rust_tests
-from lab.gates.change.syntax import MODULE, syntax_tree, text_of, tokens_of
+from lab.formats.rust import rust_code, rust_test_items, rust_tests
+from lab.formats.syntax import MODULE, syntax_tree, text_of, tokens_of
 from lab.gates.checks.testcode import Function, functions_in, parse
 
 if TYPE_CHECKING:

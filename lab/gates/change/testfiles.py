@@ -7,20 +7,12 @@ from collections.abc import Iterator, Sequence
 
 from pathspec import GitIgnoreSpec
 
+from lab.formats.testnames import MAYBE_FOLDERS, TEST_FOLDERS, TEST_NAMES
 from lab.gates.change import runner_config
 from lab.gates.rungs import Rung
 from lab.gates.ticket.reader import Ticket
 from lab.git.revision import Revision
 
-_TEST_NAMES = (
-    *("test_*.py", "*_test.py", "tests.py", "*_test.go", "*_test.rb", "*_spec.rb", "*.bats"),
-    *("tests.rs", "*_test.rs", "*_tests.rs", "test.js", "test.mjs", "*.test-d.ts"),
-    *("*.snap", "*.golden"),
-    *(f"*.{kind}.{end}" for kind in ("test", "spec") for end in ("[jt]s", "[jt]sx", "[cm][jt]s")),
-)
-_TEST_FOLDERS = ("tests/", "test/", "__tests__/", "__mocks__/", "__snapshots__/", "testdata/")
-# Source and documents have these names too, so they count only where they hold a test.
-_MAYBE_FOLDERS = ("testing", "spec", "specs", "e2e")
 # These change how every test runs, so a new one is suspect.
 _STEERING = GitIgnoreSpec.from_lines(
     (
@@ -55,10 +47,10 @@ class Freezer:
         contents = at.read((*settings, *helpers))
         own = (p for n in settings for p in runner_config.python_files(n, contents[n]))
         # `*.py` is how a project asks for its asserts to be rewritten, not a name for tests.
-        names = GitIgnoreSpec.from_lines((*_TEST_NAMES, *(p for p in own if p != "*.py")))
+        names = GitIgnoreSpec.from_lines((*TEST_NAMES, *(p for p in own if p != "*.py")))
         tests = [name for name in blobs if name.startswith(self.prefix) and names.match_file(name)]
         parts = {part for name in tests for part in name.removeprefix(self.prefix).split("/")}
-        folders = (*_TEST_FOLDERS, *(f"{name}/" for name in _MAYBE_FOLDERS if name in parts))
+        folders = (*TEST_FOLDERS, *(f"{name}/" for name in MAYBE_FOLDERS if name in parts))
         self.tests = names + GitIgnoreSpec.from_lines(folders)
         homes = {posixpath.dirname(name) for name in tests}
         may_change = GitIgnoreSpec.from_lines(ticket.files)

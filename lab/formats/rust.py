@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from lab.gates.change.syntax import MODULE, text_of, tokens_of
+from lab.formats.syntax import MODULE, text_of, tokens_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node

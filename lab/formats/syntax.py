@@ -48,13 +48,14 @@ def syntax_tree(file: str, text: bytes) -> "Node | None":
     grammar = _GRAMMARS.get(posixpath.splitext(file)[1])
     if not grammar:
         return None
-    root = _parser(grammar).parse(text).root_node
+    root = parser_of(f"tree_sitter_{grammar}").parse(text).root_node
     return None if any(node.is_error for node in (root, *root.children)) else root
 
 
 @cache
-def _parser(grammar: str) -> "Parser":
+def parser_of(grammar: str) -> "Parser":
+    """`grammar` is the module and function that load it."""
     from tree_sitter import Language, Parser
 
-    module, function = f"tree_sitter_{grammar}".split(".")
+    module, function = grammar.split(".")
     return Parser(Language(getattr(importlib.import_module(module), function)()))
