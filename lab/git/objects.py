@@ -10,7 +10,7 @@ from lab.git.command import Git
 from lab.store.files import shown
 
 LINK, SUBMODULE = "120000", "160000"
-_UNREPLACED = "--no-replace-objects"
+UNREPLACED = "--no-replace-objects"
 
 
 class Blob(NamedTuple):
@@ -48,7 +48,7 @@ def gitlinks(staged: Iterable[str]) -> dict[str, Blob]:
 def read_tree(git: Git, commit: str, *flags: str) -> dict[str, Blob]:
     """Every path at `commit`. `flags` are those of ls-tree."""
     entries = {}
-    for row in git(_UNREPLACED, "ls-tree", "-rz", "--full-tree", *flags, commit).split("\0")[:-1]:
+    for row in git(UNREPLACED, "ls-tree", "-rz", "--full-tree", *flags, commit).split("\0")[:-1]:
         facts, _, path = row.partition("\t")
         mode, _, id, size, *_ = *facts.split(), ""
         entries[path] = Blob(mode, id, int(size) if size.isdigit() else 0)
@@ -59,7 +59,7 @@ def read_blobs(git: Git, blobs: Iterable[Blob]) -> dict[str, bytes]:
     """The content of each, by its id."""
     ids = sorted({blob.id for blob in blobs if blob.mode != SUBMODULE})
     asked = "".join(f"{id}\n" for id in ids).encode()
-    answer = BytesIO(git.run(_UNREPLACED, "cat-file", "--batch", stdin=asked).stdout)
+    answer = BytesIO(git.run(UNREPLACED, "cat-file", "--batch", stdin=asked).stdout)
     contents = {}
     for id in ids:
         header = answer.readline().split()

@@ -1,0 +1,1 @@
+"""Scenarios taken from a repository's history."""

@@ -1,0 +1,87 @@
+"""A commit's message as a question: what is taken out of it, and what it must not be."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+
+from lab.bench.scoring.paths import Paths
+from lab.formats import plain
+
+_BEFORE = "This change has not been made yet:\n\n"
+_AFTER = (
+    "\n\nWhich places in the source would have to change to make it? Give one path:line for each "
+    "function, method, class or constant that is there now. Leave out tests and documents."
+)
+
+_TRAILER = re.compile(
+    r"(?im)^[ \t]*(?:(?:\w+-)+(?:by|id|revid|on|with|url|position|queue)|cc|differential revision):"
+    r".*\n?|\(?cherry[- ]picked from .*|\[(?:skip ci|ci skip)\]"
+)
+_POINTER = (
+    r"<?\b[a-z]+://[^\s<>]*[^\s<>.,;:)\]]>?"
+    r"|(?:\b[\w.-]+/[\w.-]+|\b(?:PR|GH|issue|pull request|ticket) ?|(?<![\w&]))#\d+\b"
+    r"|\b(?:PR|GH|MR|pull request)[- ]!?\d+\b|(?<=\()!\d+(?=\))"
+    r"|\bcommit [0-9a-f]{7,64}\b"
+    r"|(?:\b[\w.-]+/[\w.-]+@)?(?<![\w#-])(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,64}(?![\w-])"
+)
+_POINTERS = rf"(?:{_POINTER})(?:(?:,? and |[, ]+|\.\.\.?)(?:{_POINTER}))*"
+_LEAD_IN = (
+    r"\b(?:(?:fix|close|resolve)(?:e?[sd])?|refs?|see(?: also)?|related(?: to)?|link|bug):? +"
+)
+# What only points elsewhere goes whole: a bracket, or a sentence such as "Fixes #12."
+_ASIDE = re.compile(
+    rf"(?im) *[(\[](?:{_LEAD_IN})?{_POINTERS}[)\]]"
+    rf"|(?:^[ *-]*|(?<=[.,;]) +)(?:{_LEAD_IN}|\[\w+\]:? +)?{_POINTERS}(?:[.,;]? *$|\. +| +-+ +)"
+)
+_REVERT = re.compile(r'(?i)\A(?:revert|reapply)(?: "|(?:\(.*\))?!?:)|\bthis reverts commit\b')
+_RELEASE = re.compile(
+    r"(?i)(?:\S+: *)?(?:(?:bump|prepare|start|release)\b.*\d\.\d+\.\d"
+    r"|(?:(?:bump|update|set) (?:the )?)?version\b.*\d\.\d)"
+)
+_FILLER = re.compile(
+    r"(?i)wip|fix(?:e[sd]|up)?|bug(?:s|fix)?|updat(?:e[sd]?|ing)|changes?|tweaks?|minor|small|misc"
+    r"|clean(?:ups?)?|up|typos?|lint(?:ing|er)?|style|format(?:ting)?|refactor(?:ing)?|nits?|oops"
+    r"|address(?:ed)?|apply|review|feedback|comments?|suggestions?|code|tests?|ci|chore|stuff|more"
+    r"|bump|version|release|v|rc|dev|te?mp|a|an|the|and|some|from|for|to|in|of|it|this|again"
+)
+
+
+def framed(message: str) -> str:
+    return _BEFORE + message + _AFTER
+
+
+def message_in(steps: str) -> str | None:
+    """The message that was framed, if these are a mined scenario's steps."""
+    _, before, rest = steps.partition(_BEFORE)
+    message, after, _ = rest.rpartition(_AFTER)
+    return message if before and after else None
+
+
+def cleaned(message: str) -> str:
+    """Without what leads to the commit, or to the talk about it."""
+    text = _TRAILER.sub("", plain(message))
+    text = re.sub(rf"(?i){_POINTERS}", "[...]", _ASIDE.sub("", text))
+    lines = "\n".join(line.rstrip() for line in text.split("\n"))
+    return re.sub(r"\n{3,}", "\n\n", lines).strip()
+
+
+def is_revert(message: str) -> bool:
+    return bool(_REVERT.search(message))
+
+
+def asks_nothing(message: str) -> bool:
+    words = re.findall(r"[^\W\d_]+", message)
+    return bool(_RELEASE.match(message)) or all(map(_FILLER.fullmatch, words))
+
+
+def names_a_file(message: str, files: Sequence[str]) -> bool:
+    """By its name, with or without its folders, or as a module: `pkg.cart`, `pkg::cart`."""
+    for path in files:
+        folder, name = posixpath.split(path)
+        ways = [re.escape(name)]
+        if folder:
+            module = posixpath.basename(folder), posixpath.splitext(name)[0]
+            ways.append(r"(?:[./\\]|::)".join(map(re.escape, module)))
+        if re.search(rf"(?i)(?<!\w)(?:{'|'.join(ways)})(?!\w)", message):
+            return True
+    return bool(Paths(files).named_in(message, files))
