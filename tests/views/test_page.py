@@ -17,7 +17,7 @@ HOSTILE_ID = '"><img src=x onerror=alert(1)>' + "w" * 150
 GOLD = ["src/a.py:1", "src/b.py:2", "src/c.py:3", "src/d.py:4"]
 ELEMENTS = (
     "html head meta title style body header nav main footer section article div p span b bdi a "
-    "h1 h2 h3 h4 code details summary ol li table tbody tr th td svg g rect path text"
+    "h1 h2 h3 h4 code details summary ol li table tbody tr th td svg g rect path text line circle"
 )
 # The page allows no script, so this one measures it from outside, in frames.
 HARNESS = """<!DOCTYPE html>
@@ -157,6 +157,18 @@ def test_recall_is_charted_with_places_and_the_gold_rows_each_arm_found(world):
     rows = "a.py:1 found found src/b.py:2 - found src/c.py:3 - found src/d.py:4 - -"
     assert rows.replace("-", "\N{EN DASH}") in words(recall)
     assert CAVEAT not in recall
+
+
+def test_a_chart_has_precision_and_the_unresolved_rate_and_the_baseline_first(world):
+    arms = {
+        "a": arm("tool", GOLD, precision=0.8, citations=5, unresolved=1),
+        "b": arm("baseline", GOLD, precision=0, citations=4, unresolved=0),
+    }
+    trial(world, "demo", arms)
+    assert re.search(
+        "b 1.00 .* precision 0.00 · 0% unresolved a 1.00 .* precision 0.80 · 20% unresolved",
+        words(section(page(world), "recall")),
+    )
 
 
 def test_the_offline_agents_figures_say_that_they_measure_no_model(world):

@@ -22,6 +22,7 @@ def charts(state: State) -> Iterator[Chart]:
     # Only a command runs arms. What an agent leaves in its own folder measures nothing.
     for attempt in (attempt for attempt in state.history.attempts if attempt.by_command):
         if arms := results_in(state.tree / attempt.folder, state.settings.prices):
+            arms.sort(key=lambda arm: (arm.pair, arm.arm == TOOL))  # they run in a random order
             gold = dict.fromkeys(row for arm in arms for row in arm.gold)
             agents = (attempt.agent, *(arm.agent for arm in arms))
             offline = not all(kind_of(agent).has_model for agent in agents)

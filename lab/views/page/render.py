@@ -12,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from lab.bench.phases.wording import CAVEAT
+from lab.bench.study.terms import CHOSEN, EQUIVALENT, HELPS, HURTS, StudyRow
 from lab.formats import LabError, brief, counted, plain
 from lab.store.lab import Lab
 from lab.store.state import State
@@ -27,10 +28,12 @@ from lab.views.board import (
 from lab.views.fleet import FleetRow
 from lab.views.page.costs import model_of, spend_by
 from lab.views.page.drawing import Drawing, draw
+from lab.views.page.forest import forest
 from lab.views.page.recall import charts, marks
 from lab.views.page.timeline import Tile, timeline
 from lab.views.position import because, error_row, next_command
 from lab.views.story import Remark
+from lab.views.study.wording import UNFINISHED
 from lab.views.target import Output
 
 PAGE = Output("page", "-out", (".html", ".htm"), b'<meta name="generator" content="sense-lab">')
@@ -40,6 +43,9 @@ _TONES = {
     **dict.fromkeys(("running", "busy"), "live"),
     "waiting": "ask",
     "finished": "good",
+    HELPS: "good",
+    HURTS: "bad",
+    EQUIVALENT: "live",
 }
 
 
@@ -59,6 +65,7 @@ def render(
     entries: Sequence[Entry],
     fleets: Sequence[FleetRow],
     diffs: Mapping[str, str] = {},
+    studies: Sequence[StudyRow] = (),
 ) -> bytes:
     """`diffs` are the tickets', by repository."""
     cards = [_card(lab, repo, state) for repo, state in by_urgency(entries)]
@@ -83,6 +90,9 @@ def render(
         trials={repo: found for repo, found in trials.items() if found},
         fleets=fleets,
         diffs=diffs,
+        studies=[forest(row) for row in studies],
+        chosen=CHOSEN,
+        unfinished=UNFINISHED,
         caveat=CAVEAT,
     ).encode()
 

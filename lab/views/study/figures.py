@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from lab.bench.study.comparison import ArmSummary, Comparison, Estimate
+from lab.bench.study.signflip import ALPHA, fewest_units
 from lab.core.cost import dollars
 from lab.formats import format_duration
 
@@ -37,18 +38,23 @@ def signed(value: float, form: Form = score_text) -> str:
     return f"-{size}" if value < 0 else f"+{size}"
 
 
+def ends_of(estimate: Estimate) -> tuple[float, ...]:
+    """None at all where the units are too few to rule out any difference."""
+    if estimate.units < fewest_units():
+        return ()
+    return tuple(end for end in estimate.interval if end is not None)
+
+
 def interval_text(estimate: Estimate, form: Form = score_text) -> str:
-    low, high = estimate.interval
-    if low is None or high is None:
-        return "unbounded"
-    return f"{signed(low, form)} to {signed(high, form)}"
+    ends = ends_of(estimate)
+    return " to ".join(signed(end, form) for end in ends) or "too few units"
 
 
 def p_text(p: float) -> str:
     """Never rounded up to the 0.05 that it is under."""
     if p < 0.001:
         return "<0.001"
-    return f"{min(p, 0.049) if p < 0.05 else p:.3f}"
+    return f"{min(p, ALPHA - 0.001) if p < ALPHA else p:.3f}"
 
 
 def _tokens_text(tokens: float) -> str:

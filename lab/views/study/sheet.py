@@ -73,7 +73,7 @@ def csv_of(row: StudyRow) -> bytes:
 def _values(row: StudyRow, run: Observation, result: ArmResult) -> dict[str, object]:
     usage, agent = result.usage, result.agent or row.agent
     scores = {} if result.void else {name: getattr(result, name) for name in _SCORES}
-    has_tokens = usage.input_tokens is not None or usage.output_tokens is not None
+    has_tokens = usage.input_tokens is not None and usage.output_tokens is not None
     return {
         "study": row.study,
         **run.cell._asdict(),

@@ -38,7 +38,7 @@ def _outcome(row: StudyRow, comparison: Comparison) -> Iterator[str]:
     yield _filled(f"{title(comparison)}: {comparison.outcome}")
     yield _filled(finding(comparison, row.analysis.margin), "  ")
     for warning in warnings(row, comparison):
-        yield _filled(f"Take care: {warning}", "  ")
+        yield _filled(f"Take care. {warning}", "  ")
 
 
 def _table(comparison: Comparison) -> str:

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from lab.bench.phases.wording import CAVEAT
 from lab.bench.settings import NONE
 from lab.bench.study.comparison import REPOSITORY, Comparison
+from lab.bench.study.signflip import fewest_units
 from lab.bench.study.terms import CHOSEN, EQUIVALENT, HELPS, HURTS, MINED, StudyRow
 from lab.formats import brief, counted, listed
-from lab.views.study.figures import METRIC_NAMES, interval_text, score_text, signed
+from lab.views.study.figures import METRIC_NAMES, ends_of, interval_text, score_text, signed
 
-_LEAST_UNITS = 6
 _MOST_REASONS = 3
 UNFINISHED = "There is no outcome until every run has finished."
 
@@ -49,11 +49,11 @@ def finding(comparison: Comparison, margin: float) -> str:
         return said
     differs = f"The difference in {metric} is {signed(estimate.difference)}"
     if comparison.outcome == EQUIVALENT:
-        return f"{differs} {evidence}. All of that interval is within the margin of {margin:g}."
-    low, high = estimate.interval
-    if estimate.units < _LEAST_UNITS:
-        said = f"{differs} over {units}, but fewer than {_LEAST_UNITS} can decide nothing."
-    elif low is not None and high is not None and low * high > 0:
+        return f"{differs} {evidence}. That rules out more than {margin:g}, the margin, either way."
+    ends = ends_of(estimate)
+    if not ends:
+        said = f"{differs} over {units}, but fewer than {fewest_units()} can decide nothing."
+    elif min(ends) > 0 or max(ends) < 0:
         said = f"{differs} {evidence}, but among several comparisons that may be chance."
     else:
         said = f"{differs} {evidence}. That may be chance, or a difference that matters."
@@ -74,10 +74,8 @@ def warnings(row: StudyRow, comparison: Comparison) -> Iterator[str]:
         if name != NONE and side.runs and not side.called:
             yield f"No run called {name}, so this does not show what using it does."
     if comparison.dropped:
-        yield (
-            f"Left out for a void run: {counted(comparison.dropped, 'pair')}. "
-            f"{_void_reasons(row, comparison)}"
-        ).strip()
+        dropped = f"{counted(comparison.dropped, 'pair')} had a void run, and did not count"
+        yield ": ".join(filter(None, (dropped, _void_reasons(row, comparison)))) + "."
 
 
 def _void_reasons(row: StudyRow, comparison: Comparison) -> str:
@@ -86,9 +84,9 @@ def _void_reasons(row: StudyRow, comparison: Comparison) -> str:
         is_compared = cell.subject in (comparison.baseline, comparison.subject)
         if is_compared and cell.model == comparison.model and result and result.void:
             because = brief(result.because or "no reason is recorded", 160).rstrip(".")
-            reasons[f"with {_named(cell.subject)}: {because}"] += 1
+            reasons[f"with {_named(cell.subject)} ({because})"] += 1
     told = (f"{counted(count, 'run')} {reason}" for reason, count in reasons.most_common())
-    return f"{listed(told, _MOST_REASONS, '; ')}." if reasons else ""
+    return listed(told, _MOST_REASONS)
 
 
 def cautions(row: StudyRow) -> Iterator[str]:
@@ -100,7 +98,7 @@ def cautions(row: StudyRow) -> Iterator[str]:
             f'Labelled "{CHOSEN}": {counts[CHOSEN]} of {scenarios}. The loop keeps a question '
             "because the tool did well on it, so these flatter the subject."
         )
-    if counts[MINED] and not row.measures_no_model:
+    if counts[MINED]:
         yield (
             f"Mined from history: {counts[MINED]} of {scenarios}. "
             "A model may have seen a public commit in its training."
