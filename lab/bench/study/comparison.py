@@ -38,7 +38,6 @@ __all__ = [
     "Estimate",
     "ScenarioPair",
     "compare",
-    "outcome_of",
     "unit_of",
 ]
 
@@ -142,7 +141,7 @@ def compare(analysis: Analysis, runs: Sequence[Observation]) -> list[Comparison]
 
     comparisons = []
     for place, (model, subject) in enumerate(contrasts):
-        outcome, needed = outcome_of(estimates[place], analysis.margin), None
+        outcome, needed = _outcome(estimates[place], analysis.margin), None
         if outcome == INCONCLUSIVE:
             differences = [means.difference for means in figures[place]]
             needed = units_needed(differences, analysis.margin, len(contrasts))
@@ -169,7 +168,7 @@ def compare(analysis: Analysis, runs: Sequence[Observation]) -> list[Comparison]
     return comparisons
 
 
-def outcome_of(estimate: Estimate, margin: float) -> str:
+def _outcome(estimate: Estimate, margin: float) -> str:
     low, high = estimate.interval
     if estimate.units < fewest_units() or low is None or high is None:
         return INCONCLUSIVE

@@ -13,23 +13,26 @@ _quantile = NormalDist().inv_cdf
 
 
 def units_needed(differences: Sequence[float], margin: float, comparisons: int) -> int:
-    """For an outcome four times in five, if the true mean and spread are those of `differences`.
+    """If the true mean and spread are those of `differences`, under Holm's strictest threshold.
 
-    That is by whichever comes sooner: a p under Holm's strictest threshold, or an interval within
-    the margin. One unit has no spread, and gets the least number that could decide.
+    One unit has no spread, and gets the least number that could decide.
     """
     alpha = ALPHA / comparisons
     least = max(len(differences) + 1, fewest_units(alpha))
     if len(differences) < 2:
         return least
-    gain, spread = abs(fmean(differences)), stdev(differences)
+    return max(least, units_to_decide(abs(fmean(differences)), stdev(differences), margin, alpha))
+
+
+def units_to_decide(gain: float, spread: float, margin: float, alpha: float) -> int:
+    """Four times in five, by a p under `alpha` or, if that is sooner, an interval in the margin."""
     needed = _units_to_clear(max(gain, _LEAST_DISTANCE), spread, alpha, POWER)
     if gain < margin:
         # Around no difference the interval can cross either end of the margin, not only the nearer.
         nearer = _units_to_clear(margin - gain, spread, ALPHA, POWER)
         either = _units_to_clear(margin, spread, ALPHA, (1 + POWER) / 2)
         needed = min(needed, max(nearer, either))
-    return max(least, math.ceil(needed))
+    return math.ceil(needed)
 
 
 def _units_to_clear(distance: float, spread: float, alpha: float, power: float) -> float:
