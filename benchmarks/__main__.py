@@ -1,4 +1,4 @@
-"""Usage: python -m benchmarks [crank] [growth] [index] [fleet]"""
+"""Usage: python -m benchmarks [crank] [growth] [index] [fleet] [study]"""
 
 import compileall
 import importlib
@@ -14,7 +14,7 @@ compileall.compile_dir(Path(lab.__file__).parent, quiet=1)
 print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
 rows = [
     row
-    for name in sys.argv[1:] or ("crank", "growth", "index", "fleet")
+    for name in sys.argv[1:] or ("crank", "growth", "index", "fleet", "study")
     for row in importlib.import_module(f"benchmarks.{name}").measure()
 ]
 print(f"\n{'':72} {'measured':>8} {'at most':>8}")
