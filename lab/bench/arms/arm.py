@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from lab.agents.call import call_agent, plain_path
 from lab.agents.confinement import confinement
 from lab.agents.kind import Call
 from lab.agents.monitor import Progress
+from lab.bench.arms.outcome import direct_calls, obstacle_of, voidness
 from lab.bench.arms.prompt import arm_prompt
 from lab.bench.arms.results import (
     ANSWER,
@@ -21,14 +23,13 @@ from lab.bench.arms.results import (
     scored,
 )
 from lab.bench.arms.searchpath import arm_path
-from lab.bench.arms.subject import Kit, subjects_of
+from lab.bench.arms.subject import Kit
 from lab.bench.scenario import Scenario
 from lab.bench.scoring.code import Code
 from lab.bench.settings import Subject, read_subjects
 from lab.core.cost import FREE, Usage
 from lab.core.ending import Run
-from lab.core.plan import PROMPT, SETUP_LOG, STDERR, STDOUT
-from lab.formats import TRY_LATER, brief
+from lab.core.plan import PROMPT, SETUP_LOG, STDOUT
 from lab.git.checkout import checkout_of
 from lab.git.export import export
 from lab.process import signals
@@ -69,8 +70,12 @@ class Order(NamedTuple):
 
     @property
     def terms(self) -> str:
+        return self.terms_for(self.prompt, [row.at for row in self.scenario.gold])
+
+    def terms_for(self, prompt: str, gold: Sequence[str]) -> str:
+        """The digest that this order would have with another prompt and gold."""
         terms = (
-            (self.arm, self.pair, self.prompt, [row.at for row in self.scenario.gold], self.wall),
+            (self.arm, self.pair, prompt, gold, self.wall),
             (self.phase.agent.name, self.phase.agent.command, self.phase.model),
             # Mending a subject's command is no reason to pay for the baseline again.
             self.subject._replace(where="") if self.arm == TOOL else self.subject.name,
@@ -121,7 +126,7 @@ def launch(order: Order, folder: Path, budget: float | None) -> ArmResult | Bloc
             result = _keep(order, call, kit, run)
             save_result(folder, result)
         signals.check()
-    if obstacle := _obstacle(run, folder):
+    if obstacle := obstacle_of(run, folder):
         why = f"The {order.arm} arm could not be tried: {obstacle}"
         return Blocked(why, run.retry_at, run.lasting)
     return result
@@ -215,8 +220,10 @@ def _keep(order: Order, call: Call, kit: Kit | None, run: Run) -> ArmResult:
         else:  # a CLI's stdout holds what its tools printed, which is no answer
             answer = run.answer.encode(errors="replace")
     (call.logs / ANSWER).write_bytes(answer[-ANSWER_BYTES:])
-    obstacle = _obstacle(run, call.logs)
-    because = obstacle or _voidness(run, kit, answer, call)
+    if kit:
+        kit.keep_calls(call.logs, run.secrets)
+    obstacle = obstacle_of(run, call.logs)
+    because = obstacle or voidness(run, kit, answer, call)
     result = ArmResult(
         name=call.logs.name,
         arm=order.arm,
@@ -225,7 +232,7 @@ def _keep(order: Order, call: Call, kit: Kit | None, run: Run) -> ArmResult:
         because=because,
         total=len(order.scenario.gold),
         gold=[row.at for row in order.scenario.gold],
-        calls=kit.calls() if kit else _direct_calls(order.phase, call.logs),
+        calls=kit.calls() if kit else direct_calls(order.phase, call.logs),
         out_of_clock=run.ending.how == "stalled",
         seconds=run.ending.seconds,
         agent=call.agent.name,
@@ -239,52 +246,3 @@ def _keep(order: Order, call: Call, kit: Kit | None, run: Run) -> ArmResult:
         usage=run.usage,
     )
     return result if because else scored(call.logs, result, order.scenario.gold, order.code)
-
-
-def _obstacle(run: Run, logs: Path) -> str | None:
-    """Why the work could not be tried. Running it again at once would not help."""
-    ending = run.ending
-    if run.starved and not ending.ok:
-        return run.starved
-    if run.blocked or ending.how == "unstartable":
-        return run.blocked or f"{ending.detail}. Check the agent's command."
-    if ending.how == "exited" and ending.status == TRY_LATER:
-        return with_last_words(f"it exited {TRY_LATER}", logs / STDERR) + ". Try again later."
-    return None
-
-
-def _voidness(run: Run, kit: Kit | None, answer: bytes, call: Call) -> str | None:
-    ending, ended = run.ending, f"it {run.ending.told(call.wall)}"
-    # An agent may answer a signal by exiting 0 with half of its answer.
-    if ending.how == "interrupted" or signals.received():
-        return "it was interrupted"
-    if run.mcp_failed:
-        return f"the MCP server {', '.join(run.mcp_failed)} did not start"
-    if kit and (failure := kit.failure()):
-        return failure
-    if ending.how != "stalled":
-        if run.failed:
-            return f"it broke off: {brief(run.failed)}"
-        if not ending.ok and ending.how != "dismissed":
-            return with_last_words(ended, call.logs / STDERR)
-    if not answer.strip():
-        # A hung provider looks the same, and must not pass for a recall of 0.
-        return f"{ended} and gave no answer"
-    return None
-
-
-def _direct_calls(phase: Phase, logs: Path) -> int:
-    """A baseline has no shim. It can only start a subject by its path, which its logs show."""
-    located = subjects_of(phase.lab, phase.settings)
-    agent = {Path(word).name for word in phase.agent.command}
-    own = {
-        os.fsencode(word)
-        for key, subject in phase.settings.section(read_subjects).items()
-        for word, written in zip(located[key].command, subject.command, strict=True)
-        if (Path(word).name == subject.name or (word != written and "/" in written))
-        and Path(word).name not in agent
-        and os.path.isabs(word)
-        and os.path.isfile(word)
-    }
-    said = b"".join(read_tail(logs / name, ANSWER_BYTES) for name in (STDOUT, STDERR))
-    return max((said.count(word + b" ") for word in own), default=0)

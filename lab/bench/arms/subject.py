@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lab.bench.arms import relay
+from lab.bench.arms.calls import keep_calls
 from lab.bench.index import repo_map
 from lab.bench.settings import Subject, read_subject, read_subjects
 from lab.process.environment import resolve_argv, unrunnable
@@ -79,7 +80,7 @@ class Kit(NamedTuple):
 
     @property
     def state(self) -> Path:
-        """What is written while the arm runs: the subject's HOME and TMPDIR, and the tally."""
+        """What is written while the arm runs: the subject's HOME, and the relay's notes."""
         return self.folder / "state"
 
     @property
@@ -101,8 +102,8 @@ class Kit(NamedTuple):
             program = shutil.copyfile(repo_map.__file__, self.folder / "repo_map.py")
             data = shutil.copyfile(index, self.folder / "index.json")
             command = (*_PYTHON, str(program), str(data))
-        plan = {"command": command, "mcp": self.subject.mcp}
-        places = {"tally": str(self.state / "tally"), "home": str(self.state / "home")}
+        plan = {"name": self.subject.name, "command": command, "mcp": self.subject.mcp}
+        places = {"state": str(self.state), "home": str(self.state / "home")}
         (self.folder / relay.PLAN).write_bytes(zlib.compress(json.dumps(plan | places).encode()))
         shutil.copyfile(relay.__file__, self.folder / "relay.py")
         if command:
@@ -113,15 +114,23 @@ class Kit(NamedTuple):
     def calls(self) -> int:
         return self._events()[relay.CALL]
 
+    def keep_calls(self, folder: Path, secrets: Sequence[str]) -> None:
+        keep_calls(self.state / relay.JOURNAL, self.calls(), folder, secrets)
+
     def failure(self) -> str | None:
         """Why the arm did not really have the subject, if it did not."""
-        events = self._events()
+        events, name = self._events(), self.subject.name
+        if events[relay.ANSWERED] and not events[relay.READY]:
+            return f"the MCP server {name} did not start in time: the agent never got its tools"
         if events[relay.LAUNCHED] and not events[relay.ANSWERED]:
-            return f"the MCP server {self.subject.name} did not start"
-        return f"{self.subject.name} could not be started" if events[relay.UNSTARTABLE] else None
+            return f"the MCP server {name} did not start"
+        # An agent that does not speak MCP still has the subject, if that has a command.
+        if self.subject.mcp and not self.subject.command and not events[relay.LAUNCHED]:
+            return f"the MCP server {name} did not start, as the agent never launched it"
+        return f"{name} could not be started" if events[relay.UNSTARTABLE] else None
 
     def _events(self) -> Counter[str]:
-        tally = read_tail(self.state / "tally", _TALLY_BYTES)
+        tally = read_tail(self.state / relay.TALLY, _TALLY_BYTES)
         return Counter(tally.decode(errors="replace").split())
 
     def _relay(self, mode: str) -> tuple[str, ...]:
