@@ -13,6 +13,6 @@ routes:
   validate:  {PAY: bench, DO-NOT-PAY: again}
   bench:     {AUTO: report}
   report:    {WIN: harvest, DIAGNOSIS: handoff}
-  harvest:   {WIN CONFIRMED: board, DoD FAIL: report}
+  harvest:   {WIN CONFIRMED: board, DoD FAIL: handoff}
   board:     {AUTO: finish}
   handoff:   {AUTO: park}

@@ -1,4 +1,7 @@
-"""A lab with a small layered repository, a scripted agent and a subject of its own."""
+"""A lab with a small layered repository, a scripted agent and a subject of its own.
+
+With this id and this gold, the lot puts the tool arm first in the first minibench.
+"""
 
 import json
 import os
@@ -64,11 +67,24 @@ class Rig:
         folders = (self.world.root / "installed", self.world.lab / "bin", self.world.env["PATH"])
         self.world.env["PATH"] = os.pathsep.join(map(str, folders))
 
-    def shorten_arms(self, wall):
-        plans = shutil.copytree(ROOT / "plans/repo", self.world.root / "quick")
-        plan = plans / "minibench.md"
-        plan.write_text(plan.read_text().replace("-arm-wall, 9m", f"-arm-wall, {wall}"))
+    def copy_plans(self, name, old, new):
+        plans = shutil.copytree(ROOT / "plans/repo", self.world.root / "copied")
+        text = (plans / name).read_text()
+        assert old in text
+        (plans / name).write_text(text.replace(old, new))
         self.admission += ["-plans", plans]
+
+    def shorten_arms(self, wall):
+        self.copy_plans("minibench.md", "-arm-wall, 9m", f"-arm-wall, {wall}")
+
+    def resume(self, *flags):
+        assert self.world.cli("resume", "demo", "-why", "again", *flags).code == 0
+
+    def next_minibench(self):
+        self.turn()
+        self.turn()
+        assert self.last["phase"] == "minibench"
+        return self.last
 
     def turn(self):
         return self.world.cli("repo", "demo", "-json")

@@ -43,6 +43,13 @@ def test_every_row_that_is_no_line_and_every_named_file_is_reported(world, read)
     assert "Did you mean app/leaf1.py?" in faults[1]
 
 
+def test_a_span_is_a_fault_in_the_loop_alone(world, read):
+    spanned = read(scenario().replace('"why"', '"span": "3-4", "why"', 1))
+    assert audit.faults(spanned, Pin(world.repository(LAYERED), "HEAD"), "") == []
+    (fault,) = audit.spans(spanned)
+    assert "app/leaf0.py:4 has a span" in fault
+
+
 def test_it_takes_five_distinct_files_however_many_rows_they_hold(read):
     assert audit.narrowness(read(scenario(GOLD[:5]))) is None
     crowded = read(scenario([*GOLD[:4], "app/leaf0.py:1", "./app/leaf0.py:1"]))

@@ -1,7 +1,9 @@
 """Running pairs of arms: one at a time, within the money, and none that has already finished."""
 
+import os
 import shutil
 from collections.abc import Iterator
+from hashlib import sha256
 from pathlib import Path
 
 from attrs import evolve
@@ -15,12 +17,12 @@ from lab.bench.arms.results import (
     RESULT,
     TOOL,
     ArmResult,
-    Pair,
     arm_folders,
     cost_of,
     is_intact,
     load_result,
     save_result,
+    scored,
 )
 from lab.bench.arms.subject import absent_programs
 from lab.bench.settings import Subject
@@ -69,28 +71,40 @@ def shortage(phase: Phase, needed: int) -> str | None:
     )
 
 
-def run_pairs(first: Order, pairs: int) -> list[Pair] | Blocked:
-    """Both arms of each pair, on the terms of the `first` arm."""
+def running_order(seed: str, pairs: int) -> list[tuple[str, int]]:
+    """Each arm and its pair. A lot decides who goes first, and then the two take turns at it."""
+    arms = [BASELINE, TOOL]
+    if sha256(os.fsencode(seed)).digest()[0] % 2:
+        arms.reverse()
+    order = []
+    for pair in range(1, pairs + 1):
+        order += [(arm, pair) for arm in arms]
+        arms.reverse()
+    return order
+
+
+def run_pairs(first: Order, pairs: int) -> list[ArmResult] | Blocked:
+    """Both arms of each pair, on the terms of the `first` arm, in the order in which they ran."""
     phase = first.phase
     if found := trial_obstacles(phase.lab, phase.agent, phase.model, first.subject):
         return Blocked("\n".join(found), lasting=True)
+    gold = sorted(row.at for row in first.scenario.gold)
+    seed = " ".join((phase.repo, str(phase.cycle), phase.name, *gold))
     results = []
-    for pair in range(1, pairs + 1):
-        for arm in (BASELINE, TOOL):
-            order = first._replace(arm=arm, pair=pair)
-            name = arm if pairs == 1 else f"{arm}-{pair}"
-            result = run_arm(order, name)
-            if isinstance(result, Blocked):
-                return result
-            if result.void:
-                logs = shown(phase.folder / ARMS / result.name)
-                return Blocked(
-                    f"The {arm} arm was void twice, so there is no result: {result.because}. "
-                    f"Its logs are in {logs}. "
-                    "Mend the cause; the next try reuses the arms that finished."
-                )
-            results.append(result)
-    return list(map(Pair, results[::2], results[1::2]))
+    for arm, pair in running_order(seed, pairs):
+        name = arm if pairs == 1 else f"{arm}-{pair}"
+        result = run_arm(first._replace(arm=arm, pair=pair), name)
+        if isinstance(result, Blocked):
+            return result
+        if result.void:
+            logs = shown(phase.folder / ARMS / result.name)
+            return Blocked(
+                f"The {arm} arm was void twice, so there is no result: {result.because}. "
+                f"Its logs are in {logs}. "
+                "Mend the cause; the next try reuses the arms that finished."
+            )
+        results.append(result)
+    return results
 
 
 def run_arm(order: Order, name: str) -> ArmResult | Blocked:
@@ -104,6 +118,7 @@ def _reuse(order: Order, name: str) -> ArmResult | None:
         result = load_result(folder, phase.settings.prices)
         if result.terms == order.terms and is_intact(folder, result):
             origin = result.reused_from or str(folder.relative_to(phase.state.tree))
+            result = scored(folder, result, order.scenario.gold, order.code)
             copy = evolve(result, name=name, paid=False, reused_from=origin)
             # The result goes first, so that a kill cannot leave what looks like a paid run.
             save_result(target := phase.folder / ARMS / name, copy)

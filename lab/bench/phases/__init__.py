@@ -1,7 +1,8 @@
-"""The commands of the `repo` set. Each takes a `Phase`, writes its artifact and gives a verdict."""
+"""The commands of the `repo` and `study` sets. Each takes a `Phase`, and gives a verdict."""
 
 from importlib import import_module
 
+from lab.bench.phases.briefing import briefed
 from lab.core.cost import FREE
 from lab.core.plan import AUTO
 from lab.store.protocol import UsageLog
@@ -9,6 +10,7 @@ from lab.turn.needs import Needs
 from lab.turn.phase import Phase
 
 DRAFT, SCENARIO, INDEX, CELLS = "scenario.draft.yaml", "scenario.yaml", "index.json", "cells.json"
+SCORED, VOID = "SCORED", "VOID"
 BENCH_PHASES = {
     "index": Needs((AUTO,)),
     "minibench": Needs(("PROCEED", "REQUESTION", "NO-ANCHOR"), reads=(DRAFT, INDEX)),
@@ -19,10 +21,11 @@ BENCH_PHASES = {
     "harvest": Needs(("WIN CONFIRMED", "DoD FAIL"), reads=(CELLS, SCENARIO)),
     "board": Needs((AUTO,), reads=(CELLS, SCENARIO)),
     "handoff": Needs((AUTO,)),
+    "arm": Needs((SCORED, VOID)),
 }
-WITH_ARMS = ("minibench", "validate", "bench")
+WITH_ARMS = ("minibench", "validate", "bench", "arm")
 # Each is the function of its name, in the module of its name unless it is here.
-_MODULES = dict.fromkeys((*WITH_ARMS, "preflight"), "trials")
+_MODULES = dict.fromkeys(("minibench", "preflight", "validate", "bench"), "trials")
 _MODULES |= dict.fromkeys(("report", "harvest", "board"), "findings")
 
 
@@ -30,7 +33,7 @@ def serve_bench_phase(name: str, *arm_wall: float) -> int:
     function = getattr(import_module(f"{__name__}.{_MODULES.get(name, name)}"), name)
     phase = Phase()
     try:
-        return phase.serve(lambda: function(phase, *arm_wall))
+        return phase.serve(lambda: briefed(phase, function(phase, *arm_wall), DRAFT))
     finally:
         # With no spend at all, the cost of a phase that holds credentials would be unknown.
         if not UsageLog(phase.assignment.usage, None).spent:

@@ -34,6 +34,16 @@ def _row_fault(row: GoldRow, pin: Pin, paths: Paths) -> str | None:
     return None
 
 
+def spans(scenario: Scenario) -> list[str]:
+    """A study takes them. Here they would let the author widen what counts as a hit."""
+    return [
+        f"{row.where}: gold row {brief(row.at)} has a span, which only a study takes. "
+        "Remove it, and give the one line to cite."
+        for row in scenario.gold
+        if row.span
+    ]
+
+
 def narrowness(scenario: Scenario) -> str | None:
     if (files := len(scenario.gold_files)) >= FEWEST_FILES:
         return None

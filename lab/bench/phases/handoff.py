@@ -2,18 +2,21 @@
 
 from lab.bench.arms.results import cost_of
 from lab.bench.arms.trial import PAID_RUNS, launches
-from lab.bench.phases import wording
-from lab.formats import counted
+from lab.bench.phases import benches, wording
+from lab.bench.phases.criteria import checks_of, failures
+from lab.bench.phases.measurement import stored_bench
+from lab.formats import LabError, counted
 from lab.store.protocol import Verdict
 from lab.turn.phase import Phase
 
 _ENDINGS = {
     ("author", "NO-ANCHOR"): "the author found nothing to ask about",
     ("minibench", "NO-ANCHOR"): "the answer lay in too few files",
-    ("minibench", "REQUESTION"): "the question was faulty, or showed too small a gap",
+    ("minibench", "REQUESTION"): "the question was faulty, or showed too little of the tool",
     ("expand", "REQUESTION"): "the question fitted no real task",
-    ("validate", "DO-NOT-PAY"): "the whole task was faulty, or showed too small a gap",
-    ("report", "DIAGNOSIS"): "the paid bench did not repeat the validation's gap",
+    ("validate", "DO-NOT-PAY"): "the whole task was faulty, or showed too little of the tool",
+    ("report", "DIAGNOSIS"): "the paid bench showed no win",
+    ("harvest", "DoD FAIL"): "the paid bench failed a check",
 }
 
 
@@ -22,9 +25,14 @@ def handoff(phase: Phase) -> Verdict:
     reasons = [_ENDINGS[stop.phase, str(stop.verdict)] for stop in stops]
     results = launches(phase)
     caveat = wording.caveat(results) if phase.agent.kind.has_model else wording.CAVEAT
+    every = benches.benches_of(phase)
+    has_won = any(bench.result == benches.WON for bench in every)
     table = wording.sentences(
-        f"No win was shown on {phase.repo} in {counted(phase.cycle, 'cycle')}.",
-        f"In the last, {reasons[-1]}." if stops else "",
+        f"No {'lasting ' if has_won else ''}win was shown on {phase.repo} "
+        f"in {counted(phase.cycle, 'cycle')}.",
+        f"It has had {benches.tally(every)}." if every else "",
+        f"In the last cycle, {reasons[-1]}." if stops else "",
+        _after_bench(phase) if stops and stops[-1].phase in ("report", "harvest") else "",
         caveat,
     )
     cycles = [
@@ -42,6 +50,7 @@ def handoff(phase: Phase) -> Verdict:
             "It does not say that there is none.",
             "## What was tried",
             *cycles,
+            benches.section(every),
             f"{len(results)} of the repository's {PAID_RUNS} paid runs are used{cost}.",
             "## What next",
             f"Read the whole record with `{phase.invoke('why')}`. To open one more cycle, perhaps "
@@ -49,3 +58,13 @@ def handoff(phase: Phase) -> Verdict:
         )
     )
     return Verdict("AUTO", table)
+
+
+def _after_bench(phase: Phase) -> str:
+    """The checks that it fails. One that an earlier release judged may now fail none."""
+    try:
+        failed = failures(checks_of(stored_bench(phase)))
+    except LabError:
+        return ""
+    again = phase.invoke("resume", "-from", "report", "-why", "judge it again")
+    return failed or f"Its answers pass every check now. To judge them again, for free: `{again}`."

@@ -3,14 +3,17 @@
 from lab.agents.access import billing
 from lab.bench.arms import trial
 from lab.bench.arms.arm import Order
-from lab.bench.arms.results import LEAST_GAP, Pair, arms_of, cost_of, write_json
+from lab.bench.arms.results import ARMS, Pair, arms_of, cost_of, write_json
 from lab.bench.arms.subject import subject_of
 from lab.bench.arms.trial import BENCH_PAIRS, PAID_RUNS, launches
-from lab.bench.phases import DRAFT, INDEX, SCENARIO, audit, wording
+from lab.bench.phases import DRAFT, INDEX, SCENARIO, audit, repeats, wording
+from lab.bench.phases.criteria import diagnosis, shows_gap
 from lab.bench.phases.inputs import artifact, pin_of, scenario_of
+from lab.bench.phases.measurement import Measurement, paired
 from lab.bench.scenario import Scenario, load_scenario
 from lab.bench.scoring.code import code_at
 from lab.core.cost import dollars
+from lab.core.record import Attempt
 from lab.formats import LabError, listed
 from lab.store.protocol import Verdict
 from lab.turn.phase import Blocked, Phase
@@ -22,16 +25,19 @@ def minibench(phase: Phase, arm_wall: float) -> Verdict | Blocked:
         return _refuse(phase, "REQUESTION", faults, draft)
     if narrow := audit.narrowness(draft):
         return _refuse(phase, "NO-ANCHOR", [narrow], draft)
-    pairs = _run(phase, draft, arm_wall, 1)
-    if isinstance(pairs, Blocked):
-        return pairs
-    # A gap of 0.50 leaves the baseline at most 0.50, so this is both of the conditions.
-    if pairs[0].gap >= LEAST_GAP:
-        return _decide(phase, "PROCEED", "", pairs, draft)
-    need = "To proceed takes a baseline of at most 0.50 and a gap of at least 0.50."
-    why = wording.sentences(need, wording.diagnosis(pairs[0]))
+    order = _order(phase, draft, arm_wall)
+    if earlier := repeats.earlier_rejection(order):
+        return _refuse(phase, "REQUESTION", [_repeated(earlier)], draft)
+    measured = _measure(order, 1)
+    if isinstance(measured, Blocked):
+        return measured
+    # A gap of 0.50 leaves the baseline at most 0.50, so that needs no check of its own.
+    if _is_promising(measured):
+        return _decide(order, "PROCEED", "", measured)
+    need = "To proceed takes a baseline of at most 0.50, and a gap of at least 0.50 from the tool."
     asked = f'The question was: "{" ".join(draft.steps[-1].prompt.split())}"'
-    return _decide(phase, "REQUESTION", f"{why} {asked}", pairs, draft)
+    why = wording.sentences(need, diagnosis(measured, measured.pairs[0]), asked)
+    return _decide(order, "REQUESTION", why, measured)
 
 
 def preflight(phase: Phase) -> Verdict | Blocked:
@@ -65,32 +71,36 @@ def validate(phase: Phase, arm_wall: float) -> Verdict | Blocked:
         faults = audit.departures(scenario, scenario_of(phase, DRAFT)) + faults
     if not scenario or faults:
         return _refuse(phase, "DO-NOT-PAY", faults, None)
-    pairs = _run(phase, scenario, arm_wall, 1)
-    if isinstance(pairs, Blocked):
-        return pairs
-    if pairs[0].gap >= LEAST_GAP:
-        return _decide(phase, "PAY", _estimate(phase, pairs[0]), pairs, scenario)
-    need = "Inside the whole task, the gap fell short of the 0.50 that a paid bench takes."
-    why = wording.sentences(need, wording.diagnosis(pairs[0]))
-    return _decide(phase, "DO-NOT-PAY", why, pairs, scenario)
+    order = _order(phase, scenario, arm_wall)
+    measured = _measure(order, 1)
+    if isinstance(measured, Blocked):
+        return measured
+    if _is_promising(measured):
+        return _decide(order, "PAY", _estimate(phase, measured.pairs[0]), measured)
+    need = "A paid bench takes a gap of at least 0.50 from the tool, inside the whole task."
+    why = wording.sentences(need, diagnosis(measured, measured.pairs[0]))
+    return _decide(order, "DO-NOT-PAY", why, measured)
 
 
 def bench(phase: Phase, arm_wall: float) -> Verdict | Blocked:
-    pairs = _run(phase, scenario_of(phase), arm_wall, BENCH_PAIRS)
-    if isinstance(pairs, Blocked):
-        return pairs
-    results = arms_of(pairs)
+    order = _order(phase, scenario_of(phase), arm_wall)
+    measured = _measure(order, BENCH_PAIRS)
+    if isinstance(measured, Blocked):
+        return measured
+    results = arms_of(measured.pairs)
     caveat = wording.caveat(results)
     write_json(
         phase.artifact,
         {
             "commit": phase.state.admission.commit,
             "caveat": caveat or None,
-            "gaps": [float(pair.gap) for pair in pairs],
+            "gaps": [float(pair.gap) for pair in measured.pairs],
+            "order": measured.order,
             "cells": [result.as_data() for result in results],
         },
     )
-    return Verdict("AUTO", wording.sentences(wording.gaps_text(pairs), caveat))
+    table = wording.sentences(wording.gaps_text(measured.pairs), caveat)
+    return Verdict("AUTO", table, facts=_facts(order, measured))
 
 
 def _audited(phase: Phase, name: str) -> tuple[Scenario | None, list[str]]:
@@ -100,13 +110,37 @@ def _audited(phase: Phase, name: str) -> tuple[Scenario | None, list[str]]:
     except LabError as error:
         return None, [f"{name} is malformed.", *error.problems]
     hint = subject_of(phase.lab, phase.settings).hint
-    return scenario, audit.faults(scenario, pin_of(phase), hint)
+    return scenario, audit.faults(scenario, pin_of(phase), hint) + audit.spans(scenario)
 
 
-def _run(phase: Phase, scenario: Scenario, wall: float, pairs: int) -> list[Pair] | Blocked:
+def _repeated(earlier: Attempt) -> str:
+    return (
+        f"These steps and this gold were rejected in cycle {earlier.during}, so no arm was "
+        "launched. Ask another question; only a person's `resume -from minibench` runs this one "
+        f"again. {earlier.phase} said {earlier.verdict}: {earlier.table}"
+    )
+
+
+def _order(phase: Phase, scenario: Scenario, wall: float) -> Order:
     subject, code = subject_of(phase.lab, phase.settings), code_at(pin_of(phase))
-    first = Order(phase, scenario, subject, code, artifact(phase, INDEX), wall)
-    return trial.run_pairs(first, pairs)
+    return Order(phase, scenario, subject, code, artifact(phase, INDEX), wall)
+
+
+def _measure(order: Order, pairs: int) -> Measurement | Blocked:
+    results = trial.run_pairs(order, pairs)
+    if isinstance(results, Blocked):
+        return results
+    names, arms = [result.name for result in results], order.phase.folder / ARMS
+    return Measurement(order.scenario, paired(results), names, arms, order.code)
+
+
+def _is_promising(measured: Measurement) -> bool:
+    return all(pair.tool.calls and shows_gap(measured, pair) for pair in measured.pairs)
+
+
+def _facts(order: Order, measured: Measurement) -> dict[str, object]:
+    conditions = repeats.conditions(order.phase, order.subject)
+    return {"order": measured.order, repeats.CONDITIONS: conditions}
 
 
 def _refuse(phase: Phase, verdict: str, faults: list[str], draft: Scenario | None) -> Verdict:
@@ -118,11 +152,12 @@ def _refuse(phase: Phase, verdict: str, faults: list[str], draft: Scenario | Non
     )
 
 
-def _decide(phase: Phase, verdict: str, why: str, pairs: list[Pair], scenario: Scenario) -> Verdict:
-    table = wording.sentences(wording.pair_text(pairs[0]), why, wording.caveat(pairs[0]))
+def _decide(order: Order, verdict: str, why: str, measured: Measurement) -> Verdict:
+    phase, (pair,) = order.phase, measured.pairs
+    table = wording.sentences(wording.pair_text(pair), why, wording.caveat(pair))
     title = f"# {phase.name}: {verdict}"
-    phase.artifact.write_bytes(wording.page(title, table, wording.evidence(pairs, scenario)))
-    return Verdict(verdict, table, scenario.anchor)
+    phase.artifact.write_bytes(wording.page(title, table, wording.evidence(measured)))
+    return Verdict(verdict, table, order.scenario.anchor, facts=_facts(order, measured))
 
 
 def _estimate(phase: Phase, pair: Pair) -> str:

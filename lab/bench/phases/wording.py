@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
 from lab.agents.kinds import kind_of
-from lab.bench.arms.results import ArmResult, Pair, arms_of
+from lab.bench.arms.results import ARMS, ArmResult, Pair, arms_of
+from lab.bench.phases.measurement import Measurement
 from lab.bench.scenario import Scenario
-from lab.formats import brief, counted, format_duration, listed, plain
+from lab.formats import brief, counted, format_duration, plain
 
 CAVEAT = "These figures come from the offline agent: they exercise the lab and measure no model."
 MOST_LISTED = 12
@@ -53,18 +54,9 @@ def gaps_text(pairs: Sequence[Pair]) -> str:
     return sentences(*(f"Pair {pair.tool.pair}: {pair_text(pair)}" for pair in pairs))
 
 
-def diagnosis(pair: Pair) -> str:
-    """Why a pair's gap is small, for whoever writes the next question."""
-    baseline, tool = pair
-    notes = []
-    if baseline.share * 2 > 1:
-        hits = listed(baseline.hits, MOST_LISTED)
-        notes.append(f"The baseline found too much without {tool.subject}: {hits}.")
-    if not tool.calls:
-        notes.append(f"The tool arm never called {tool.subject}.")
-    if missed := [at for at in tool.gold if at not in tool.hits]:
-        notes.append(f"The tool arm missed {listed(missed, MOST_LISTED)}.")
-    return sentences(*notes)
+def unresolved_rate(result: ArmResult) -> str:
+    unresolved, citations = result.unresolved or 0, result.citations or 0
+    return f"{unresolved} of {citations} ({unresolved / max(citations, 1):.0%})"
 
 
 def question(scenario: Scenario) -> str:
@@ -74,18 +66,23 @@ def question(scenario: Scenario) -> str:
     )
 
 
-def evidence(pairs: Sequence[Pair], scenario: Scenario, arms: str = "arms") -> str:
+def evidence(measured: Measurement, arms: str = ARMS) -> str:
     """Every run and every gold row. `arms` is the way from the page to the stored answers."""
-    results = arms_of(pairs)
+    scenario, results = measured.scenario, arms_of(measured.pairs)
     first = results[0]
+    scores = ("recall", "cited", "places", "precision", "F1", "near misses", "unresolved")
     runs = table(
-        ("run", "recall", "cited", "places", "subject calls", "time", "cost", "note"),
+        ("run", *scores, "subject calls", "time", "cost", "note"),
         (
             (
                 f"[{result.name}]({arms}/{result.name}/answer.md)",
                 figure(result.share),
                 f"{result.cited} of {result.total}",
                 result.places,
+                f"{result.precision or 0:.3f}",
+                f"{result.f1 or 0:.2f}",
+                result.near,
+                unresolved_rate(result),
                 result.calls,
                 format_duration(result.seconds),
                 result.usage.cost_text,
@@ -107,4 +104,5 @@ def evidence(pairs: Sequence[Pair], scenario: Scenario, arms: str = "arms") -> s
     who = f"Agent {first.agent}, model {first.model or 'not set'}, subject {first.subject}."
     if not kind_of(first.agent).has_model:
         who += " That agent's baseline is one text search, and its gold comes from the index."
+    who += f" They ran in this order: {', '.join(measured.order)}."
     return "\n\n".join(("## The runs", who, runs, question(scenario), "## The gold", rows))
