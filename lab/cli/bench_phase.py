@@ -1,4 +1,4 @@
-"""`sense-lab bench-phase`: what the `run:` plans of the repo set run."""
+"""`sense-lab bench-phase`: what the `run:` plans of the repo and study sets run."""
 
 import click
 
@@ -10,7 +10,7 @@ from lab.cli.verb import as_seconds, flag, verb
 @click.argument("name", metavar="PHASE", type=click.Choice(list(BENCH_PHASES)))
 @flag("arm-wall", metavar="TIME", callback=as_seconds, help="The longest that one arm may run.")
 def command(name: str, arm_wall: float) -> int:
-    """Do one phase of the repo set. A plan's `run:` starts this; a person has no need to."""
+    """Do one phase of the repo or study set. A plan's `run:` starts this, and not a person."""
     if name in WITH_ARMS and arm_wall:
         return serve_bench_phase(name, arm_wall)
     if name in WITH_ARMS or arm_wall:

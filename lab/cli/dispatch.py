@@ -16,7 +16,7 @@ from lab.store.files import shown
 # Each is the function `command` in the module of its name.
 VERBS = (
     *("repo", "pay", "resume", "stop", "tell", "status", "why", "logs", "audit", "page"),
-    *("init", "check", "graph", "rehearse", "score", "verify"),
+    *("init", "check", "graph", "rehearse", "score", "study", "verify"),
     *("import", "fleet", "accept", "publish", "completion"),
 )
 # What the crank starts: the shipped plans' commands, and the default agent.

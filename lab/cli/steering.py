@@ -1,14 +1,15 @@
 """What `stop` and `tell` share: finding who is meant, and saying what came of it."""
 
+from lab.bench.study.member import home_of_study, is_run
 from lab.cli.output import emit, note, say
 from lab.core.position import Standing
 from lab.core.record import STOP
 from lab.fleet.addressees import Addressee, addressees
 from lab.fleet.member import fleet_command, fleets_of, home_of
-from lab.formats import counted
+from lab.formats import LabError, counted
 from lab.store.lab import Lab
 from lab.store.lock import is_held, outwait
-from lab.turn.invocation import invoke
+from lab.turn.invocation import invoke, invoke_study
 from lab.turn.steering import deliver, send
 from lab.views.board import word_for
 from lab.views.position import because, position_row
@@ -20,11 +21,17 @@ _STOP_SECONDS = 60.0  # for a crank to end its launch, and record that
 def steer(lab: Lab, name: str, kind: str, why: str, as_json: bool) -> None:
     name = name.rstrip("/") or name  # as the shell completes a folder of tickets
     everyone = addressees(lab, name)
+    is_study = any(each.state and is_run(each.state) for each in everyone)
+    if is_study and kind != STOP:
+        raise LabError(
+            f"{name} belongs to a study, whose arms get their scenario and nothing else. "
+            "Edit the scenario, or the subject's hint."
+        )
     meant = [each for each in everyone if (each.can_stop if kind == STOP else each.can_hear)]
     letters = [send(lab, each.repo, kind, why, whole_fleet=each.by_fleet) for each in meant]
     waiting = deliver(letters, _STOP_SECONDS if kind == STOP else 0)
     if kind == STOP and meant and not waiting:  # or `stop ID && resume ID` could find it busy
-        held = [*(each.repo for each in meant), home_of(name)]
+        held = [*(each.repo for each in meant), home_of(name), home_of_study(name)]
         outwait(lambda: not any(is_held(lab, each) for each in held), _STOP_SECONDS)
     for error in dict.fromkeys(map(str, filter(None, waiting.values()))):
         note(error)
@@ -42,7 +49,11 @@ def steer(lab: Lab, name: str, kind: str, why: str, as_json: bool) -> None:
 
 def _stopped(lab: Lab, name: str, after: list[Addressee], any_meant: bool) -> str:
     states = [each.state for each in after if each.state]
-    if any(each.by_fleet for each in after):
+    if runs := [state for state in states if is_run(state) and state.repo != name]:
+        if not any_meant:
+            return f"There is nothing to stop: no run of {name} is running or ready."
+        step = invoke_study(lab, name, max(runs, key=lambda run: run.history.is_consented).history)
+    elif any(each.by_fleet for each in after):
         if not any_meant:
             return f"There is nothing to stop: no ticket of {name} is running or ready."
         step = fleet_command(lab, name, fleets_of(states).get(name, {}))

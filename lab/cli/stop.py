@@ -17,5 +17,6 @@ def command(repo: str, why: str, as_json: bool, lab: Lab) -> None:
     """End the running attempt, uncharged, and park until `resume`.
 
     ID may be a fleet's name. That stops all its tickets, until `fleet` is run again.
+    A study's name does the same for its runs.
     """
     steer(lab, repo, STOP, why.strip(), as_json)

@@ -1,4 +1,4 @@
-"""Whom a name means to `stop` and `tell`: a repository, or every ledger of a fleet.
+"""Whom a name means to `stop` and `tell`: a repository, or every ledger of a fleet or study.
 
 A stop must arrive even while lab.yaml or a ledger is broken, so neither has to be readable.
 """
@@ -49,7 +49,9 @@ def addressees(lab: Lab, name: str) -> list[Addressee]:
         remedy = suggest(name, known) if known else "Check -lab and SENSE_LAB_DIR."
         if os.path.exists(name):
             remedy = "Give its id, as `status` shows it. A ticket has none before your consent."
-        raise LabError(f'{shown(lab.runs)} has no repository or fleet "{brief(name)}". {remedy}')
+        raise LabError(
+            f'{shown(lab.runs)} has no repository, fleet or study "{brief(name)}". {remedy}'
+        )
     sets: dict[str, PlanSet] = {}
 
     def state(repo: str) -> State | None:
@@ -60,7 +62,9 @@ def addressees(lab: Lab, name: str) -> list[Addressee]:
     return [Addressee(repo, repo != name, state(repo)) for repo in repos]
 
 
-def _is_of(lab: Lab, repo: str, fleet: str) -> bool:
+def _is_of(lab: Lab, repo: str, name: str) -> bool:
     with suppress(LabError):
-        return repo.startswith(fleet) and admission_of(lab, repo).clone == home_of(fleet)
+        if repo.startswith(name):
+            admission = admission_of(lab, repo)
+            return admission.clone == home_of(name) or admission.extra.get("study") == name
     return False

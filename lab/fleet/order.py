@@ -84,8 +84,9 @@ def startable(
     for state in sorted(free, key=lambda state: -len(state.history.attempts)):
         if not (state.position.standing == Standing.READY or state.inflight):
             continue
-        if state.admission.advisory and not state.history.decisions:
-            continue  # a kill came before it was told what to read
+        is_by_consent = state.admission.advisory or "study" in state.admission.extra
+        if is_by_consent and not state.history.is_consented:
+            continue  # a kill came before its consent, or it was withdrawn
         if member := members.get(state.repo):
             is_first = _awaits(member, "begin") and member.fleet not in begun
             if is_first and member.fleet in beginning:

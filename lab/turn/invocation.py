@@ -9,7 +9,7 @@ from pathlib import Path
 from shlex import quote
 
 from lab.core.history import History
-from lab.core.record import LIMITS
+from lab.core.record import CONSENT, LIMITS
 from lab.formats import format_duration
 from lab.store.files import shown
 from lab.store.lab import Lab
@@ -30,6 +30,15 @@ def invoke_fleet(lab: Lab, name: str, tickets: Iterable[History], *flags: str) -
     named = () if os.path.basename(folder).removesuffix(".md") == name else ("-id", name)
     shown_folder = shown(lab.root / folder)
     return invoke(lab, "fleet", shown_folder, *named, *limit_flags(None, seconds), *flags)
+
+
+def invoke_study(lab: Lab, name: str, run: History, *flags: str) -> str:
+    """The command that runs a study, by the ledger of one of its runs."""
+    consent, limits = run.decided(CONSENT), run.decided(LIMITS)
+    file = lab.root / str(consent.data.get("file") if consent else f"{name}.yaml")
+    named = () if file.stem == name else ("-id", name)
+    timed = limit_flags(None, limits.for_seconds if limits else None)
+    return invoke(lab, "study", as_argument(file), *named, *timed, *flags)
 
 
 def limit_flags(budget: float | None, seconds: float | None) -> list[str]:

@@ -16,7 +16,7 @@ from lab.store.files import fault, shown
 from lab.store.job import Job
 from lab.store.lab import Lab
 from lab.store.state import State
-from lab.turn.invocation import invoke, invoke_fleet, limit_flags
+from lab.turn.invocation import invoke, invoke_fleet, invoke_study, limit_flags
 
 _INVITATIONS = {
     Standing.FINISHED: "The whole story",
@@ -46,13 +46,16 @@ def next_command(state: State) -> str:
 
 
 def _with_the_others(state: State) -> str | None:
-    """The way on by its fleet's command, or the whole lab's, which keep to their limits."""
+    """The way on by the command of its fleet, study or lab, which keep to their limits."""
     history, position, fleet = state.history, state.position, state.admission.extra.get("fleet")
     stop = history.stop if position.cause == "stop" else None
     more = ("-budget", "...") if stop and stop.limit == BUDGET else ()
     if stop and stop.limit and not stop.whole_fleet:
         kept = limit_flags(None if more else stop.budget_usd, stop.for_seconds)
         return invoke(state.lab, "repo", "-all", "-until", *kept, *more)
+    study = state.admission.extra.get("study")
+    if study and (not position.stopped or (stop and stop.whole_fleet)):
+        return invoke_study(state.lab, study, history, *more)
     is_steered = position.standing == Standing.READY and history.decided(LIMITS, STOP)
     if fleet and (history.withdrawal or is_steered or (stop and stop.whole_fleet)):
         return invoke_fleet(state.lab, fleet, [history], *more)

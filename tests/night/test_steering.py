@@ -159,7 +159,7 @@ def test_a_repository_is_announced_once_and_a_missing_notifier_changes_nothing(w
 @pytest.mark.parametrize(
     ("words", "code", "said"),
     [
-        (("stop", "dem"), 1, 'no repository or fleet "dem". Did you mean "demo"?'),
+        (("stop", "dem"), 1, 'no repository, fleet or study "dem". Did you mean "demo"?'),
         (("tell", "demo", " "), 2, "TEXT is empty"),
         (("repo", "demo", "-budget", "5"), 2, "go with -all"),
         (("repo", "-all", "-until", "-budget", ""), 2, "with no $"),

@@ -19,7 +19,7 @@ class Analysis(NamedTuple):
     A model of None is the agent's own choice.
     """
 
-    subjects: tuple[str, ...]
+    subjects: tuple[str, ...] = ()
     models: tuple[str | None, ...] = (None,)
     metric: str = METRICS[0]
     margin: float = 0.05
