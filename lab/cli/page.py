@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from lab.bench.study.report import study_rows
 from lab.cli.output import emit, say
 from lab.cli.verb import flag, json_flag, lab_flag, settings_of, verb
 from lab.fleet.report import fleet_rows
@@ -28,7 +29,7 @@ def command(out: str | None, as_json: bool, lab: Lab) -> None:
     """Write the whole lab as one HTML file.
 
     It has what needs a person, each repository's timeline and path through its graph, recall,
-    fleets and cost. It needs no server, network or script.
+    studies, fleets and cost. It needs no server, network or script.
     """
     if out == "-" and as_json:
         raise click.UsageError("-out - and -json would both print on stdout. Choose one.")
@@ -47,4 +48,4 @@ def command(out: str | None, as_json: bool, lab: Lab) -> None:
 def _page(lab: Lab) -> bytes:
     entries = list(read_states(lab, settings_of(lab)))
     states = [state for _, state in entries if isinstance(state, State)]
-    return render(lab, entries, fleet_rows(lab, entries), diffs(states))
+    return render(lab, entries, fleet_rows(lab, entries), diffs(states), study_rows(lab, states))

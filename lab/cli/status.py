@@ -5,7 +5,7 @@ import time
 from lab.cli.output import emit, reader_left, say
 from lab.cli.verb import flag, json_flag, lab_flag, settings_of, verb
 from lab.store.lab import Lab
-from lab.store.state import read_states
+from lab.store.state import State, read_states
 from lab.views.board import Entry, board, status_rows
 
 _REFRESH = 2.0
@@ -19,7 +19,8 @@ _CLEAR = "\x1b[H\x1b[J"
 def command(watch: bool, as_json: bool, lab: Lab) -> None:
     """Show where every repository stands.
 
-    Those that need a person come first. A cost that ends in + is a lower bound.
+    Those that need a person come first. A study has one line for all its runs, except with -json.
+    A cost that ends in + is a lower bound.
     """
     lab.require_folder()
     if watch:
@@ -31,10 +32,13 @@ def command(watch: bool, as_json: bool, lab: Lab) -> None:
 
 
 def _board(lab: Lab, entries: list[Entry]) -> str:
-    from lab.fleet.report import fleet_rows  # only now: -json is timed, and needs no fleet
+    # Only now: -json is timed, and needs no fleet or study.
+    from lab.bench.study.report import study_rows
+    from lab.fleet.report import fleet_rows
 
     width = (os.get_terminal_size().columns or 80) if os.isatty(1) else 80
-    return board(lab, entries, width, fleet_rows(lab, entries))
+    states = (state for _, state in entries if isinstance(state, State))
+    return board(lab, entries, width, fleet_rows(lab, entries), study_rows(lab, states))
 
 
 def _watch(lab: Lab, as_json: bool) -> None:

@@ -4,10 +4,10 @@ What a person may have to type is never cut, so a word that is wider than the pa
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from textwrap import wrap
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lab.core.cost import Usage, total
 from lab.core.position import Standing
@@ -19,6 +19,9 @@ from lab.store.state import State
 from lab.turn.invocation import invoke, program
 from lab.views.fleet import FleetRow
 from lab.views.position import because, error_row, next_command, position_row
+
+if TYPE_CHECKING:  # `status -json` is timed, and needs no study
+    from lab.bench.study.terms import StudyRow
 
 Entry = tuple[str, State | LabError]
 
@@ -65,6 +68,18 @@ def _urgency(state: State | LabError) -> int:
 
 def by_urgency(entries: Iterable[Entry]) -> list[Entry]:
     return sorted(entries, key=lambda entry: _urgency(entry[1]))
+
+
+def listed_apart(entries: Iterable[Entry], studies: Iterable["StudyRow"]) -> list[Entry]:
+    """By urgency. A study speaks for its many runs, but for those that run or cannot be read."""
+    names = [row.study for row in studies]
+    return by_urgency(
+        (repo, state)
+        for repo, state in entries
+        if isinstance(state, LabError)
+        or state.running
+        or state.admission.extra.get("study") not in names
+    )
 
 
 def status_rows(lab: Lab, entries: Iterable[Entry]) -> list[dict[str, Any]]:
@@ -128,21 +143,30 @@ def spent_in(entries: Iterable[Entry]) -> Usage:
 
 
 def board(
-    lab: Lab, entries: Iterable[Entry], width: int = 80, fleets: Iterable[FleetRow] = ()
+    lab: Lab,
+    entries: Sequence[Entry],
+    width: int = 80,
+    fleets: Iterable[FleetRow] = (),
+    studies: Sequence["StudyRow"] = (),
 ) -> str:
     """One of `fleets` may need a person though none of its tickets does."""
-    ordered = by_urgency(entries)
-    if not ordered:
+    if not entries:
         return f"This lab has no repository yet. Admit one: {invoke(lab, 'repo', 'PATH')}"
+    ordered = listed_apart(entries, studies)
     rows = [row_for(repo, state) for repo, state in ordered]
     header = BoardRow("REPO", "STANDING", "CYCLE", "PHASE", "COST", "AGE", "REASON")
-    lines = _table([header, *rows], width)
+    table = [*_table([header, *rows], width), ""] if rows else []
     needy = [(repo, state) for repo, state in ordered if needs_a_person(state)]
+    counts = [counted(len(rows), "repository", "repositories")] if rows else []
+    if studies:
+        counts.append(counted(len(studies), "study", "studies"))
+    waiting = len(needy) + sum(row.standing in NEEDS_A_PERSON for row in studies)
     summary = (
-        f"{counted(len(rows), 'repository', 'repositories')}, {len(needy)} waiting on a person. "
-        f"Cost: {spent_in(ordered).cost_text}."
+        f"{' and '.join(counts)}, {waiting} waiting on a person. "
+        f"Cost: {spent_in(entries).cost_text}."
     )
-    return "\n".join((*lines, "", summary, *_to_type(needy, width), *_fleets(fleets, width)))
+    below = (*_to_type(needy, width), *_fleets(fleets, width), *_studies(studies, width))
+    return "\n".join((*table, summary, *below))
 
 
 def _table(rows: list[BoardRow], width: int) -> Iterator[str]:
@@ -180,6 +204,18 @@ def _fleets(fleets: Iterable[FleetRow], width: int) -> Iterator[str]:
             for why in map(brief, ticket.benign):
                 yield from _wrapped(f"Adjudicated BENIGN in {ticket.id}: {why}", width)
         yield from _continued(fleet.next, width)
+
+
+def _studies(studies: Sequence["StudyRow"], width: int) -> Iterator[str]:
+    if studies:
+        yield ""
+    for row in studies:
+        head = f"Study {row.study} is {row.standing} (cost {row.spent.cost_text})"
+        if row.standing == Standing.FINISHED:
+            yield from _wrapped(f"{head}. See `{row.next}`.", width)
+        else:
+            yield from _wrapped(f"{head}: {row.because}", width)
+            yield from _continued(row.next, width)
 
 
 def _wrapped(text: str, width: int) -> list[str]:

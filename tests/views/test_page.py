@@ -7,6 +7,9 @@ import shutil
 import pytest
 
 from lab.bench.phases.wording import CAVEAT
+from lab.store.lab import Lab
+from lab.views.page.render import render
+from tests.views.studies import pairs, run, study
 from tests.world import World, write
 
 HOSTILE = (
@@ -24,6 +27,8 @@ HARNESS = """<!DOCTYPE html>
 <iframe src="sense-lab.html" style="width: 1200px; color-scheme: light"></iframe>
 <iframe src="sense-lab.html" style="width: 780px; color-scheme: light"></iframe>
 <iframe src="sense-lab.html" style="width: 340px; color-scheme: dark"></iframe>
+<iframe src="studies.html" style="width: 920px"></iframe>
+<iframe src="studies.html" style="width: 340px"></iframe>
 <pre id="seen"></pre>
 <script>
 onload = () => seen.textContent = JSON.stringify([...Array(frames.length).keys()].map(at => {
@@ -319,6 +324,11 @@ def seen(tmp_path_factory):
         world, "next", [HOSTILE_ID], (1, "implement", {"outcome": "blocked", **said}), fleet="<i>"
     )
     assert "BENIGN" in section(page(world), "fleets")
+    names = dict.fromkeys(("model", "repository"), said["table"])
+    runs = pairs(*[0.2] * 6, subject=HOSTILE_ID, **names)
+    runs += [run(HOSTILE_ID, name, None, because=HOSTILE, **names) for name in ("none", HOSTILE_ID)]
+    row = study(runs, study=HOSTILE_ID, notes=[said["table"]])
+    (world.lab / "studies.html").write_bytes(render(Lab(world.lab), [], [], studies=[row]))
     done = world.run(
         *(chromium, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run"),
         *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
@@ -332,8 +342,9 @@ def seen(tmp_path_factory):
     return json.loads(html.unescape(found[1]))
 
 
-def test_in_chromium_hostile_text_stays_text_and_no_script_may_run(seen):
-    desk = seen[0]
+@pytest.mark.parametrize("frame", [0, 3], ids=["repositories", "studies"])
+def test_in_chromium_hostile_text_stays_text_and_no_script_may_run(seen, frame):
+    desk = seen[frame]
     assert HOSTILE in desk["text"]
     assert HOSTILE_ID in desk["text"]
     assert "\u202e" not in desk["text"]
@@ -343,9 +354,9 @@ def test_in_chromium_hostile_text_stays_text_and_no_script_may_run(seen):
 
 
 def test_in_chromium_the_page_is_light_or_dark_as_its_reader_is(seen):
-    light, _, dark = (sum(map(int, re.findall(r"\d+", frame["background"]))) for frame in seen)
+    light, _, dark, *_ = (sum(map(int, re.findall(r"\d+", frame["background"]))) for frame in seen)
     assert 0 < dark < 100 < 700 < light
 
 
 def test_in_chromium_nothing_sticks_out_sideways_even_on_a_phone(seen):
-    assert [(frame["overflow"], frame["cut_off"]) for frame in seen] == [(0, [])] * 3
+    assert [(frame["overflow"], frame["cut_off"]) for frame in seen] == [(0, [])] * 5

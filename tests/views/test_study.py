@@ -12,6 +12,7 @@ from lab.bench.study.terms import CHOSEN, MINED, OUTCOMES, Cell, Observation
 from lab.core.cost import Usage
 from lab.core.position import Standing
 from lab.formats import LabError
+from lab.store import lock
 from lab.store.lab import Lab
 from lab.views.page.forest import axis_for
 from lab.views.page.render import render
@@ -20,7 +21,7 @@ from lab.views.study.figures import p_text, signed
 from lab.views.study.sheet import as_text, check_csv, csv_of, write_csv
 from lab.views.study.text import result_text
 from tests.views.studies import pairs, run, study
-from tests.views.test_page import section, words
+from tests.views.test_page import page, section, words
 from tests.world import write
 
 GAINS = (0.1, 0.2, 0.3, 0.2, 0.1, 0.3, 0.2, 0.2)
@@ -209,3 +210,35 @@ def test_a_study_that_is_half_run_shows_no_outcome_and_may_need_a_person(tmp_pat
     assert "16 of 17 runs" in words(made)
     for shown in (section(made, "studies"), result_text(row, [])):
         assert not [outcome for outcome in OUTCOMES if outcome in shown]
+
+
+def test_a_study_stands_for_its_runs_unless_one_is_running_or_cannot_be_read(world):
+    source = world.repository({"shop.py": "def price():\n    return 1\n"})
+    question = {"name": "price", "anchor": "price", "description": "Prices."}
+    question |= {"steps": [{"name": "q", "prompt": "Where is `price`?"}]}
+    question |= {"gold": [{"at": "shop.py:1", "why": "It is defined here."}]}
+    design = f"repo: {source}\nscenarios: [price.yaml]\nsubjects: [none, repo-map]\n"
+    write(world.lab, {"price.yaml": json.dumps(question), "trial.yaml": design})
+    assert world.cli("study", "trial.yaml", "-agent", "offline", "-yes").code == 3
+
+    assert world.cli("status").out.splitlines() == [
+        "1 study, 0 waiting on a person. Cost: $0.00.",
+        "",
+        "Study trial is finished (cost $0.00). See `sense-lab page`.",
+    ]
+    first, second = (row["repo"] for row in world.cli("status", "-json").rows)
+    made = page(world)
+    assert re.findall('<section id="(.*?)"', made) == ["studies", "cost"]
+    assert "inconclusive repo-map against no tool" in words(made)
+    assert "arm $0.00 2" in words(section(made, "cost"))
+
+    with lock.hold(Lab(world.lab), first, first):
+        status = world.cli("status").out
+    assert (first in status, second in status) == (True, False)
+
+    (record,) = (world.lab / "runs" / second / "attempts").glob("*.json")
+    record.unlink()
+    record.write_text("{")
+    status = world.cli("status").out
+    assert (first in status, second in status) == (False, True)
+    assert "Study trial is finished" not in status

@@ -12,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from lab.bench.phases.wording import CAVEAT
+from lab.bench.study.member import is_run
 from lab.bench.study.terms import CHOSEN, EQUIVALENT, HELPS, HURTS, StudyRow
 from lab.formats import LabError, brief, counted, plain
 from lab.store.lab import Lab
@@ -20,7 +21,7 @@ from lab.views.board import (
     NEEDS_A_PERSON,
     BoardRow,
     Entry,
-    by_urgency,
+    listed_apart,
     needs_a_person,
     row_for,
     spent_in,
@@ -68,10 +69,11 @@ def render(
     studies: Sequence[StudyRow] = (),
 ) -> bytes:
     """`diffs` are the tickets', by repository."""
-    cards = [_card(lab, repo, state) for repo, state in by_urgency(entries)]
-    states = [card.state for card in cards if card.state]
+    cards = [_card(lab, repo, state) for repo, state in listed_apart(entries, studies)]
+    states = [state for _, state in entries if isinstance(state, State)]
     attempts = [attempt for state in states for attempt in state.history.attempts]
-    trials = {state.repo: list(charts(state)) for state in states}
+    benched = (card.state for card in cards if card.state and not is_run(card.state))
+    trials = {state.repo: list(charts(state)) for state in benched}
     style = files(__package__).joinpath("templates", "page.css").read_text("utf-8")
     page = _templates().get_template("page.html")
     return page.render(
