@@ -47,6 +47,7 @@ class ArmResult:
     total: int = 0
     places: int | None = None
     hits: Sequence[str] = ()
+    near_misses: Sequence[str] = ()
     gold: Sequence[str] = ()
     calls: int | None = None
     out_of_clock: bool = False

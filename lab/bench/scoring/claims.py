@@ -31,5 +31,5 @@ def claims_in(
 def unresolved_in(citations: Iterable[Citation], gold: Sequence[GoldRow], code: Code) -> list[str]:
     """Each distinct claim that starts at no line of the repository, or fits several files."""
     claims = claims_in(citations, gold, code)
-    lengths = code.lengths(claim.path for claim in claims if claim.is_placed)
-    return sorted(c.at for c in claims if not (c.is_placed and 0 < c.first <= lengths[c.path]))
+    code.fetch(claim.path for claim in claims if claim.is_placed)
+    return sorted(c.at for c in claims if not (c.is_placed and 0 < c.first <= code.length(c.path)))

@@ -1,6 +1,6 @@
 """The repository that an answer speaks of, as far as scoring needs it."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from io import BytesIO
 from pathlib import Path
@@ -42,19 +42,22 @@ class Code:
         read: Callable[[str], bytes],
         read_many: Callable[[Sequence[str]], Iterable[bytes]] | None = None,
     ) -> None:
-        self.paths, self.read = paths, cache(read)
-        self.definitions = cache(lambda path: definitions_in(path, self.read(path)))
+        self.paths = paths
         self._read_many = read_many or partial(map, read)
-        self._lengths: dict[str, int] = {}
+        self._contents: dict[str, bytes] = {}
+        self.definitions = cache(lambda path: definitions_in(path, self.read(path)))
+        self.length = cache(lambda path: len(BytesIO(as_text(self.read(path)) or b"").readlines()))
 
-    def lengths(self, files: Iterable[str]) -> Mapping[str, int]:
-        """How many lines each of `files` has. A binary file has none."""
-        wanted = sorted(set(files) - self._lengths.keys())
+    def fetch(self, files: Iterable[str]) -> None:
+        """Read `files` ahead. From git, each batch costs one process."""
+        wanted = sorted({path for path in files if path not in self._contents})
         for at in range(0, len(wanted), _BATCH):
             batch = wanted[at : at + _BATCH]
-            for path, data in zip(batch, self._read_many(batch), strict=True):
-                self._lengths[path] = sum(1 for _ in BytesIO(as_text(data) or b""))
-        return self._lengths
+            self._contents.update(zip(batch, self._read_many(batch), strict=True))
+
+    def read(self, path: str) -> bytes:
+        self.fetch([path])
+        return self._contents[path]
 
 
 def code_at(pin: Pin) -> Code:

@@ -1,4 +1,4 @@
-"""An answer's recall of the gold."""
+"""How much of the gold an answer cites, and how much else."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -9,12 +9,16 @@ from lab.bench.scoring.citations import Citation, find_citations
 from lab.bench.scoring.claims import claims_in, unresolved_in
 from lab.bench.scoring.code import Code, code_in
 from lab.bench.scoring.paths import Paths
+from lab.bench.scoring.places import definitions_cited, lines_cited, near_misses
 from lab.formats import LabError
 from lab.store.files import shown
 
 
 class Score(NamedTuple):
-    """`cited` of the `total` gold rows are `hits`, among all the `places` that were cited."""
+    """`cited` of the `total` gold rows are `hits`, among all the `places` that were cited.
+
+    `near` counts the `near_misses`. It and `unresolved` can be told only from the repository.
+    """
 
     recall: float
     cited: int
@@ -24,6 +28,7 @@ class Score(NamedTuple):
     precision: float = 0
     f1: float = 0
     near: int = 0
+    near_misses: tuple[str, ...] = ()
     citations: int = 0
     unresolved: int | None = None
 
@@ -31,36 +36,30 @@ class Score(NamedTuple):
 def score(
     citations: Iterable[Citation], gold: Sequence[GoldRow], code: Code | None = None
 ) -> Score:
-    """Each line of a range is a place. A range too long to cite anything is one."""
-    cited: set[tuple[str, int]] = set()
-    idle: set[tuple[object, ...]] = set()
     claims = claims_in(citations, gold, code)
-    for citation in claims:
-        lines = {(citation.path, line) for line in citation.lines}
-        if len(citation.files) == 1 and lines:
-            cited |= lines
-        else:
-            idle |= lines or {(citation.path, citation.first, citation.last)}
-    hits = tuple(row.at for row in gold if (row.path, row.line) in cited)
-    places = len(cited) + len(idle)
-    precision, f1 = len(hits) / max(places, 1), 2 * len(hits) / (places + len(gold))
     unresolved = len(unresolved_in(claims, gold, code)) if code else None
+    by_definition = any(row.span for row in gold)
+    places = set(definitions_cited(claims, gold, code) if by_definition else lines_cited(claims))
+    hits = tuple(row.at for row in gold if (row.path, row.lines) in places)
+    missed = [row for row in gold if (row.path, row.lines) not in places]
+    near = tuple(row.at for row in near_misses(claims, missed, code)) if code else ()
     return Score(
-        len(hits) / len(gold),
-        len(hits),
-        len(gold),
-        places,
-        hits,
-        precision,
-        f1,
-        0,
-        len(claims),
-        unresolved,
+        recall=len(hits) / len(gold),
+        cited=len(hits),
+        total=len(gold),
+        places=len(places),
+        hits=hits,
+        precision=len(hits) / max(len(places), 1),
+        f1=2 * len(hits) / (len(places) + len(gold)),
+        near=len(near),
+        near_misses=near,
+        citations=len(claims),
+        unresolved=unresolved,
     )
 
 
-def load_gold(scenario: Path) -> Sequence[GoldRow]:
-    if gold := load_scenario(scenario, required=("gold",)).gold:
+def load_gold(scenario: Path, strict: bool = False) -> Sequence[GoldRow]:
+    if gold := load_scenario(scenario, required=("gold",), strict=strict).gold:
         return gold
     raise LabError(f'{shown(scenario)}:1: the gold is empty. Add rows like {{at: "a.py:12"}}.')
 

@@ -1,0 +1,1 @@
+"""The parts of reading an answer. `lab.bench.scoring.citations` puts them together."""
