@@ -1,10 +1,10 @@
-"""The pieces of a file that a commit changed, as they were before it."""
+"""The places in a file that a commit changed, as they were before it."""
 
 from collections import Counter
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from lab.bench.mining.outline import STATEMENT, FileOutline, Piece, outline
+from lab.bench.mining.outline import STATEMENT, FileOutline, Piece, outlines
 from lab.bench.scenario import GoldRow
 from lab.bench.scoring.code import Definition
 
@@ -17,10 +17,14 @@ class FileGold(NamedTuple):
 
 
 def gold_of(path: str, old: bytes, new: bytes) -> FileGold:
-    before, after = outline(path, old), outline(path, new)
+    if not (versions := outlines(path, old, new)):
+        return FileGold([], ())
+    before, after = versions
     gone, come = _differences(before.pieces, after.pieces)
     changed = [piece.extent for piece in gone]
-    changed += [each for each in _grown(before, after) if not _holds_any(each, changed)]
+    for owner in _grown(before, after):
+        if not any(_holds(owner, each) for each in changed):
+            changed.append(owner)
     rows = {each.line: _row(path, each) for each in changed}
     mark = path, *(tuple(piece.code for piece in side) for side in (gone, come))
     return FileGold([rows[line] for line in sorted(rows)], mark)
@@ -47,18 +51,18 @@ def _without(pieces: list[Piece], others: list[Piece]) -> list[Piece]:
 
 
 def _grown(before: FileOutline, after: FileOutline) -> list[Definition]:
-    """The classes that gained a method."""
+    """The classes that gained a member, innermost first."""
 
-    def pairs(side: FileOutline) -> set[tuple[str, str]]:
-        return {(owner.name, name) for owner, names in side.members.items() for name in names}
+    def sizes(side: FileOutline) -> Counter[str]:
+        extents = [piece.extent for piece in side.pieces]
+        return Counter(t.name for t in side.types for each in extents if _holds(t, each))
 
-    gainers = {owner for owner, _ in pairs(after) - pairs(before)}
-    names = Counter(owner.name for owner in before.members)
-    return [owner for owner in before.members if owner.name in gainers and names[owner.name] == 1]
+    gained, names = sizes(after) - sizes(before), Counter(each.name for each in before.types)
+    return [each for each in reversed(before.types) if gained[each.name] and names[each.name] == 1]
 
 
-def _holds_any(outer: Definition, others: list[Definition]) -> bool:
-    return any(outer.first <= each.line <= outer.last for each in others)
+def _holds(outer: Definition, inner: Definition) -> bool:
+    return outer.first <= inner.line <= outer.last
 
 
 def _row(path: str, extent: Definition) -> GoldRow:

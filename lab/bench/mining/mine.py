@@ -16,13 +16,14 @@ from lab.git.objects import read_blobs
 
 MOST_COMMITS = 5000
 MOST_FILES, MOST_SOURCE_FILES, MOST_ROWS = 30, 10, 20
+LONGEST_MESSAGE = 10_000
 _BATCH = 100
 
-# Each reads well after a number and a colon, or before them.
 MERGE = "a merge"
 NO_PARENT = "no parent (the first commit, or the end of a shallow clone)"
 REVERT = "a revert"
 ASKS_NOTHING = "the message asks nothing"
+TOO_LONG = "the message is too long"
 ABSENT = "its files are absent from a partial clone"
 BULK = "a bulk change"
 NO_SOURCE = "no source in a supported language changed"
@@ -101,6 +102,8 @@ def _scenario(
 def _message(commit: Logged) -> str:
     if len(commit.parents) != 1:
         raise _LeftOut(MERGE if commit.parents else NO_PARENT)
+    if len(commit.message) > LONGEST_MESSAGE:
+        raise _LeftOut(TOO_LONG)
     if is_revert(commit.message):
         raise _LeftOut(REVERT)
     message = cleaned(commit.message)
@@ -135,6 +138,6 @@ def _gold(git: Git, changes: list[FileChange]) -> list[FileGold]:
     files = []
     for change in changes:
         old, new = contents[change.old.id], contents.get(change.new.id, b"")
-        if len(old) <= HUGE_BYTES and not is_generated(old):
+        if max(len(old), len(new)) <= HUGE_BYTES and not is_generated(old):
             files.append(gold_of(change.path, old, new))
     return [file for file in files if file.rows]

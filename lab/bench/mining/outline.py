@@ -1,32 +1,21 @@
 """A source file as the pieces that a commit may change, each with the code that is its own."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from tree_sitter import Node
 
-from lab.bench.index.languages import language_of
-from lab.bench.scoring.code import Definition, definitions_in
-from lab.formats.rust import rust_code
-from lab.formats.syntax import parser_of, text_of
+from lab.bench.index.build import index_file
+from lab.bench.index.languages import Language, language_of
+from lab.bench.mining.tokens import code_under, lines_of, tokens_in
+from lab.bench.scoring.code import Definition
+from lab.formats.syntax import parser_of
 from lab.git.pin import as_text
 
 # A longer class or function is too easy to hit by chance to stand for what is inside it.
 LONG_LINES = 100
 STATEMENT = "statement"
-
-_NO_CODE = re.compile(
-    r".*comment|(future_)?import_(from_)?(statement|declaration)|(namespace_)?use_declaration"
-    r"|extern_crate_declaration|using_directive|package_(clause|declaration)|line_continuation"
-)
-# These are imports too, but their grammars take them for other things.
-_IMPORT = re.compile(
-    rb"require(_relative|_once)?[ (]+['\"]|autoload[ (]|__all__\b|(pub\S* )?mod \w+;"
-    rb"|(const|let|var) [^=]+= *require\([^()]*\)[\w.]*;?$|export (type )?(\*|\{)"
-)
-_DECORATORS = ("decorator", "attribute_item")
 
 
 class Piece(NamedTuple):
@@ -37,37 +26,43 @@ class Piece(NamedTuple):
 
 
 class FileOutline(NamedTuple):
-    """`members` has the names that each class defines."""
+    """`types` has the long classes too, which are no pieces themselves."""
 
     pieces: list[Piece]
-    members: dict[Definition, set[str]]
+    types: list[Definition]
 
 
-def outline(path: str, data: bytes) -> FileOutline:
-    language, text = language_of(path), as_text(data)
-    if not (language and text):
-        return FileOutline([], {})
-    root = parser_of(language.grammar).parse(text.replace(b"\r\n", b"\n")).root_node
-    tokens, decorated = _tokens(root, language.name)
-    found = [_with_decorators(each, decorated) for each in definitions_in(path, data)]
-    parents = _parents(found)
-    wholes = [each for each in parents if each.kind == "function" or not _is_long(each)]
+def outlines(path: str, old: bytes, new: bytes) -> tuple[FileOutline, FileOutline] | None:
+    """Two versions of a file, cut up alike. None, if the index would pass over either."""
+    language, before, after = language_of(path), index_file(path, old), index_file(path, new)
+    if not language or isinstance(before, str) or isinstance(after, str):
+        return None
+    was, now = ([Definition(*row) for row in entry["definitions"]] for entry in (before, after))
+    # Judged once, or a class that grows past the limit would seem to have changed throughout.
+    known = {each.name for each in was}
+    judged = [*was, *(each for each in now if each.name not in known)]
+    long = {each.name for each in judged if each.last - each.first >= LONG_LINES}
+    return _outline(language, old, was, long), _outline(language, new, now, long)
+
+
+def _outline(
+    language: Language, data: bytes, definitions: list[Definition], long: set[str]
+) -> FileOutline:
+    text = (as_text(data) or b"").replace(b"\r\n", b"\n")
+    root = parser_of(language.grammar).parse(text).root_node
+    tokens = tokens_in(root, language.name)
+    decorated = [_with_decorators(each, tokens.decorated) for each in definitions]
+    named = _without_closures(decorated, long)
+    wholes = [each for each in named if each.kind == "function" or each.name not in long]
     owners = {}
-    for extent in (*_statements(root, list(parents), language.name), *wholes):
+    for extent in (*_statements(root, named, language.name), *wholes):  # the innermost is last
         owners.update(dict.fromkeys(range(extent.first, extent.last + 1), extent))
     code = defaultdict(list)
-    for line, token in tokens:
+    for line, token in tokens.texts:
         if line in owners:
             code[owners[line]].append(token)
-    members: dict[Definition, set[str]] = {each: set() for each in parents if each.kind == "type"}
-    for member, parent in parents.items():
-        if parent and parent in members:
-            members[parent].add(member.name)
-    return FileOutline([Piece(extent, tuple(own)) for extent, own in code.items()], members)
-
-
-def _is_long(extent: Definition) -> bool:
-    return extent.last - extent.first >= LONG_LINES
+    pieces = [Piece(extent, tuple(own)) for extent, own in code.items()]
+    return FileOutline(pieces, [each for each in named if each.kind == "type"])
 
 
 def _with_decorators(definition: Definition, decorated: set[int]) -> Definition:
@@ -77,79 +72,25 @@ def _with_decorators(definition: Definition, decorated: set[int]) -> Definition:
     return definition._replace(first=first)
 
 
-def _parents(definitions: list[Definition]) -> dict[Definition, Definition | None]:
-    """Each with the one around it, outermost first. A closure is part of its function."""
-    parents = {}
-    around: list[Definition] = []
+def _without_closures(definitions: list[Definition], long: set[str]) -> list[Definition]:
+    """Outermost first. What a short function defines is a part of that function."""
+    kept, closed_until = [], 0
     for each in sorted(definitions, key=lambda each: (each.first, -each.last)):
-        while around and around[-1].last < each.last:
-            around.pop()
-        parent = around[-1] if around else None
-        if not parent or parent.kind != "function" or _is_long(parent):
-            parents[each] = parent
-            around.append(each)
-    return parents
+        if each.last > closed_until:
+            kept.append(each)
+            if each.kind == "function" and each.name not in long:
+                closed_until = each.last
+    return kept
 
 
 def _statements(root: Node, definitions: list[Definition], language: str) -> Iterator[Definition]:
-    """The largest pieces that hold no definition."""
+    """The largest parts of the tree that hold no definition."""
     ends = {each.line: each.last for each in definitions}
-    functions = {(each.line, each.last) for each in definitions if each.kind == "function"}
-    stack = _code_in(root, language)
+    stack = code_under(root, language)
     while stack:
         node = stack.pop()
-        first, last = _lines(node)
-        if (first, last) in functions:
-            continue
+        first, last = lines_of(node)
         if any(ends.get(line, last + 1) <= last for line in range(first, last + 1)):
-            stack += _code_in(node, language)
+            stack += code_under(node, language)
         elif node.is_named:
-            yield Definition(text_of(node).partition("\n")[0], STATEMENT, first, first, last)
-
-
-def _tokens(root: Node, language: str) -> tuple[list[tuple[int, str]], set[int]]:
-    """Each token after its line, and the lines that decorators take."""
-    tokens: list[tuple[int, str]] = []
-    decorated: set[int] = set()
-    stack = [root]
-    while stack:
-        node = stack.pop()
-        first, last = _lines(node)
-        if node.type in _DECORATORS:
-            decorated.update(range(first, last + 1))
-        if node.child_count and "string" not in node.type:
-            inner = _code_in(node, language)
-            if language == "python" and node.type == "block":  # there, indentation is code
-                tokens.append((_lines(node.parent or node)[0], _shape(node, inner)))
-            stack += reversed(inner)
-        elif token := text_of(node).strip():
-            if token in (")", "]", "}") and tokens and tokens[-1][1] == ",":
-                tokens.pop()  # formatters add and remove it
-            tokens.append((first, token))
-    return tokens, decorated
-
-
-def _shape(block: Node, statements: list[Node]) -> str:
-    is_body = block.parent and block.parent.type.endswith("definition")
-    return "" if is_body else f"block of {len(statements)}"
-
-
-def _code_in(parent: Node, language: str) -> list[Node]:
-    """Its children, less comments, docstrings, imports and Rust's tests."""
-    children = parent.children
-    if language == "rust" and parent.type in ("source_file", "declaration_list"):
-        children = rust_code(parent)
-    return [node for node in children if not _is_no_code(node)]
-
-
-def _is_no_code(node: Node) -> bool:
-    if _NO_CODE.fullmatch(node.type):
-        return True
-    if node.type == "expression_statement" and node.children[0].type == "string":
-        return True
-    return node.child_count > 0 and bool(_IMPORT.match(node.text or b""))
-
-
-def _lines(node: Node) -> tuple[int, int]:
-    (first, _), (last, column) = node.start_point, node.end_point
-    return first + 1, max(first + 1, last + bool(column))
+            yield Definition("", STATEMENT, first, first, last)

@@ -14,26 +14,26 @@ _AFTER = (
 )
 
 _TRAILER = re.compile(
-    r"(?im)^[ \t]*(?:(?:\w+-)+(?:by|id|revid|on|with|url|position|queue)|cc|differential revision):"
-    r".*\n?|\(?cherry[- ]picked from .*|\[(?:skip ci|ci skip)\]"
+    r"(?i)\n[ \t]*(?:(?:\w+-)+(?:by|id|revid|on|url|position|queue)|cc|differential revision):.*"
+    r"|\(?cherry[- ]picked from .*|\[(?:skip ci|ci skip)\]|\n-{9}(?!.)"
 )
-_POINTER = (
-    r"<?\b[a-z]+://[^\s<>]*[^\s<>.,;:)\]]>?"
-    r"|(?:\b[\w.-]+/[\w.-]+|\b(?:PR|GH|issue|pull request|ticket) ?|(?<![\w&]))#\d+\b"
+_POINTER = re.compile(
+    r"(?i)<?\b[a-z]+://[^\s<>]*[^\s<>.,;:)\]\"']>?"
+    r"|(?:(?<![\w./-])[\w./-]{2,}|\b(?:PR|GH|issue|pull request|ticket) |(?<![\w&]))#\d+\b"
     r"|\b(?:PR|GH|MR|pull request)[- ]!?\d+\b|(?<=\()!\d+(?=\))"
     r"|\bcommit [0-9a-f]{7,64}\b"
-    r"|(?:\b[\w.-]+/[\w.-]+@)?(?<![\w#-])(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,64}(?![\w-])"
+    r"|(?<![\w#-])(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,64}(?![\w-])"
 )
-_POINTERS = rf"(?:{_POINTER})(?:(?:,? and |[, ]+|\.\.\.?)(?:{_POINTER}))*"
-_LEAD_IN = (
-    r"\b(?:(?:fix|close|resolve)(?:e?[sd])?|refs?|see(?: also)?|related(?: to)?|link|bug):? +"
-)
+_GAP = "\0"  # where a pointer was
+_LEAD_IN = r"\b(?:(?:fix|close|resolve)(?:e?[sd])?|refs?|see|see also|related(?: to)?|link|bug):? +"
+_GAPS = rf"(?:{_LEAD_IN}|\[\w+\]:? +)?{_GAP}(?:(?:,? and |[, ]+|\.\.)(?:{_LEAD_IN})?{_GAP})*"
 # What only points elsewhere goes whole: a bracket, or a sentence such as "Fixes #12."
 _ASIDE = re.compile(
-    rf"(?im) *[(\[](?:{_LEAD_IN})?{_POINTERS}[)\]]"
-    rf"|(?:^[ *-]*|(?<=[.,;]) +)(?:{_LEAD_IN}|\[\w+\]:? +)?{_POINTERS}(?:[.,;]? *$|\. +| +-+ +)"
+    rf"(?im) ?[(\[]{_GAPS}[)\]]"
+    rf"|^[ *-]*{_GAPS}(?:[.,;]? *$|[.:] +| +-+ +)"
+    rf"|(?<=[.,;]) {_GAPS}(?:[.,;]? *$|\.(?= ))"
 )
-_REVERT = re.compile(r'(?i)\A(?:revert|reapply)(?: "|(?:\(.*\))?!?:)|\bthis reverts commit\b')
+_REVERT = re.compile(r"(?i)\A(?:revert|reapply)\b|\bthis reverts commit\b")
 _RELEASE = re.compile(
     r"(?i)(?:\S+: *)?(?:(?:bump|prepare|start|release)\b.*\d\.\d+\.\d"
     r"|(?:(?:bump|update|set) (?:the )?)?version\b.*\d\.\d)"
@@ -42,7 +42,8 @@ _FILLER = re.compile(
     r"(?i)wip|fix(?:e[sd]|up)?|bug(?:s|fix)?|updat(?:e[sd]?|ing)|changes?|tweaks?|minor|small|misc"
     r"|clean(?:ups?)?|up|typos?|lint(?:ing|er)?|style|format(?:ting)?|refactor(?:ing)?|nits?|oops"
     r"|address(?:ed)?|apply|review|feedback|comments?|suggestions?|code|tests?|ci|chore|stuff|more"
-    r"|bump|version|release|v|rc|dev|te?mp|a|an|the|and|some|from|for|to|in|of|it|this|again"
+    r"|bump|version|release|v\d*|rc\d*|dev\d*|te?mp|a|an|the|and|some|from|for|to|in|of|it|this|again"
+    r"|work|edits?|after|reviewing|latest|typing|dependencies|deps|initial|commit|progress|merge|fork"
 )
 
 
@@ -60,7 +61,7 @@ def message_in(steps: str) -> str | None:
 def cleaned(message: str) -> str:
     """Without what leads to the commit, or to the talk about it."""
     text = _TRAILER.sub("", plain(message))
-    text = re.sub(rf"(?i){_POINTERS}", "[...]", _ASIDE.sub("", text))
+    text = _ASIDE.sub("", _POINTER.sub(_GAP, text)).replace(_GAP, "[...]")
     lines = "\n".join(line.rstrip() for line in text.split("\n"))
     return re.sub(r"\n{3,}", "\n\n", lines).strip()
 
@@ -69,19 +70,21 @@ def is_revert(message: str) -> bool:
     return bool(_REVERT.search(message))
 
 
+def telling_words(text: str) -> list[str]:
+    """Less those that any message might have."""
+    return [word for word in re.findall(r"[^\W\d]\w*", text) if not _FILLER.fullmatch(word)]
+
+
 def asks_nothing(message: str) -> bool:
-    words = re.findall(r"[^\W\d_]+", message)
-    return bool(_RELEASE.match(message)) or all(map(_FILLER.fullmatch, words))
+    return bool(_RELEASE.match(message)) or not telling_words(message)
 
 
 def names_a_file(message: str, files: Sequence[str]) -> bool:
     """By its name, with or without its folders, or as a module: `pkg.cart`, `pkg::cart`."""
     for path in files:
-        folder, name = posixpath.split(path)
-        ways = [re.escape(name)]
-        if folder:
-            module = posixpath.basename(folder), posixpath.splitext(name)[0]
-            ways.append(r"(?:[./\\]|::)".join(map(re.escape, module)))
-        if re.search(rf"(?i)(?<!\w)(?:{'|'.join(ways)})(?!\w)", message):
+        *folders, name = path.split("/")
+        stem = re.escape(posixpath.splitext(name)[0])
+        modules = [rf"{re.escape(folder)}(?:[./\\]|::){stem}" for folder in folders]
+        if re.search(rf"(?i)(?<!\w)(?:{'|'.join([re.escape(name), *modules])})(?!\w)", message):
             return True
     return bool(Paths(files).named_in(message, files))
