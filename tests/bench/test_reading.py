@@ -5,7 +5,8 @@ import pytest
 from lab.bench.scoring.citations import find_citations
 from lab.bench.scoring.paths import Paths
 
-PATHS = Paths(["src/a.py", "src/b.py", "Makefile", "bin/build", "my docs/read me.md"])
+ODD = ["1. notes.md", "Part - 2 of 3.md", "L1/x.md"]
+PATHS = Paths(["src/a.py", "src/b.py", "Makefile", "bin/build", "my docs/read me.md", *ODD])
 
 
 def read(answer):
@@ -53,7 +54,7 @@ def read(answer):
         "| File | Line |\n|---|---|\n| a.py | 12 |\n| (same) | 31 |\n| **Total** | 2 |",
         "| File | Lines | Line |\n|---|---|---|\n| a.py | 600 | 12 / 31 |",
         "### a.py\n| Line | Why |\n|---|---|\n| 12 | like b.py |\n| 31 | y |",
-        "\u2502 File \u2502 Line \u2502\n\u251c\u2500\u253c\u2500\u2524\n\u2502 a.py \u2502 12 31 \u2502",
+        "│ File │ Line │\n├──┼──┤\n│ a.py │ 12 31 │",
         '[{"line": 12, "why": "as b.py", "file": "a.py"}, {"file": "a.py", "line": "31"}]',
         '{\n  "path": "a.py",\n  "lines": [\n    12,\n    31\n  ],\n  "count": 2\n}',
         "- file: a.py\n  line: 12\n- file: a.py\n  line: 31",
@@ -140,6 +141,8 @@ def test_a_files_scope_ends(answer):
         ("a.py:12, and notes.txt line 31", "a12 notes.txt:31"),
         ("Makefile line 3, bin/build line 4", "Makefile:3 bin/build:4"),
         ("### my docs/read me.md\n- line 3", "my docs/read me.md:3"),
+        ("| File | Line |\n|-|-|\n| a.py | b.py (line 31) |", "b31"),
+        *((f"{path}:3", f"{path}:3") for path in ODD),
         ("a.py:12 starts the build, at line 31", "a12 a31"),
     ],
 )

@@ -62,6 +62,8 @@ class Layout:
             above.passed = None
         self._blocks.append(_Block(depth, above.file))
         self._after_gap = False
+        if marker[0].lstrip()[:1].isdigit():  # "1. notes.md" may be a file's name
+            return line
         return " " * marker.end() + line[marker.end() :]
 
     @property

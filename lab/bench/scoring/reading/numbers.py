@@ -18,7 +18,7 @@ _CUE = re.compile(
     rf"(?P<colon>[:\uff1a]{_STYLE}|#(?=L))(?=L?[0-9])"
     rf"|(?<![^\W_])(?<!\w[_-])(?P<word>{_WORD}\.?[*`\"]{{0,3}}(?P<key> ?:)?[ *`\"\[#~]{{0,6}})"
     r"(?=L?[0-9])"
-    r"|(?<![\w./-])(?P<letter>)(?=L[0-9])"
+    r"|(?<![\w./-])(?P<letter>)(?=L[0-9]+(?![0-9]|/[^\W\dL]))"
     # What is left of a number's meaning comes from a file just before it, or above it.
     rf"|(?P<gap>(?<=[\w`*])(?:{_STYLE}:[*` ]{{1,6}}\[?| \(| {_DASH} | at ){_STYLE})(?=[0-9])"
     rf"|^(?P<start>\s*{_STYLE})(?=[0-9])"

@@ -20,21 +20,24 @@ _OF_ANOTHER_THING = re.compile(
 
 def parts_of(text: str, names: Names, listing: bool) -> Iterator[Part]:
     """The files and line numbers of a line, in order. A number joined to a name is not `alone`."""
-    start = 0
+    start = scanned = 0
     for mention in mentions_in(text, listing):
-        before = list(names.within(text, start, mention.start))
+        before = list(names.within(text, scanned, mention.start))
         if joined := _joined_name(text, start, mention, names):
             before = [*(named for named in before if named.end <= joined.start), joined]
         yield from before
+        scanned = mention.end
         if joined or (before and _JOINS_BACK.fullmatch(text, before[-1].end, mention.start)):
             yield mention._replace(alone=False)
         elif mention.alone:
             yield mention
-        start = mention.end
+        else:  # no line number, so it may be part of a path
+            continue
         # A slash joins two places, but after a port it starts the rest of an address.
-        if text.startswith("/", start) and (joined.is_file if joined else before or mention.alone):
-            start += 1
-    yield from names.within(text, start, len(text))
+        if text.startswith("/", scanned) and (not joined or joined.is_file):
+            scanned += 1
+        start = scanned
+    yield from names.within(text, scanned, len(text))
 
 
 def _joined_name(text: str, start: int, mention: Mention, names: Names) -> Named | None:

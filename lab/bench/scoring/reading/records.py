@@ -57,7 +57,8 @@ def tables_as_prose(lines: Iterable[str], names_a_file: Callable[[str], bool]) -
             place = _file_column(header, cells, names_a_file)
             if place is not None and not (place < len(cells) and _is_ditto(cells[place])):
                 file = "".join(cells[place : place + 1])
-            if place is None or names_a_file(file):
+            has_file = place is None or names_a_file(file)
+            if has_file and not names_a_file(cells[column]):
                 rest = [cell for at, cell in enumerate(cells) if at not in (column, place)]
                 indent = line[: len(line) - len(line.lstrip())]
                 line = f"{indent}| {file} {_cued(cells[column])} | {' | '.join(rest)}"
