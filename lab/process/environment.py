@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 from lab.core.redact import is_rare, url_secrets
 from lab.formats import LabError
+from lab.process.folders import temporary
 from lab.process.private import expand_home, handed_down, temporary_folder
 from lab.process.space import DiskFullError, require_space
-from lab.store.files import remove
 from lab.store.settings import FORGE_TOKEN, Settings
 
 SCRATCH_PREFIX = "sense-lab-"
@@ -89,20 +89,17 @@ def new_scratch() -> Path:
 @contextmanager
 def scratch(path: Path | None = None) -> Iterator[Path]:
     """A private folder with `home` and `tmp` in it, removed afterwards."""
-    path = path or new_scratch()
     require_space()
-    path.mkdir(mode=0o700)
-    try:
-        (path / "home").mkdir()
-        (path / "tmp").mkdir()
-        yield path
-    except DiskFullError:
-        raise
-    except (OSError, LabError) as error:
-        require_space(said=os.fsencode(str(error)))  # now, since the removal frees some
-        raise
-    finally:
-        remove(path)
+    with temporary(path or new_scratch()) as folder:
+        try:
+            (folder / "home").mkdir()
+            (folder / "tmp").mkdir()
+            yield folder
+        except DiskFullError:
+            raise
+        except (OSError, LabError) as error:
+            require_space(said=os.fsencode(str(error)))  # now, since the removal frees some
+            raise
 
 
 def child_environment(

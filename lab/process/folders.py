@@ -15,12 +15,14 @@ _PLAIN = {"PATH": os.environ.get("PATH", os.defpath), "LC_ALL": "C"}
 
 
 @contextmanager
-def temporary() -> Iterator[Path]:
-    """A folder in TMPDIR. A signal that comes as it is made or removed does not leave it there."""
+def temporary(at: Path | None = None) -> Iterator[Path]:
+    """A new folder, by default in TMPDIR. A signal as it comes or goes does not leave it there."""
     folder = None
     try:
         with signals.deferred():
-            folder = Path(mkdtemp())
+            if at:
+                at.mkdir(mode=0o700)
+            folder = at or Path(mkdtemp())
         signals.check_unless_deferred()
         yield folder
     finally:

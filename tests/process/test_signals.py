@@ -57,11 +57,13 @@ def test_a_fault_without_a_signal_is_not_hidden(world):
 @pytest.mark.parametrize(
     "hook",
     [
-        "made = folders.mkdtemp; folders.mkdtemp = lambda: (made(), stop())[0]",
+        "made = os.mkdir; os.mkdir = lambda *words: (made(*words), stop())",
         "gone = folders.remove; folders.remove = lambda path: (stop(), gone(path))",
     ],
 )
-def test_a_signal_as_a_temporary_folder_comes_or_goes_leaves_none(world, hook):
-    verb = f"from lab.process import folders; {hook}\n    with folders.temporary(): pass"
+@pytest.mark.parametrize("folder", ["folders.temporary()", "environment.scratch()"])
+def test_a_signal_as_a_temporary_folder_comes_or_goes_leaves_none(world, hook, folder):
+    imports = "import os; from lab.process import environment, folders"
+    verb = f"{imports}; {hook}\n    with {folder}: pass"
     ended = world.run(sys.executable, "-c", PROGRAM.format(verb=verb))
     assert (ended.code, list(world.tmp.iterdir())) == (143, [])
