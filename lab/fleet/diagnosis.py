@@ -6,10 +6,10 @@ from shlex import join
 
 from lab.core.record import Attempt
 from lab.fleet.member import Member, fleet_command
-from lab.formats import LabError, brief, limits
+from lab.formats import LabError, brief
 from lab.gates.ticket.gate import Gate
-from lab.gates.ticket.reader import Ticket, parse_ticket, read_ticket
-from lab.store.files import names_in, read_bytes, shown
+from lab.gates.ticket.reader import Ticket, read_ticket
+from lab.store.files import names_in, shown
 from lab.views.fleet import DiagnosisRow
 
 DIAGNOSE = "diagnose"
@@ -51,14 +51,10 @@ def adoption(member: Member, diagnosis: Attempt) -> str:
     return f"{copy} && {fleet_command(state.lab, member.fleet, {member.id: member})}"
 
 
-def differences(ticket: Path, rewrite: Path) -> list[str]:
+def differences(old: Ticket, rewrite: Path, steps: str | None = None) -> list[str]:
     """In all that the lab reads of a ticket. Each goes on from "the rewrite"."""
     try:
-        old = read_ticket(ticket)
-    except LabError:  # it was consented to under the first release
-        old = parse_ticket(read_bytes(ticket, limits.MIB), ticket, literal=True)
-    try:
-        new = read_ticket(rewrite)
+        new = read_ticket(rewrite, steps)
     except LabError as error:
         return [f"is no valid ticket: {str(error).removeprefix(shown(rewrite.parent) + '/')}"]
     return differences_of(old, new)

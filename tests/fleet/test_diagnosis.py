@@ -6,6 +6,7 @@ from lab.core.record import Decision, encode
 from lab.core.resume import reopen
 from lab.fleet.diagnosis import differences
 from lab.formats import LabError
+from lab.gates.ticket.reader import read_ticket
 from lab.store.plansets import SHIPPED, load_plans
 from tests.fleet.rig import PARK, Fleet, counts, rows, ticket
 from tests.sets import attempt, plan_set
@@ -121,7 +122,7 @@ I add 1 and 2. The sum is 3.
 )
 def test_the_lab_names_what_a_rewrite_does_to_the_header_gates_and_oath(tmp_path, old, new, found):
     write(tmp_path, {"old.md": WHOLE, "new.md": WHOLE.replace(old, new)})
-    named = differences(tmp_path / "old.md", tmp_path / "new.md")
+    named = differences(read_ticket(tmp_path / "old.md"), tmp_path / "new.md")
     assert all(part in whole for part, whole in zip(found, named, strict=True))
 
 

@@ -8,6 +8,7 @@ from shlex import quote
 from textwrap import indent
 
 from lab.core.record import Attempt
+from lab.fleet.consented import ticket_of
 from lab.fleet.diagnosis import adoption, differences, proposal
 from lab.fleet.phases.phase import LISTED, TicketPhase
 from lab.fleet.report import happened
@@ -48,7 +49,8 @@ def run(phase: TicketPhase) -> Verdict:
 def _with_rewrite(phase: TicketPhase, diagnosis: Attempt, story: list[str]) -> Verdict:
     state = phase.state
     ticket, rewrite = state.brief_file() or Path(), state.tree / diagnosis.artifact
-    found = [brief(difference, 300) for difference in differences(ticket, rewrite)[:LISTED]]
+    named = differences(ticket_of(phase.member), rewrite, state.settings.steps)
+    found = [brief(difference, 300) for difference in named[:LISTED]]
     parts = [
         "## The diagnosis: the ticket is at fault",
         indent(diagnosis.table or "It gave no reason.", "    "),
