@@ -23,6 +23,7 @@ from lab.turn.limits import allowance_of
 from lab.turn.many import Pace
 from lab.views.study.data import study_data
 from lab.views.study.preview import preview_data, preview_text
+from lab.views.study.progress import Ticker
 from lab.views.study.sheet import check_csv, write_csv
 from lab.views.study.text import result_text
 from lab.views.study.wording import title
@@ -95,6 +96,8 @@ def command(
 
     The same command goes on after any stop, and repeats no run that has finished.
     """
+    if sheet in ("", "-"):
+        raise click.UsageError("-csv needs the name of a file, such as runs.csv.")
     table = None if sheet is None else Path(os.path.expanduser(sheet))
     if table:
         check_csv(lab, table)
@@ -129,6 +132,7 @@ def command(
             return _end(study_data(row, []) | more, "", as_json)
         allowance = allowance_of(states, budget, seconds)  # the clock starts now
     herald = Herald(lab, design.settings, as_json, in_passing=True)
+    herald.headline = Ticker(design).line
     if unconfined:
         herald.note_once(unconfined)
     how = "with -yes" if yes else "on a terminal"

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
@@ -47,6 +47,7 @@ class Printer:
 
     def __init__(self, lab: Lab, as_json: bool, in_passing: bool = False) -> None:
         self.lab, self.as_json, self.in_passing = lab, as_json, in_passing
+        self.headline: Callable[[Turn], str] = position.headline
         self.counted = 0
 
     def turn(self, turn: Turn) -> None:
@@ -59,7 +60,7 @@ class Printer:
         if self.as_json:
             missed = {"unsandboxed": turn.unsandboxed} if turn.unsandboxed else {}
             return emit(position_row(turn.state, turn.standing) | missed)
-        return note(position.headline(turn)) if self.in_passing else say(turn_text(turn))
+        return note(self.headline(turn)) if self.in_passing else say(turn_text(turn))
 
     def error(self, repo: str, error: LabError) -> None:
         note(str(error))

@@ -74,6 +74,8 @@ class Lab(NamedTuple):
         remedy = suggest(repo, known) if known else "Admit one with `sense-lab repo PATH`."
         if tickets := [name for name in known if name.startswith(f"{repo}.")]:
             remedy = f"If that is a fleet, name one of its tickets, such as {tickets[0]}."
+        elif runs := [name for name in known if name.startswith(f"{repo}+")]:
+            remedy = f"If that is a study, see `status`, or name one of its runs: {runs[0]}."
         raise LabError(f'{shown(self.runs)} has no repository "{brief(repo)}". {remedy}')
 
 

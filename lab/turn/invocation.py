@@ -34,10 +34,10 @@ def invoke_fleet(lab: Lab, name: str, tickets: Iterable[History], *flags: str) -
 
 def invoke_study(lab: Lab, name: str, run: History, *flags: str) -> str:
     """The command that runs a study, by the ledger of one of its runs."""
-    consent, limits = run.decided(CONSENT), run.decided(LIMITS)
+    consent = run.decided(CONSENT)
     file = lab.root / str(consent.data.get("file") if consent else f"{name}.yaml")
     named = () if file.stem == name else ("-id", name)
-    timed = limit_flags(None, limits.for_seconds if limits else None)
+    timed = limit_flags(None, run.stop.for_seconds if run.stop else None)
     return invoke(lab, "study", as_argument(file), *named, *timed, *flags)
 
 

@@ -23,7 +23,7 @@ _DEEDS = {
     "stop": "stopped it",
     "go_on": "let it go on",
     "tell": "left a note",
-    "limits": "set its fleet's limits",
+    "limits": "set the night's limits",
 }
 
 

@@ -43,7 +43,7 @@ def arm(phase: Phase, arm_wall: float) -> Verdict | Blocked:
     release(checkout_of(phase.state))  # a study may have a thousand of them
     if result.void:
         return Verdict(VOID, str(result.because), facts=result.as_data())
-    table = f"{result.cited} of {result.total}, among {counted(result.places or 0, 'place')} cited."
+    table = f"It found {result.cited} of {result.total} in {counted(result.places or 0, 'place')}."
     return Verdict(SCORED, table, facts=result.as_data())
 
 

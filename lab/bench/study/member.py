@@ -64,8 +64,9 @@ class StudyRun:
     def __init__(self, state: State) -> None:
         self.state = state
         self.study, self.key = (str(state.admission.extra.get(key)) for key in ("study", "key"))
-        self.consent = state.history.decided(CONSENT)
-        self.terms = self.consent.data if self.consent else {}
+        decisions = state.history.decisions
+        self.consents = [d for d in decisions if d.kind == CONSENT and "design" in d.data]
+        self.terms = self.consents[-1].data if self.consents else {}
         self.scenario = _read(Provenance, self.terms.get("scenario"))
         self.arm = _read(ArmTerms, self.terms.get("arm"))
 
@@ -76,7 +77,7 @@ class StudyRun:
     @property
     def is_live(self) -> bool:
         """Whether it is part of the study as that now is."""
-        return self.state.history.is_consented
+        return bool(self.consents) and self.state.history.is_consented
 
     @property
     def is_finished(self) -> bool:

@@ -8,7 +8,7 @@ from lab.bench.study.member import StudyRun, latest, studies_of
 from lab.bench.study.terms import StudyRow
 from lab.core.cost import total
 from lab.core.position import Standing, account
-from lab.core.record import BLOCKED, BUDGET, CONSENT
+from lab.core.record import BLOCKED, BUDGET
 from lab.crank import Turn
 from lab.formats import counted, listed
 from lab.store.lab import Lab
@@ -16,6 +16,7 @@ from lab.store.state import State
 from lab.turn.invocation import invoke, invoke_study
 
 _MOST_NAMED = 6
+_NOT_WHOLE = "the ledger of one of its runs is gone or cannot be read, or a consent was cut short."
 
 
 def study_rows(lab: Lab, states: Iterable[State]) -> list[StudyRow]:
@@ -33,7 +34,8 @@ def study_row(
 ) -> StudyRow:
     """`last` has the latest consent. `again` is the command that has just run the study."""
     live = [run for run in runs if run.is_live]
-    again = again or invoke_study(lab, last.study, last.state.history)
+    stopped = next((run for run in live if run.state.position.cause == "stop"), last)
+    again = again or invoke_study(lab, last.study, stopped.state.history)
     observations = [run.observation for run in live]
     return StudyRow(
         last.study,
@@ -51,9 +53,9 @@ def _standing(
     lab: Lab, live: list[StudyRun], last: StudyRun, given_up: Mapping[str, Turn], again: str
 ) -> tuple[Standing, str, str]:
     """With the reason, and the command that goes on."""
-    designs = [run.terms["design"] for run in live]
-    if designs != [last.terms["design"]] * last.terms["runs"]:
-        return Standing.WAITING, "its ledgers are not those of one whole design.", again
+    agreed = sum(run.terms["design"] == last.terms["design"] for run in live)
+    if not agreed == len(live) == last.terms["runs"]:
+        return Standing.WAITING, _NOT_WHOLE, again
     done = f"{sum(run.is_finished for run in live)} of {counted(len(live), 'run')} have finished"
     unfinished = [run.state for run in live if not run.is_finished]
     if not unfinished:
@@ -89,7 +91,7 @@ def _hindrance(
 
 def _amendments(runs: Iterable[StudyRun]) -> Iterator[str]:
     """Whoever changes a design after seeing results can steer the outcome, so a reader is told."""
-    consents = (d for run in runs for d in run.state.history.decisions if d.kind == CONSENT)
+    consents = (consent for run in runs for consent in run.consents)
     amended = {d.data["amendment"]: d for d in consents if d.data["changes"] and d.data["finished"]}
     for _, consent in sorted(amended.items()):
         finished = counted(consent.data["finished"], "run")
