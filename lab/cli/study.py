@@ -7,8 +7,8 @@ import click
 from lab.agents.confinement import missed_sandbox
 from lab.bench.study.comparison import Comparison, compare
 from lab.bench.study.design import design_of
+from lab.bench.study.forecast import forecast_of, leaks, obstacles_to, require_prices, row_ahead
 from lab.bench.study.night import run_study
-from lab.bench.study.outlook import leaks, obstacles_to, outlook_of, require_prices, row_ahead
 from lab.bench.study.terms import OUTCOMES
 from lab.cli.asking import agrees, can_ask
 from lab.cli.notices import Herald
@@ -115,7 +115,7 @@ def command(
         note(remark)
     if preview or obstacles or design.needs_consent:
         whole = " ".join((again, *limit_flags(budget, None)))
-        ahead = outlook_of(design, allowance)
+        ahead = forecast_of(design, allowance)
         row = row_ahead(design, Standing.WAITING, "it needs your consent.", f"{whole} -yes")
         plan, more = preview_text(design, ahead, row), preview_data(design, ahead)
         if preview:

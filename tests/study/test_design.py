@@ -5,8 +5,8 @@ import pytest
 from lab.bench.study.changes import changes_in
 from lab.bench.study.consent import fill_clones, record_consent
 from lab.bench.study.design import design_of
+from lab.bench.study.forecast import leaks
 from lab.bench.study.member import latest, read_runs
-from lab.bench.study.outlook import leaks
 from lab.bench.study.report import study_row
 from lab.bench.study.terms import CHOSEN, WRITTEN, Analysis
 from lab.formats import LabError

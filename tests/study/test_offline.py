@@ -10,7 +10,7 @@ from lab.bench.mining.question import framed
 from lab.bench.offline.arm import ask_subject, command_for, search_text
 from lab.bench.settings import read_subjects
 from lab.formats.yaml import read_yaml
-from tests.world import ROOT, write
+from tests.world import BIN, ROOT, write
 
 FILES = {
     "shop/pay.py": "def pay(amount):\n    # The amount is in cents.\n    return net_of(amount)\n",
@@ -65,8 +65,8 @@ def test_both_arms_look_for_the_words_of_the_message_in_the_source(kit, message,
 
 
 def test_the_example_hint_gets_citations_from_ast_grep(kit):
-    if not (program := shutil.which("ast-grep")):
-        pytest.skip("ast-grep is not installed: pip install ast-grep-cli")
+    if not (program := shutil.which("ast-grep", path=BIN)):
+        pytest.skip("ast-grep is not installed: it comes with the dev extra")
     (kit / "ast-grep").symlink_to(program)
     settings = read_yaml((ROOT / "examples/study/lab.yaml").read_text("utf-8"), "lab.yaml")
     hint = read_subjects(settings.fields(("agent", "subject", "subjects"), ()))["ast-grep"].hint

@@ -6,7 +6,7 @@ from typing import Any
 from lab.agents.access import billing
 from lab.bench.settings import NONE
 from lab.bench.study.design import Design
-from lab.bench.study.outlook import Outlook
+from lab.bench.study.forecast import Forecast
 from lab.bench.study.pairing import REPOSITORY, unit_of
 from lab.bench.study.signflip import ALPHA, fewest_units
 from lab.bench.study.terms import MINED, StudyRow
@@ -18,13 +18,13 @@ from lab.views.study.wording import cautions, caveat_of
 _MOST_LISTED = 50
 
 
-def preview_text(design: Design, ahead: Outlook, row: StudyRow) -> str:
+def preview_text(design: Design, ahead: Forecast, row: StudyRow) -> str:
     remarks = filter(None, (caveat_of(row), *cautions(row), *row.notes))
     blocks = (_scenarios(design), _terms(design, row), _work(design, ahead), remarks)
     return "\n\n".join(filter(None, map("\n".join, blocks)))
 
 
-def preview_data(design: Design, ahead: Outlook) -> dict[str, Any]:
+def preview_data(design: Design, ahead: Forecast) -> dict[str, Any]:
     arms = {each.arm.subject: each.arm for each in design.planned}
     keys = ("name", "repository", "commit", "origin", "sha256")
     return {
@@ -73,7 +73,7 @@ def _terms(design: Design, row: StudyRow) -> Iterator[str]:
         yield f"With fewer than {fewest}, no subject can be shown to help or to hurt."
 
 
-def _work(design: Design, ahead: Outlook) -> Iterator[str]:
+def _work(design: Design, ahead: Forecast) -> Iterator[str]:
     analysis, total = design.file.analysis, len(design.planned)
     factors = (
         counted(len(design.questions), "scenario"),

@@ -19,7 +19,7 @@ from lab.core.position import Standing
 from lab.turn.allowance import FLAG, Allowance
 
 
-class Outlook(NamedTuple):
+class Forecast(NamedTuple):
     """`likely_cost_usd` is that of the runs `to_run`, going by as many `earlier_runs`."""
 
     to_run: int
@@ -29,10 +29,10 @@ class Outlook(NamedTuple):
     changes: list[str]
 
 
-def outlook_of(design: Design, allowance: Allowance) -> Outlook:
+def forecast_of(design: Design, allowance: Allowance) -> Forecast:
     ahead = design.to_run
     budget = design.settings.budget_usd if allowance.budget is None else allowance.budget
-    return Outlook(len(ahead), *_likely_cost(design, ahead), budget, changes_in(design))
+    return Forecast(len(ahead), *_likely_cost(design, ahead), budget, changes_in(design))
 
 
 def row_ahead(design: Design, standing: Standing, because: str, step: str) -> StudyRow:
