@@ -99,7 +99,7 @@ def test_one_short_pair_in_the_stored_answers_is_a_diagnosis_that_ends_in_a_hand
 
 @pytest.mark.parametrize("route", ["handoff", "report"])
 def test_a_harvest_that_has_failed_is_not_asked_again_wherever_the_set_routes_it(world, route):
-    prose = "Core.load (line 3), ../x.py:1, github.com/o/r/x.py:3, .venv/site-packages/x.py:2"
+    prose = "../x.py:1, github.com/o/r/x.py:3, .venv/site-packages/x.py:2"
     invented = {"write": "\n".join([*GOLD, "core.py:99", "app/gone.py:1", "gone.py:2", prose])}
     direct = cites(1, shell=[f"set -x; {world.lab}/bin/my-tool refs load_core"])
     rig = Rig(world, baseline=[direct], tool=[uses_tool(10), uses_tool(10), invented])

@@ -54,6 +54,7 @@ def checks_of(bench: Measurement) -> list[Criterion]:
     baselines, tools = zip(*bench.pairs, strict=True)
     gaps = f"gaps {' and '.join(wording.figure(pair.gap) for pair in bench.pairs)}."
     named = _named_files(bench)
+    unresolved = "; ".join(_unresolved_text(bench, result) for result in tools)
     return [
         Criterion(
             "the gap is at least 0.50 in both pairs",
@@ -78,7 +79,7 @@ def checks_of(bench: Measurement) -> list[Criterion]:
         Criterion(
             "the citations resolve",
             all((r.unresolved or 0) <= MOST_UNRESOLVED * (r.citations or 0) for r in tools),
-            "; ".join(_unresolved_text(bench, result) for result in tools) + ". A fifth may not.",
+            f"{unresolved}. Up to a fifth of a run's citations may fail to resolve.",
         ),
     ]
 

@@ -47,9 +47,10 @@ def board(phase: Phase) -> Verdict:
     if failures(checks):
         raise LabError("the bench no longer passes its checks. Go back with `resume -from report`.")
     every = benches.benches_of(phase)
+    others = [each for each in every if phase.state.tree / each.attempt.folder != bench.arms.parent]
     table = wording.sentences(
         f"{results[0].subject} wins on {phase.repo}, asked about {bench.scenario.anchor}.",
-        f"This win came after {benches.tally(every[:-1])}." if every[:-1] else "",
+        f"This win came after {benches.tally(others)}." if others else "",
         wording.gaps_text(bench.pairs),
         f"Cost of these runs: {cost_of(results).cost_text}.",
         wording.caveat(results),
