@@ -4,9 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from lab.core.graph import Graph
-from lab.core.plan import AGAIN, REDO, Plan
+from lab.core.plan import AGAIN, PARK, REDO, Plan
 from lab.core.record import REFUSALS, Attempt
 from lab.formats import LabError, suggest
+
+# Among a command's facts: on the same inputs, it would only say the same again.
+FINAL = "final"
 
 
 class PlanSet(NamedTuple):
@@ -20,7 +23,12 @@ class PlanSet(NamedTuple):
     def route(self, attempt: Attempt) -> str | None:
         if attempt.trespass:
             return None
-        return self.graph.routes.get(attempt.phase, {}).get(attempt.result)
+        target = self.graph.routes.get(attempt.phase, {}).get(attempt.result)
+        leads_back = target in self.rank and self.rank[target] <= self.rank[attempt.phase]
+        if leads_back and attempt.facts.get(FINAL) is True:
+            closing = self.graph.at_ceiling
+            return PARK if closing in (None, attempt.phase) else closing
+        return target
 
     def is_rejection(self, attempt: Attempt) -> bool:
         if attempt.phase in self.graph.after_failures:  # it judges no work

@@ -12,7 +12,7 @@ class Pin:
     def __init__(self, repository: Path, commit: str) -> None:
         self.git = Git(repository)
         self.commit = commit
-        self.length = cache(self._length)
+        self.length = cache(lambda path: length_of(self.read(path)))
 
     @cached_property
     def files(self) -> dict[str, Blob]:
@@ -24,10 +24,11 @@ class Pin:
         blob = self.files[path]
         return read_blobs(self.git, [blob])[blob.id]
 
-    def _length(self, path: str) -> int:
-        """How many lines a file has. A binary file has none."""
-        text = as_text(self.read(path))
-        return text.count(b"\n") + (text[-1:] != b"\n") if text else 0
+
+def length_of(data: bytes) -> int:
+    """How many lines a file has. A binary file has none."""
+    text = as_text(data)
+    return text.count(b"\n") + (text[-1:] != b"\n") if text else 0
 
 
 def as_text(data: bytes) -> bytes | None:

@@ -13,6 +13,6 @@ routes:
   validate:  {PAY: bench, DO-NOT-PAY: again}
   bench:     {AUTO: report}
   report:    {WIN: harvest, DIAGNOSIS: handoff}
-  harvest:   {WIN CONFIRMED: board, DoD FAIL: handoff}
+  harvest:   {WIN CONFIRMED: board, DoD FAIL: report}   # a `final` one goes to handoff
   board:     {AUTO: finish}
   handoff:   {AUTO: park}

@@ -1,7 +1,5 @@
 import json
 
-import pytest
-
 from lab.bench.phases.wording import CAVEAT
 from tests.bench.rig import GOLD, HINT, LAYERED, QUESTION, SUBJECT, Rig, cites, scenario, uses_tool
 from tests.world import write
@@ -97,13 +95,11 @@ def test_one_short_pair_in_the_stored_answers_is_a_diagnosis_that_ends_in_a_hand
     assert len(rig.launched) == 8
 
 
-@pytest.mark.parametrize("route", ["handoff", "report"])
-def test_a_harvest_that_has_failed_is_not_asked_again_wherever_the_set_routes_it(world, route):
+def test_a_harvest_that_has_failed_is_not_asked_again(world):
     prose = "../x.py:1, github.com/o/r/x.py:3, .venv/site-packages/x.py:2"
     invented = {"write": "\n".join([*GOLD, "core.py:99", "app/gone.py:1", "gone.py:2", prose])}
     direct = cites(1, shell=[f"set -x; {world.lab}/bin/my-tool refs load_core"])
     rig = Rig(world, baseline=[direct], tool=[uses_tool(10), uses_tool(10), invented])
-    rig.copy_plans("graph.yaml", "DoD FAIL: handoff", f"DoD FAIL: {route}")
     assert "cost unknown" in rig.until().json["because"]
     assert world.cli("pay", "demo").code == 5
     write(rig.tree, {"1/bench/arms/tool-1/prompt": "Start at app/leaf3.py."})
@@ -112,7 +108,7 @@ def test_a_harvest_that_has_failed_is_not_asked_again_wherever_the_set_routes_it
     assert [check["passed"] for check in checks] == [True, False, False, False, False]
     assert "3 of 13 (23%) do not in tool-1: app/gone.py:1, core.py:99," in checks[4]["detail"]
     phases = [record["phase"] for record in world.records()]
-    assert (phases.count("harvest"), phases[-1]) == (1, "handoff")
+    assert phases[-4:] == ["bench", "report", "harvest", "handoff"]
     assert 'Failed "the citations resolve"' in rig.last["table"]
 
 

@@ -74,6 +74,14 @@ def test_a_harvest_and_report_that_keep_disagreeing_park():
     assert where(*stepped(*quarrel * 3)) == ("parked", 1, "report")
 
 
+def test_a_final_verdict_follows_no_route_back():
+    final = {"facts": {"final": True}}
+    assert where(attempt(1, "harvest", "DoD FAIL", **final)) == ("ready", 1, "handoff")
+    assert where(attempt(1, "harvest", "WIN CONFIRMED", **final)) == ("waiting", 1, "board")
+    plans = plan_set(plan_files(GRAPH.replace("again", "draft")))
+    assert where(attempt(1, "judge", "FAIL", **final), plans=plans) == ("parked", 1, None)
+
+
 def test_a_redo_is_uncharged_gives_fresh_tries_and_is_bounded():
     plans = plan_set(plan_files(GRAPH.replace("again", "redo") + "tries: 1\nredos: 2\n"))
     redo = [("draft", "DONE"), ("judge", "FAIL")]

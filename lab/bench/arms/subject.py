@@ -15,8 +15,9 @@ from lab.bench.arms import relay
 from lab.bench.arms.calls import keep_calls
 from lab.bench.index import repo_map
 from lab.bench.settings import Subject, read_subject, read_subjects
+from lab.formats.shell import scripts_of
 from lab.process.environment import resolve_argv, unrunnable
-from lab.store.files import read_tail
+from lab.store.files import digest, read_tail
 from lab.store.lab import Lab
 from lab.store.settings import Settings
 
@@ -61,6 +62,23 @@ def _usable(lab: Lab, subject: Subject) -> Subject:
         mcp=located(subject.mcp),
         hint=subject.hint or f"{offer} answers questions about this repository's code.",
     )
+
+
+def programs_of(subject: Subject) -> list[str]:
+    """Each command's program, and the script that an interpreter is given.
+
+    Any other file that a command names may be one that the subject writes.
+    """
+    if subject is REPO_MAP:
+        return [repo_map.__file__]
+    argvs = filter(None, (subject.command, subject.setup, subject.mcp))
+    words = (word for argv in argvs for word in (argv[0], *scripts_of(argv)))
+    return [word for word in dict.fromkeys(words) if os.path.isabs(word) and os.path.isfile(word)]
+
+
+def digests_of(subject: Subject) -> dict[str, str | None]:
+    """The SHA-256 of each of its programs, by file name."""
+    return {os.path.basename(path): digest(os.path.realpath(path)) for path in programs_of(subject)}
 
 
 def absent_programs(lab: Lab, subject: Subject) -> list[str]:

@@ -7,7 +7,7 @@ from attrs import evolve
 
 from lab.bench.arms.arm import Order, Unprepared
 from lab.bench.arms.results import BASELINE, TOOL, ArmResult, write_json
-from lab.bench.arms.subject import REPO_MAP, subjects_of
+from lab.bench.arms.subject import REPO_MAP, programs_of, subjects_of
 from lab.bench.arms.trial import run_arm, trial_obstacles
 from lab.bench.index.build import build_index
 from lab.bench.phases import SCORED, VOID
@@ -15,7 +15,7 @@ from lab.bench.phases.inputs import pin_of
 from lab.bench.scenario import load_scenario
 from lab.bench.scoring.code import code_at
 from lab.bench.settings import NONE, Subject
-from lab.bench.study.conditions import arm_terms, programs_of
+from lab.bench.study.conditions import arm_terms
 from lab.bench.study.member import StudyRun, is_run, read_runs
 from lab.bench.study.terms import MINED
 from lab.formats import counted

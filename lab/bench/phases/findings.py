@@ -1,11 +1,10 @@
 """report, harvest and board: what the bench's stored answers show."""
 
-from itertools import takewhile
-
 from lab.bench.arms.results import ARMS, arms_of, cost_of, write_json
 from lab.bench.phases import benches, wording
 from lab.bench.phases.criteria import checks_of, diagnosis, failures, shows_gap
 from lab.bench.phases.measurement import Measurement, stored_bench
+from lab.core.planset import FINAL
 from lab.formats import LabError
 from lab.store.protocol import Verdict
 from lab.turn.phase import Phase
@@ -20,9 +19,6 @@ def report(phase: Phase) -> Verdict:
     ]
     if faults:
         faults.insert(0, "A win takes a gap of at least 0.50 in both pairs.")
-    # A set may route a failed harvest back here. Another WIN would only ask it the same again.
-    elif _harvest_has_failed(phase) and (failed := failures(checks_of(bench))):
-        faults = [f"These runs have already failed harvest. {failed}"]
     verdict = "DIAGNOSIS" if faults else "WIN"
     caveat = wording.caveat(arms_of(bench.pairs))
     table = wording.sentences(wording.gaps_text(bench.pairs), *faults, caveat)
@@ -38,7 +34,8 @@ def harvest(phase: Phase) -> Verdict:
     caveat = wording.caveat(arms_of(bench.pairs))
     rows = [check._asdict() for check in checks]
     write_json(phase.artifact, {"verdict": verdict, "caveat": caveat or None, "checks": rows})
-    return Verdict(verdict, wording.sentences(failed or "All five checks hold.", caveat))
+    table = wording.sentences(failed or "All five checks hold.", caveat)
+    return Verdict(verdict, table, facts={FINAL: True})
 
 
 def board(phase: Phase) -> Verdict:
@@ -69,12 +66,6 @@ def board(phase: Phase) -> Verdict:
         )
     )
     return Verdict("AUTO", table)
-
-
-def _harvest_has_failed(phase: Phase) -> bool:
-    judged = (attempt for attempt in reversed(phase.history.attempts) if attempt.verdict)
-    since_bench = takewhile(lambda attempt: attempt.phase != "bench", judged)
-    return any(attempt.verdict == "DoD FAIL" for attempt in since_bench)
 
 
 def _evidence(bench: Measurement) -> str:

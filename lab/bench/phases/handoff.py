@@ -61,10 +61,8 @@ def handoff(phase: Phase) -> Verdict:
 
 
 def _after_bench(phase: Phase) -> str:
-    """The checks that it fails. One that an earlier release judged may now fail none."""
+    """The checks that it fails."""
     try:
-        failed = failures(checks_of(stored_bench(phase)))
+        return failures(checks_of(stored_bench(phase)))
     except LabError:
         return ""
-    again = phase.invoke("resume", "-from", "report", "-why", "judge it again")
-    return failed or f"Its answers pass every check now. To judge them again, for free: `{again}`."

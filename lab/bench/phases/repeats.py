@@ -4,17 +4,17 @@ import json
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from itertools import takewhile
-from pathlib import Path
 
 from lab.bench.arms.arm import Order
 from lab.bench.arms.results import ARMS, TOOL, results_in
+from lab.bench.arms.subject import digests_of
 from lab.bench.settings import Subject
 from lab.core.history import History
 from lab.core.plan import PROMPT
 from lab.core.position import locate
 from lab.core.record import RESUME, Attempt
 from lab.formats import limits
-from lab.store.files import digest, read_tail
+from lab.store.files import read_tail
 from lab.turn.phase import Phase
 
 # The key of a record's `facts`.
@@ -23,12 +23,10 @@ _REJECTIONS = ("REQUESTION", "DO-NOT-PAY", "DIAGNOSIS", "DoD FAIL")
 
 
 def conditions(phase: Phase, subject: Subject) -> str:
-    """A digest of what an arm's terms leave out: the subject's files, and later phases' models."""
-    words = (*subject.command, *subject.setup, *subject.mcp)
-    programs = [digest(Path(word).resolve()) for word in words if word.startswith("/")]
+    """A digest of what an arm's terms leave out: the subject's programs, and later models."""
     chosen = phase.state.chosen("agent"), phase.state.chosen("model")
     casts = [phase.settings.cast(name, *chosen) for name in ("minibench", "validate", "bench")]
-    return sha256(json.dumps((programs, casts)).encode()).hexdigest()
+    return sha256(json.dumps((digests_of(subject), casts)).encode()).hexdigest()
 
 
 def earlier_rejection(order: Order) -> Attempt | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
-from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from lab.bench.index.build import index_file
 from lab.bench.scoring.paths import Paths, files_in
 from lab.formats import LabError, limits
 from lab.git.objects import read_blobs
-from lab.git.pin import Pin, as_text
+from lab.git.pin import Pin, length_of
 from lab.store.files import read_bytes
 
 _BATCH = 100
@@ -46,7 +45,7 @@ class Code:
         self._read_many = read_many or partial(map, read)
         self._contents: dict[str, bytes] = {}
         self.definitions = cache(lambda path: definitions_in(path, self.read(path)))
-        self.length = cache(lambda path: len(BytesIO(as_text(self.read(path)) or b"").readlines()))
+        self.length = cache(lambda path: length_of(self.read(path)))
 
     def fetch(self, files: Iterable[str]) -> None:
         """Read `files` ahead. From git, each batch costs one process."""
