@@ -34,7 +34,8 @@ def scored(answer, gold):
         ("a.py:5,70", 1, 1),
         ("a.py:5", 1, 2 / 3),
         ("a.py:4-6 gone.py:1", 1 / 4, 1 / 3),
-        ("a.py:5,70 response.json (line 4) https://x.test/a.py#L3 site-packages/z.py:1", 1, 1),
+        ("a.py:5,70 Core.load:4 https://x.test/a.py#L3 Node.js:18", 1, 1),
+        ("a.py:5,70 gone.rb:4 /usr/lib/site-packages/z.py:1", 1 / 2, 2 / 3),
     ],
 )
 def test_precision_is_the_share_of_places_that_are_gold(answer, precision, f1):

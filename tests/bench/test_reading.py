@@ -6,7 +6,9 @@ from lab.bench.scoring.citations import find_citations
 from lab.bench.scoring.paths import Paths
 
 ODD = ["1. notes.md", "Part - 2 of 3.md", "L1/x.md"]
-PATHS = Paths(["src/a.py", "src/b.py", "Makefile", "bin/build", "my docs/read me.md", *ODD])
+NUMBERED = ["2024/x.py", "01-intro.py"]
+PLAIN = ["src/a.py", "src/b.py", "Makefile", "bin/build", "my docs/read me.md"]
+PATHS = Paths(PLAIN + ODD + NUMBERED)
 
 
 def read(answer):
@@ -31,6 +33,16 @@ def read(answer):
         *("a.py:12 calls `response.json()` and\nso does line 31", "a.py:12, in Node.js, and :31"),
         *("a.py:12, and line 31 of the same file", "a.py:12 calls `Core.load` (line 31)"),
         *("[line 12](src/a.py#L12), [L31](src/a.py#L31)", "a.py:12 (see b.py), and :31"),
+        *("a.py:12 (`f`), 31 (`g`)", "a.py:12 (also 31)", "a.py line 12 and again at 31."),
+        *("a.py:[12, 31]", "a.py:{12,31}", '{"a.py": [12, 31]}', "a.py:~12;31", "a.py:12:5-9, :31"),
+        "a.py:12 defines it, and\n`Core.load` (line 31) calls it",
+        "a.py\n----\n\nLine 12: x\n\nLine 31: y",
+        "### a.py\nTwo places matter.\n\n- 12: x\n- 31: y",
+        "- file: a.py\n  lines:\n    - 12\n    - 31",
+        "a.py\n  12  f()\n  31\tf()",
+        "file,line,calls\na.py,12,7\na.py,31,8",
+        "File    Line\n----    ----\na.py    12\na.py\t31",
+        "| Module | Line of call |\n|-|-|\n| a.py | 12 |\n| a.py | 31 |",
         "### `src/a.py`\n- Line 12: x\n- Line 31: y",
         "## 1. src/a.py (2 places)\n\nTwo calls.\n\n### Reads\n1. L12 x\n\n### Writes\n2. L31 y",
         "### a.py\n- Line 12: as in b.py\n- Line 31: y",
@@ -69,6 +81,7 @@ def test_two_lines_of_one_file(answer):
     [
         *("a.py:12/b.py:31", "src/a.py:12/src/b.py:31", "`a.py:12`/`b.py:31`", "a.py#L12/b.py#L31"),
         *("a.py line 12 and line 31 of b.py", "line 12 of a.py and line 31 of b.py"),
+        *("1) a.py:12, 2) b.py:31", "1. a.py:12, 2. b.py:31", "a.py:12 (as in b.py), b.py:31"),
         *("a.py:12, then in b.py at :31", "line 12 (a.py), line 31 (b.py)", "a.py:12 [L31](b.py)"),
         "## a.py\n- line 12\n## b.py\n- line 31",
         "**a.py**\n- line 12\n\n`b.py`\n- line 31",
@@ -104,6 +117,11 @@ def test_a_line_of_each_of_two_files(answer):
         *(" is a 31-line function", " sets timeout:31", ' gives {"n":31}', " in the pipeline 31"),
         *(" wrote line 31 of the log", " (total lines: 31)", "; b.py: 31 callers", "; b.py (31)"),
         *("; b.py has 31 lines", "; b.py - 31 tests", "; see https://x.test/b.py#L31 and L40"),
+        *(" and 2 of its callers", " and 31 `load` calls", " and 20 children", " and 20 or so"),
+        *(", 64 KB each", ", 50 % of calls", ", 3/4 of them", " (`f`), 31 callers", ":5-31"),
+        *("; b.py: 2024-01-05", "; b.py [31]", ' has "ports": [31, 44]', '; {"b.py": 31}'),
+        "\n\n### b.py\nIt returns:\n- 200: fine\n\nTotal lines:\n- 31",
+        "\n\nfile,count\nb.py,31",
         "\n\nThe parser stopped at line 31.",
         "\n31. Next step\n- 31: not a line",
         "\n\n| File | Callers | Lines changed |\n|---|---|---|\n| b.py | 31 | 40 |",
@@ -125,6 +143,7 @@ def test_no_other_number_is_a_line(rest):
         "In a.py, look at:\n- line 12\n\nElsewhere:\n- line 31",
         "- a.py\n  - line 12\n- The rest\n  - line 31",
         "- a.py:12\n- `OtherClass` (:31)",
+        "a.py:12\nCore.load (line 31)",
         "It joins a.py:12 and b.py:\n- line 31",
         "| File | Line |\n|-|-|\n| a.py | 12 |\n| unknown | 31 |",
     ],
@@ -148,3 +167,9 @@ def test_a_files_scope_ends(answer):
 )
 def test_ranges_and_odd_files(answer, places):
     assert read(answer) == places
+
+
+@pytest.mark.parametrize("path", NUMBERED)
+@pytest.mark.parametrize("joint", [",", ", ", "/", " - ", " to ", " (", " at ", ", see: ", "\n- "])
+def test_a_path_may_start_with_a_number(path, joint):
+    assert read(f"a.py:5{joint}{path}:12") == f"a5 {path.removesuffix('.py')}12"

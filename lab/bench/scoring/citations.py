@@ -56,8 +56,9 @@ def find_citations(answer: str, paths: Paths, roots: Iterable[str] = ()) -> Iter
         parts = list(parts_of(text, names, layout.is_listing))
         cited = None
         for file, mention in paired(text, parts, layout.file):
-            if file.is_file:
-                cited = file
+            if not file.is_file:
+                continue
+            cited = file
             if file.written:
                 yield from (Citation(file.written, file.files, *span) for span in mention.spans)
         layout.close(text, [p for p in parts if isinstance(p, Named) and p.is_file], cited)

@@ -20,7 +20,7 @@ def claims_in(
     def is_claim(citation: Citation) -> bool:
         if citation.files:
             return True
-        if _ELSEWHERE.search(citation.written) or citation.written.lower() == "node.js":
+        if _ELSEWHERE.search(citation.written):
             return False
         # With no repository to look in, any name may be that of a file in it.
         return code is None or "/" in citation.written or splitext(citation.written)[1] in kinds

@@ -36,10 +36,13 @@ class Score(NamedTuple):
 def score(
     citations: Iterable[Citation], gold: Sequence[GoldRow], code: Code | None = None
 ) -> Score:
+    citations = list(citations)
     claims = claims_in(citations, gold, code)
     unresolved = len(unresolved_in(claims, gold, code)) if code else None
-    by_definition = any(row.span for row in gold)
-    places = set(definitions_cited(claims, gold, code) if by_definition else lines_cited(claims))
+    if any(row.span for row in gold):
+        places = set(definitions_cited(citations, gold, code))
+    else:
+        places = set(lines_cited(citations))
     hits = tuple(row.at for row in gold if (row.path, row.lines) in places)
     missed = [row for row in gold if (row.path, row.lines) not in places]
     near = tuple(row.at for row in near_misses(claims, missed, code)) if code else ()

@@ -16,7 +16,9 @@ _RULE = re.compile(r"[-*_]{3,}\s*$")
 _BOLD = re.compile(r"\*\*[^*]+\*\*:?\s*$")
 _LABEL = re.compile(r"(?i)[\W_]*(?:(?:[0-9]+[.)]|in|file|path)[\W_]+)?")
 _NO_WORDS = re.compile(r"[\W_]*")
-_SYMBOL = re.compile(r"`\w|\w_\w|[a-z][A-Z]|\w(?:::|#)\w")
+_SYMBOL = re.compile(r"`\w|\w_\w|[a-z][A-Z]|\w(?:::|#)\w|^\W*\w\w+\.\w\w")
+_ENDS_IN_A_NUMBER = re.compile(r"[0-9][`*)]*\s*$")
+_ANNOUNCES_LINES = re.compile(r"(?i)(?<!total )\b(?:lines|line numbers)[*:]+\s*$")
 
 
 @dataclass
@@ -24,6 +26,7 @@ class _Block:
     """`file` is for what is under the block, and `passed` for the next line beside it.
 
     It `leads` if it starts with that file, and `lists` if it cites none of the file's lines itself.
+    It `is_whole` if it ends with a line number, so that the next line is no rest of its sentence.
     """
 
     depth: int
@@ -31,6 +34,7 @@ class _Block:
     passed: Named | None = None
     leads: bool = False
     lists: bool = False
+    is_whole: bool = False
 
 
 class Layout:
@@ -45,7 +49,8 @@ class Layout:
         """The line with spaces for its bullet, or nothing if it only shapes the page."""
         if fence := _FENCE.match(line):
             self._in_code = not self._in_code and fence[1] not in ("md", "markdown")
-        if fence or not line.strip():
+        is_underline = _RULE.match(line) and self._blocks[-1].lists and not self._after_gap
+        if fence or is_underline or not line.strip():
             self._after_gap = True
             return ""
         marker = _MARKER.match(line)
@@ -74,7 +79,7 @@ class Layout:
         """The file of a line number that the text `before`, which names none, precedes."""
         above, previous = self._blocks[-1].file, self._previous
         # A bullet about another symbol is no sequel to the bullet before it.
-        is_sequel = self._runs_on or not _SYMBOL.search(before)
+        is_sequel = (self._runs_on and not previous.is_whole) or not _SYMBOL.search(before)
         if previous.passed and is_sequel and (previous.leads or not above):
             return previous.passed
         return above
@@ -90,6 +95,11 @@ class Layout:
             block.leads = previous.leads and previous.passed == cited
         elif self._runs_on and previous.passed:
             block.file, block.passed, block.leads = previous.file, previous.passed, previous.leads
+        block.is_whole = bool(cited and _ENDS_IN_A_NUMBER.search(text))
+        # A sentence may stand between a file and its lines, unless it announces another list.
+        is_aside = block.depth == _PARAGRAPH and not named and text.rstrip().endswith(".")
+        if _ANNOUNCES_LINES.search(text) or (is_aside and self.is_listing):
+            block.lists = True
 
     def _name(self, block: _Block, text: str, named: list[Named]) -> None:
         first = named[0]

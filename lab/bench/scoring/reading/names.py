@@ -17,6 +17,7 @@ from lab.bench.scoring.paths import Paths
 
 _BREAK = re.compile(r"[^\w./+@%-]")
 _TOKEN = re.compile(r"(?<![\w.+@%-])(?=[\w+@%-]*?(?:[./]|file\b))[\w./+@%-]+")
+_NUMBERED = re.compile(r"(?<![\w.])[0-9][\w./+@%-]{0,200}\w")
 _CLOSERS = "`*\"')]>\u201d\u2019"
 _FILE_NAME = re.compile(r".*[^/.]\.[A-Za-z]\w*")
 _HOST = re.compile(r"[^/]+\.(?:com|org|net|io|dev|edu|gov|local|internal)(?:/|$)")
@@ -60,6 +61,19 @@ class Names:
                 yield named._replace(end=token.end() if token[0].endswith("_") else stop)
                 start = stop
 
+    def masked(self, text: str) -> str:
+        """With letters for the digits of a file such as `2024/a.py`, which are no line numbers."""
+
+        def mask(word: re.Match[str]) -> str:
+            steps = word[0].split("/")  # a slash may join it to the line numbers before it
+            for at in range(len(steps)):
+                path = "/".join(steps[at:])
+                if path[:1].isdigit() and "." in path and self._meaning(path)[1]:
+                    return "/".join([*steps[:at], "x" * len(path)])
+            return word[0]
+
+        return _NUMBERED.sub(mask, text)
+
     def ending_at(self, text: str, start: int, end: int) -> Named | None:
         """The name that `text[start:end]` ends with, if it is a file's or has an extension."""
         start = max(start, end - _LONGEST_PATH)
@@ -74,7 +88,8 @@ class Names:
         if not _FILE_NAME.fullmatch(written):
             return None
         is_address = _HOST.match(written) or "://" in before.rpartition(" ")[2]
-        is_file = self._has_a_kind(written)
+        has_a_folder = "/" in written and not is_address
+        is_file = (has_a_folder or self._has_a_kind(written)) and not _PRODUCT.fullmatch(written)
         return Named("" if is_address else written, (), start + starts[-1], end, is_file)
 
     def _starts(self, text: str) -> list[int]:

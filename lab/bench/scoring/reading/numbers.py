@@ -13,6 +13,9 @@ _DIGITS = r"[0-9]{1,9}(?![^\W_]|_+[^\W_]|\.\w|%)"
 _DASH = r"(?:[-\u2010-\u2014\u2212]|\.\.\.?)"
 _STYLE = r"[*`]{0,3}"
 _WORD = r"(?i:lines?|line\(s\)|lns?|line[ _]?(?:nos?|numbers?|range))"
+_AND = r"(?:,? (?:and|or|&|as well as)| \((?:and|also))(?: also| again)?(?: at)? "
+# A remark on one line of a list. One with a number may cite something itself.
+_NOTE = r" \([^()0-9]{1,80}\)"
 
 _CUE = re.compile(
     rf"(?P<colon>[:\uff1a]{_STYLE}|#(?=L))(?=L?[0-9])"
@@ -20,23 +23,28 @@ _CUE = re.compile(
     r"(?=L?[0-9])"
     r"|(?<![\w./-])(?P<letter>)(?=L[0-9]+(?![0-9]|/[^\W\dL]))"
     # What is left of a number's meaning comes from a file just before it, or above it.
-    rf"|(?P<gap>(?<=[\w`*])(?:{_STYLE}:[*` ]{{1,6}}\[?| \(| {_DASH} | at ){_STYLE})(?=[0-9])"
+    rf"|(?P<gap>(?<=[\w`*])(?:{_STYLE} ?:[*` ~]{{1,6}}\[?|\"?: ?[\[{{]| [(\[]| {_DASH} | at )"
+    rf"{_STYLE})(?=[0-9])"
     rf"|^(?P<start>\s*{_STYLE})(?=[0-9])"
 )
 _SPAN = re.compile(
     rf"L?(?P<first>{_DIGITS})(?P<column>:[0-9]{{1,4}}(?!\w))?"
     rf"(?:(?:{_STYLE}{_DASH}|(?P<apart>{_STYLE} (?:{_DASH}|to|through) ))"
-    rf"{_STYLE}(?P<cue>[:L])?(?P<last>{_DIGITS})(?::[0-9]{{1,4}}(?!\w))?)?"
+    rf"{_STYLE}(?P<cue>[:L])?(?P<last>{_DIGITS})(?P<last_column>:[0-9]{{1,4}}(?!\w))?)?"
 )
 _JOINT = re.compile(
-    r"[*`\"]{0,3}(?:(?P<apart>,? (?:and|or|&)(?: also)? |, | / )|[,/\u3001])[*`\"]{0,3}"
-    r"(?P<cue>:|(?=L))?"
+    rf"[*`\"]{{0,3}}(?:(?:{_NOTE})?(?P<apart>{_AND}|, | / )|[,/;\u3001])"
+    r"[*`\"]{0,3}(?P<cue>:|(?=L))?"
 )
-_LISTED = re.compile(rf"{_STYLE}(?:\s*$|:(?![0-9])| {_DASH} (?![0-9])| \()")
-_NEXT_WORDS = re.compile(r"\+? ?\*{0,2}(?<=[ *])[a-z]+(?: [a-z]+){0,2}|[-+][a-z]+|\+ ")
+_LISTED = re.compile(rf"{_STYLE}(?:\s*$|:(?![0-9])| {_DASH} (?![0-9])| \(|\t|  | \| )")
+_NEXT_WORDS = re.compile(
+    r"\+?(?: `[^`\s]+`)? ?\*{0,2}(?<=[ *])[a-z]+(?: [a-z]+){0,2}|[-+][a-z]+|\+ "
+)
 _QUANTITY = re.compile(
-    r"(?:more|others?|total|in total|in all|of (?:the|them)|out of|percent|sec|min|[kmg]b|px)\b"
+    r"(?:more|others?|total|in total|in all|out of|or so|percent|sec|min|[kmg]b|px"
+    r"|of (?:the(?! same| file)|them|their|these|those|its|which))\b"
 )
+_PLURAL = re.compile(r".*[^s]s|children|people")
 _NO_NOUN = re.compile(
     r"a|an|and|are|as|at|both|but|by|does|each|for|from|has|in|is|it|its|of|on|or|that|the|this"
     r"|to|via|was|when|where|which|with"
@@ -47,9 +55,17 @@ _NO_LINE_BEFORE = re.compile(
 )
 # A slice, a ratio, a key of JSON, an address in quotes, or a line that was cut in two.
 _NO_COLON_BEFORE = re.compile(r"(?:^|[\w)\]\"':!?\u2026]|\.\.|[\w)\]]\[[^\]]*|`\[)$")
-# A time, a number in thousands, the start of a path, or a key of JSON.
 _ANOTHER_KIND = re.compile(
-    r'[0-9]{1,2}:[0-9]{2}\b|[0-9]{1,3},[0-9]{3} [a-z]|[0-9]+/[^\W\dL]|[0-9]+":'
+    r"""[0-9]{1,2}:[0-9]{2}\b         # a time
+    | [0-9]{4}-[0-9]{2}-[0-9]         # a date
+    | [0-9]{1,3},[0-9]{3}\ [a-z]      # thousands
+    | [0-9]+\ (?:%|[KMG]i?B\b)        # a measure
+    | [0-9]/[0-9]\ of\b               # a share
+    | [0-9][.)]\ \S+\.[A-Za-z]        # the next item's number
+    | [0-9]+/[^\W\dL]                 # the start of a path
+    | [0-9]+":                        # a key of JSON
+    """,
+    re.VERBOSE,
 )
 _NEARBY = 40
 
@@ -85,7 +101,9 @@ def _is_of_lines(cue: re.Match[str], spans: list[tuple[int, int]], end: int, lis
     if cue["gap"] or cue["key"]:
         is_one_number = len(spans) == 1 and spans[0][0] == spans[0][1]
         # "a.py (12)" is as often a count as a line.
-        if is_one_number and cue["gap"] and "(" in cue["gap"]:
+        if is_one_number and cue[0].startswith((" (", " [")):
+            return False
+        if cue["gap"] and _ANOTHER_KIND.match(text, cue.end()):
             return False
         return not _counts_something(text, end, spans[-1][1])
     return True
@@ -110,6 +128,8 @@ def _list_at(text: str, at: int, plural: bool) -> tuple[list[tuple[int, int]], i
         first, last, span_end = int(span["first"]), int(span["last"] or span["first"]), span.end()
         if span["apart"] and not span["cue"] and not plural and _NEXT_WORDS.match(text, span_end):
             last, span_end = first, span.end("first")  # "a.py:12 - 3 calls"
+        if span["column"] and not (span["last_column"] or span["cue"]):
+            last = first  # "a.py:12:5-31" is a range of columns
         owed = plural and len(spans) < 2
         if joint and not joint["cue"] and _is_something_else(span, joint, last, owed):
             break
@@ -141,4 +161,4 @@ def _counts_something(text: str, end: int, number: int) -> bool:
     if phrase[0] in "-+" or _QUANTITY.match(phrase):
         return True
     nouns = list(takewhile(lambda word: not _NO_NOUN.fullmatch(word), phrase.split()))
-    return any(number == 1 or re.search(r"[^s]s$", word) for word in nouns)
+    return any(number == 1 or _PLURAL.fullmatch(word) for word in nouns)

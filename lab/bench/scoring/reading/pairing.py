@@ -21,7 +21,7 @@ _OF_ANOTHER_THING = re.compile(
 def parts_of(text: str, names: Names, listing: bool) -> Iterator[Part]:
     """The files and line numbers of a line, in order. A number joined to a name is not `alone`."""
     start = scanned = 0
-    for mention in mentions_in(text, listing):
+    for mention in mentions_in(names.masked(text), listing):
         before = list(names.within(text, scanned, mention.start))
         if joined := _joined_name(text, start, mention, names):
             before = [*(named for named in before if named.end <= joined.start), joined]
@@ -34,7 +34,9 @@ def parts_of(text: str, names: Names, listing: bool) -> Iterator[Part]:
         else:  # no line number, so it may be part of a path
             continue
         # A slash joins two places, but after a port it starts the rest of an address.
-        if text.startswith("/", scanned) and (not joined or joined.is_file):
+        if text.startswith("/", scanned):
+            if joined and not joined.is_file:
+                continue
             scanned += 1
         start = scanned
     yield from names.within(text, scanned, len(text))

@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 _BAR = re.compile(r"[|\u2502]")
+_SEPARATORS = (_BAR, re.compile(r"\t| {2,}"), re.compile(","))
 _RULE = re.compile(r"[\s|:+=\u2500-\u257f-]+")
 _FILE_HEADER = re.compile(r"(?i)\b(?:file(?:name)?|path)s?\b")
 _LINE_HEADER = re.compile(
     r"(?i)(?!total|no\b|num|new|added|changed|#)(?:[a-z]+[ _-]){0,2}(?:lines?|ln)(?:\(s\))?"
-    r"(?:[ _]?(?:#|no\.?|nos\.?|num|numbers?|ranges?|refs?)(?:\(s\))?)?"
+    r"(?:[ _]?(?:#|no\.?|nos\.?|num|numbers?|ranges?|refs?|cited)(?:\(s\))?)?"
+    r"|line (?:of|in) (?!code).+"
 )
 _DITTO = re.compile(r"(?i)[\s\"'`*_().^\u2026\u2033\u201c\u201d\u3003\u2191\u21b3]*")
 _SAME = re.compile(r"(?i)\b(?:ditto|same(?: file| as above)?|idem)\b")
@@ -41,17 +43,19 @@ def objects_as_prose(text: str) -> str:
 def tables_as_prose(lines: Iterable[str], names_a_file: Callable[[str], bool]) -> Iterator[str]:
     """Each row of a table that has a column of lines starts with its file and those lines."""
     header: list[str] = []
-    column, file = None, ""
+    separator, column, file = _BAR, None, ""
     for line in lines:
         if header and _RULE.fullmatch(line):
             continue
-        if not _BAR.search(line):
+        if not header:
+            separator = _separator(line)
+        if not separator.search(line):
             header = []
             yield line
             continue
-        cells = _cells(line)
+        cells = _cells(line, separator)
         if not header:
-            header, file = [cell.strip("*`_ ") for cell in cells], ""
+            header, file = _titles(cells), ""
             column = _line_column(header)
         elif column is not None and column < len(cells):
             place = _file_column(header, cells, names_a_file)
@@ -65,9 +69,22 @@ def tables_as_prose(lines: Iterable[str], names_a_file: Callable[[str], bool]) -
         yield line
 
 
-def _cells(line: str) -> list[str]:
-    cells = [cell.strip() for cell in _BAR.split(line)]
+def _separator(header: str) -> re.Pattern[str]:
+    """Prose has commas and spaces too, so they part cells only under titles such as `file,line`."""
+    for separator in _SEPARATORS:
+        titles = _titles(_cells(header, separator))
+        if any(map(_FILE_HEADER.fullmatch, titles)) and _line_column(titles) is not None:
+            return separator
+    return _BAR
+
+
+def _cells(line: str, separator: re.Pattern[str]) -> list[str]:
+    cells = [cell.strip() for cell in separator.split(line)]
     return cells[1:] if not cells[0] else cells
+
+
+def _titles(cells: list[str]) -> list[str]:
+    return [cell.strip("*`_ ") for cell in cells]
 
 
 def _line_column(header: list[str]) -> int | None:
