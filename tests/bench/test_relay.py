@@ -156,6 +156,17 @@ def test_a_server_counts_as_started_once_the_agent_has_its_tools(kit, requests, 
     assert failure in kit.failure() if failure else kit.failure() is None
 
 
+@pytest.mark.parametrize(("trap", "status"), [("trap 'exit 7' TERM", 7), (":", -signal.SIGTERM)])
+def test_a_signal_reaches_a_server_and_the_relay_ends_as_it_does(tmp_path, trap, status):
+    script = f"{trap}; echo hello; for n in $(seq 600); do sleep 0.05; done"
+    kit = Kit(tmp_path, Subject("tool", (), mcp=("/bin/sh", "-c", script)))
+    kit.install(None)
+    with subprocess.Popen(kit.servers["tool"], **PIPES) as server:
+        assert server.stdout.readline() == b"hello\n"
+        server.terminate()
+        assert server.wait() == status
+
+
 def test_each_call_of_a_server_is_kept_with_its_own_reply(kit):
     found = {"content": [{"type": "text", "text": "a.py:1 made-up-secret"}]}
     serve(

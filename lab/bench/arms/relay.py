@@ -23,6 +23,7 @@ import time
 import tty
 import zlib
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any, NoReturn
 
@@ -99,8 +100,7 @@ class CommandRelay:
             _let_go(2)
         else:
             os.close(stderr)
-        for number in (signal.Signals[name] for name in _PASSED_ON):
-            signal.signal(number, self._pass_on)
+        _on_signals(self._pass_on)
 
     def run(self) -> NoReturn:
         while self.outlets and self.child.poll() is None:
@@ -149,14 +149,22 @@ class CommandRelay:
             self._end()
 
     def _end(self) -> NoReturn:
-        status = self.child.returncode
-        self.entry.end(status)
-        if status < 0:
-            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-            with suppress(OSError):  # SIGKILL has no handler to remove
-                signal.signal(-status, signal.SIG_DFL)
-            signal.raise_signal(-status)
-        os._exit(status)
+        self.entry.end(self.child.returncode)
+        _end_as(self.child.returncode)
+
+
+def _end_as(status: int) -> NoReturn:
+    if status < 0:
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        with suppress(OSError):  # SIGKILL has no handler to remove
+            signal.signal(-status, signal.SIG_DFL)
+        signal.raise_signal(-status)
+    os._exit(status)
+
+
+def _on_signals(handler: Callable[[int, object], None]) -> None:
+    for name in _PASSED_ON:
+        signal.signal(signal.Signals[name], handler)
 
 
 def _die_with_parent() -> None:
@@ -192,9 +200,12 @@ class ServerRelay:
         self.idle: set[str] = set()
         self.reached: set[str] = set()
         self._reach(LAUNCHED)
-        self.server = subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.server = subprocess.Popen(
+            argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, preexec_fn=_die_with_parent
+        )
+        _on_signals(lambda number, _frame: self.server.send_signal(number))
 
-    def run(self) -> int:
+    def run(self) -> NoReturn:
         assert self.server.stdout
         threading.Thread(target=self._forward, args=(self.server.stdin,), daemon=True).start()
         with self.server.stdout as replies:
@@ -204,7 +215,7 @@ class ServerRelay:
                     break
                 for event in events:
                     self._reach(event)
-        return self.server.wait()
+        _end_as(self.server.wait())
 
     def _forward(self, server: IO[bytes]) -> None:
         # Not sys.stdin: the interpreter cannot shut down while a thread holds that one's lock.
@@ -256,7 +267,7 @@ def _messages(line: bytes) -> list[Message]:
     return [item for item in (data if isinstance(data, list) else [data]) if isinstance(item, dict)]
 
 
-def main(mode: str, args: list[str]) -> int:
+def main(mode: str, args: list[str]) -> NoReturn:
     # A stream that the arm has closed must not lend its number to a file.
     while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
         pass
@@ -274,9 +285,9 @@ def main(mode: str, args: list[str]) -> int:
     except OSError as error:
         print(f"The tool could not be started: {error.strerror}.", file=sys.stderr)
         _count(state, UNSTARTABLE)
-        return 127
-    return relay.run()
+        sys.exit(127)
+    relay.run()
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1], sys.argv[2:]))
+    main(sys.argv[1], sys.argv[2:])

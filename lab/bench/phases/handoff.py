@@ -41,7 +41,7 @@ def handoff(phase: Phase) -> Verdict:
         + "\n".join(f"> {line}" for line in (stop.table or "No reason given.").splitlines())
         for stop, reason in zip(stops, reasons, strict=True)
     ]
-    cost = f", at a cost of {cost_of(results).cost_text}" if results else ""
+    cost = f" Their cost: {cost_of(results).cost_text}." if results else ""
     phase.artifact.write_bytes(
         wording.page(
             f"# {phase.repo}: handoff",
@@ -51,7 +51,7 @@ def handoff(phase: Phase) -> Verdict:
             "## What was tried",
             *cycles,
             benches.section(every),
-            f"{len(results)} of the repository's {PAID_RUNS} paid runs are used{cost}.",
+            f"{len(results)} of the repository's {PAID_RUNS} paid runs are used.{cost}",
             "## What next",
             f"Read the whole record with `{phase.invoke('why')}`. To open one more cycle, perhaps "
             f"with another -agent or -model: `{phase.invoke('resume', '-why', 'one more try')}`.",
