@@ -29,9 +29,9 @@ class FileChange(NamedTuple):
 
 
 def read_log(git: Git, tip: str, most: int) -> list[Logged]:
-    """Newest first, with the commits of merged branches."""
+    """Newest first, with the commits of merged branches. No parent comes before its child."""
     form = ("--no-commit-header", "--encoding=UTF-8", "--format=%H %as %P%n%B%x00")
-    printed = git(UNREPLACED, "rev-list", f"--max-count={most}", *form, tip, "--")
+    printed = git(UNREPLACED, "rev-list", "--date-order", f"--max-count={most}", *form, tip, "--")
     commits = []
     for record in os.fsencode(printed).decode(errors="replace").split("\0")[:-1]:
         facts, _, message = record.lstrip("\n").partition("\n")

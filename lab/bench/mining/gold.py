@@ -10,15 +10,16 @@ from lab.bench.scoring.code import Definition
 
 
 class FileGold(NamedTuple):
-    """`mark` is the same for the same edit, wherever in the file it was made."""
+    """`edit` and `places` tell the change and its rows apart from others, by no line number."""
 
     rows: list[GoldRow]
-    mark: tuple[object, ...]
+    edit: tuple[object, ...] = ()
+    places: tuple[object, ...] = ()
 
 
 def gold_of(path: str, old: bytes, new: bytes) -> FileGold:
     if not (versions := outlines(path, old, new)):
-        return FileGold([], ())
+        return FileGold([])
     before, after = versions
     gone, come = _differences(before.pieces, after.pieces)
     changed = [piece.extent for piece in gone]
@@ -26,8 +27,9 @@ def gold_of(path: str, old: bytes, new: bytes) -> FileGold:
         if not any(_holds(owner, each) for each in changed):
             changed.append(owner)
     rows = {each.line: _row(path, each) for each in changed}
-    mark = path, *(tuple(piece.code for piece in side) for side in (gone, come))
-    return FileGold([rows[line] for line in sorted(rows)], mark)
+    edit = path, *(tuple(piece.code for piece in side) for side in (gone, come))
+    places = path, *(text for line, text in enumerate(old.split(b"\n"), 1) if line in rows)
+    return FileGold([rows[line] for line in sorted(rows)], edit, places)
 
 
 def _differences(before: list[Piece], after: list[Piece]) -> tuple[list[Piece], list[Piece]]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lab.bench.index.build import HUGE_BYTES
 from lab.bench.mining.gold import FileGold, gold_of
-from lab.bench.mining.question import asks_nothing, cleaned, framed, is_revert, names_a_file
+from lab.bench.mining.question import cleaned, framed, is_revert, is_vague, names_a_file
 from lab.bench.mining.source import is_generated, is_source
 from lab.bench.scenario import Scenario, ScenarioStep
 from lab.formats import LabError, brief, folded
@@ -22,14 +22,14 @@ _BATCH = 100
 MERGE = "a merge"
 NO_PARENT = "no parent (the first commit, or the end of a shallow clone)"
 REVERT = "a revert"
-ASKS_NOTHING = "the message asks nothing"
+NO_MESSAGE = "the message is empty, or only points elsewhere"
 TOO_LONG = "the message is too long"
 ABSENT = "its files are absent from a partial clone"
 BULK = "a bulk change"
 NO_SOURCE = "no source in a supported language changed"
 NO_GOLD = "only comments, layout, imports or new code"
 NAMES_A_FILE = "the message names a changed file"
-DUPLICATE = "the same message or change as a newer commit"
+DUPLICATE = "the same change as a newer commit"
 TOO_OLD = f"older than the newest {MOST_COMMITS} commits"
 
 
@@ -45,17 +45,29 @@ class _LeftOut(Exception):
 
 
 def mine(git: Git, tip: str, count: int) -> Mined:
-    """The newest `count` scenarios in the history of `tip`, or all that it has."""
+    """The newest `count` scenarios in the history of `tip`, or all that it has.
+
+    Those whose message is vague come after all the others.
+    """
     mined = Mined([], Counter())
+    vague: list[Scenario] = []
     seen: set[object] = set()
     commits = read_log(git, tip, MOST_COMMITS)
     for commit, changes in _with_changes(git, commits):
         if len(mined.scenarios) >= count:
             return mined
         try:
-            mined.scenarios.append(_scenario(git, commit, changes, seen))
+            message = _message(commit)
+            files = _gold(git, _edited_source(git, commit, changes))
+            scenario = _scenario(commit, message, files, seen)
         except _LeftOut as reason:
             mined.left_out[str(reason)] += 1
+            continue
+        if is_vague(message):
+            vague.append(scenario)
+        else:
+            mined.scenarios.append(scenario)
+    mined.scenarios.extend(vague[: count - len(mined.scenarios)])
     if len(mined.scenarios) < count and len(commits) == MOST_COMMITS:
         older = int(git("rev-list", "--count", tip, "--")) - MOST_COMMITS
         mined.left_out.update([TOO_OLD] * older)
@@ -72,19 +84,19 @@ def _with_changes(
             yield commit, changes.get(commit.id)
 
 
-def _scenario(
-    git: Git, commit: Logged, changes: list[FileChange] | None, seen: set[object]
-) -> Scenario:
-    message = _message(commit)
-    files = _gold(git, _edited_source(git, commit, changes))
+def _scenario(commit: Logged, message: str, files: list[FileGold], seen: set[object]) -> Scenario:
     rows = tuple(row for file in files for row in file.rows)
     if not rows:
         raise _LeftOut(NO_GOLD)
     if len(rows) > MOST_ROWS:
         raise _LeftOut(BULK)
-    if names_a_file(message, [row.path for row in rows]):
+    if any(names_a_file(message, row.path) for row in rows):
         raise _LeftOut(NAMES_A_FILE)
-    marks = {folded(message), tuple(file.mark for file in files)}
+    # A cherry-pick that had to be adapted still has the message and the places.
+    marks = {
+        tuple(file.edit for file in files),
+        (folded(message), *(file.places for file in files)),
+    }
     if marks & seen:
         raise _LeftOut(DUPLICATE)
     seen |= marks
@@ -107,8 +119,8 @@ def _message(commit: Logged) -> str:
     if is_revert(commit.message):
         raise _LeftOut(REVERT)
     message = cleaned(commit.message)
-    if asks_nothing(message):
-        raise _LeftOut(ASKS_NOTHING)
+    if not any(map(str.isalnum, message)):
+        raise _LeftOut(NO_MESSAGE)
     return message
 
 

@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from lab.bench.index.build import index_file
 from lab.bench.index.languages import Language, language_of
-from lab.bench.mining.tokens import code_under, lines_of, tokens_in
+from lab.bench.mining.tokens import DECORATORS, code_under, lines_of, tokens_in
 from lab.bench.scoring.code import Definition
 from lab.formats.syntax import parser_of
 from lab.git.pin import as_text
@@ -54,8 +54,10 @@ def _outline(
     decorated = [_with_decorators(each, tokens.decorated) for each in definitions]
     named = _without_closures(decorated, long)
     wholes = [each for each in named if each.kind == "function" or each.name not in long]
+    statements = _statements(root, named, language.name)
+    loose = [_with_decorators(each, tokens.decorated) for each in statements]
     owners = {}
-    for extent in (*_statements(root, named, language.name), *wholes):  # the innermost is last
+    for extent in (*loose, *wholes):  # the innermost is last
         owners.update(dict.fromkeys(range(extent.first, extent.last + 1), extent))
     code = defaultdict(list)
     for line, token in tokens.texts:
@@ -92,5 +94,5 @@ def _statements(root: Node, definitions: list[Definition], language: str) -> Ite
         first, last = lines_of(node)
         if any(ends.get(line, last + 1) <= last for line in range(first, last + 1)):
             stack += code_under(node, language)
-        elif node.is_named:
+        elif node.is_named and node.type not in DECORATORS:
             yield Definition("", STATEMENT, first, first, last)

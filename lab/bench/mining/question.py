@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
 
 from lab.bench.scoring.paths import Paths
 from lab.formats import plain
@@ -33,7 +32,7 @@ _ASIDE = re.compile(
     rf"|^[ *-]*{_GAPS}(?:[.,;]? *$|[.:] +| +-+ +)"
     rf"|(?<=[.,;]) {_GAPS}(?:[.,;]? *$|\.(?= ))"
 )
-_REVERT = re.compile(r"(?i)\A(?:revert|reapply)\b|\bthis reverts commit\b")
+_REVERT = re.compile(r"(?i)\A(?:revert|reapply)(?: \"|[:(])|\bthis reverts commit\b")
 _RELEASE = re.compile(
     r"(?i)(?:\S+: *)?(?:(?:bump|prepare|start|release)\b.*\d\.\d+\.\d"
     r"|(?:(?:bump|update|set) (?:the )?)?version\b.*\d\.\d)"
@@ -44,6 +43,14 @@ _FILLER = re.compile(
     r"|address(?:ed)?|apply|review|feedback|comments?|suggestions?|code|tests?|ci|chore|stuff|more"
     r"|bump|version|release|v\d*|rc\d*|dev\d*|te?mp|a|an|the|and|some|from|for|to|in|of|it|this|again"
     r"|work|edits?|after|reviewing|latest|typing|dependencies|deps|initial|commit|progress|merge|fork"
+    r"|issues?"
+)
+# A file's name without its extension is often a plain word too, so it counts only as a name.
+_STEM_AS_A_NAME = (
+    r"\A(?:\w+\()?STEM\)?!?:",
+    r"[`'\"\[]STEM[`'\"\]]",
+    r"(?<![\w.-])STEM(?:(?:\.|::)\w| (?:module|file)\b)",
+    r"\b(?:(?:module|file) STEM\b|in STEM(?:[,.:;]|$))",
 )
 
 
@@ -75,16 +82,18 @@ def telling_words(text: str) -> list[str]:
     return [word for word in re.findall(r"[^\W\d]\w*", text) if not _FILLER.fullmatch(word)]
 
 
-def asks_nothing(message: str) -> bool:
+def is_vague(message: str) -> bool:
     return bool(_RELEASE.match(message)) or not telling_words(message)
 
 
-def names_a_file(message: str, files: Sequence[str]) -> bool:
-    """By its name, with or without its folders, or as a module: `pkg.cart`, `pkg::cart`."""
-    for path in files:
-        *folders, name = path.split("/")
-        stem = re.escape(posixpath.splitext(name)[0])
-        modules = [rf"{re.escape(folder)}(?:[./\\]|::){stem}" for folder in folders]
-        if re.search(rf"(?i)(?<!\w)(?:{'|'.join([re.escape(name), *modules])})(?!\w)", message):
-            return True
-    return bool(Paths(files).named_in(message, files))
+def names_a_file(message: str, path: str) -> bool:
+    """By its name, with or without its folders, or as a module: `pkg.cart`, `cart: cap it`."""
+    *folders, name = path.split("/")
+    stem = re.escape(posixpath.splitext(name)[0])
+    names = [re.escape(name), *(rf"{re.escape(each)}(?:[./\\]|::){stem}" for each in folders)]
+    if re.search(rf"(?i)(?<!\w)(?:{'|'.join(names)})(?!\w)", message):
+        return True
+    # A file with a capital is named after its class, and a message may name a class.
+    if stem.islower() and re.search("|".join(_STEM_AS_A_NAME).replace("STEM", stem), message, re.M):
+        return True
+    return bool(Paths([path]).named_in(message, [path]))

@@ -22,7 +22,7 @@ _NO_CODE_BY_TEXT = {
     "export_statement": re.compile(r"export (type )?[*{]"),
     "mod_item": re.compile(r"[^{]*;\Z"),
 }
-_DECORATORS = ("decorator", "attribute_item")
+DECORATORS = ("decorator", "attribute_item")
 
 
 class FileTokens(NamedTuple):
@@ -39,7 +39,7 @@ def tokens_in(root: Node, language: str) -> FileTokens:
     while stack:
         node = stack.pop()
         first, last = lines_of(node)
-        if node.type in _DECORATORS:
+        if node.type in DECORATORS:
             decorated.update(range(first, last + 1))
             decorator_end = max(decorator_end, node.end_byte)
         if node.child_count and not _is_one_string(node):
@@ -52,7 +52,7 @@ def tokens_in(root: Node, language: str) -> FileTokens:
         elif token := text_of(node).strip():
             if token in (")", "]", "}") and texts and texts[-1][1] == ",":
                 texts.pop()  # formatters add and remove it
-            texts.append((first, token))
+            texts.append((first, _in_double_quotes(token, language)))
             if node.start_byte >= decorator_end:
                 undecorated.add(first)
     return FileTokens(texts, decorated - undecorated)
@@ -70,6 +70,15 @@ def lines_of(node: Node) -> tuple[int, int]:
     """Its first and last. A node that ends with a line break does not reach the next line."""
     (first, _), (last, column) = node.start_point, node.end_point
     return first + 1, max(first + 1, last + bool(column))
+
+
+def _in_double_quotes(token: str, language: str) -> str:
+    """Formatters change a string's quotes, where that changes nothing."""
+    if language in ("python", "javascript", "typescript"):
+        return re.sub(r"(?s)\A(\w*)'(.*)'\Z", r'\1"\2"', token)
+    if language in ("ruby", "php"):  # only double quotes interpolate
+        return re.sub(r"\A'([^#$\\]*)'\Z", r'"\1"', token)
+    return token
 
 
 def _is_one_string(node: Node) -> bool:
