@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 from random import Random
-from statistics import fmean, stdev
+from statistics import fmean
 
 from benchmarks.recall import (
     GOLD_ROWS,
@@ -123,24 +123,26 @@ def error_rates() -> list[tuple[str, float, float]]:
     return rows
 
 
-def print_power(gain: float) -> None:
+def power(gain: float) -> float:
+    """It prints the share of studies that find the gain, beside that of loops."""
     random, tool = Random(f"power at {gain}"), tool_that_gains(gain)
     studies = [differences(random, tool, 20) for _ in range(1000)]
     found = [fmean(each) for each in studies if fmean(each) > 0 and p_value(each) < ALPHA]
     loops = [loop(random, tool) for _ in range(10_000)]
     wins = [reported for reported in loops if reported is not None]
     print(
-        f"a gain of {gain}: 20 scenarios find it in {len(found) / len(studies):.0%} and then "
-        f"report {fmean(found):.2f}; the loop in {len(wins) / len(loops):.1%}, "
+        f"a gain of {gain}: 20 scenarios find it in {len(found) / len(studies):.1%} and then "
+        f"report {fmean(found or [math.nan]):.2f}; the loop in {len(wins) / len(loops):.1%}, "
         f"and reports {fmean(wins):.2f}"
     )
+    return len(found) / len(studies)
 
 
 def print_needed(gain: float, trials: int) -> None:
     """Whether `needed` is right, where the gain and its spread are known."""
     random, tool = Random(f"needed at {gain}"), tool_that_gains(gain)
     known = differences(random, tool, 20_000)
-    needed = units_to_decide(fmean(known), stdev(known), margin=0.05, alpha=ALPHA)
+    needed = units_to_decide(known, margin=0.05, alpha=ALPHA)
     decided = fmean(rejects(random, tool, needed) for _ in range(trials))
     print(f"a gain of {gain} is said to need {needed} scenarios, which find it in {decided:.0%}")
 
@@ -155,9 +157,9 @@ def print_few_repositories() -> None:
 
 def measure() -> list[tuple[str, float, float]]:
     print(f"simulated recall without a tool: {mean_recall(USELESS):.2f}")
-    for gain in GAINS:
-        print_power(gain)
+    missed = {gain: 100 * (1 - power(gain)) for gain in GAINS}
     print_needed(0.1, trials=150)
     print_needed(0.2, trials=1000)
     print_few_repositories()
-    return error_rates()
+    # A test that never finds anything has no false findings either.
+    return [*error_rates(), ("% of gains of 0.2 that 20 scenarios miss (1000)", missed[0.2], 33.3)]

@@ -214,8 +214,10 @@ def test_no_difference_is_written_as_plain_0():
         ([-0.1, 0.1, 0.3], 0.05, 1, 34),
         ([0.1, -0.1, -0.3], 0.05, 1, 34),
         ([-0.1, 0.1, 0.3], 0.05, 5, 51),
-        ([-0.2, 0, 0.2], 0.05, 1, 171),
-        ([-0.15, 0.05, 0.25], 0.05, 1, 128),
+        ([-0.2, 0, 0.2], 0.05, 1, 157),
+        ([-0.15, 0.05, 0.25], 0.05, 1, 120),
+        # Six must differ, and only two in three do.
+        ([0, 0, 0.2, 0.2, 0.2, 0.2], 0.05, 1, 11),
         ([-0.2, 0, 0.2], 0, 1, 3142),
         ([0.1, 0.2, 0.3] * 10, 0.05, 1, 31),
     ],
@@ -224,12 +226,21 @@ def test_units_needed(differences, margin, comparisons, needed):
     assert units_needed(differences, margin, comparisons) == needed
 
 
-@pytest.mark.parametrize(("gain", "spread"), [(0.2, 0.2), (0, 0.045)])
-def test_that_many_units_decide_about_four_times_in_five(gain, spread):
-    random, units = Random(0), units_to_decide(gain, spread, 0.05, 0.05)
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda random: random.gauss(0.2, 0.2),
+        lambda random: random.gauss(0, 0.04),
+        lambda random: random.choice((0, 0.2, 0.2)),
+    ],
+    ids=["a gain", "no gain", "many ties"],
+)
+def test_that_many_units_decide_about_four_times_in_five(draw):
+    random = Random(0)
+    units = units_to_decide([draw(random) for _ in range(1000)], 0.05, 0.05)
 
     def decides():
-        differences = [random.gauss(gain, spread) for _ in range(units)]
+        differences = [draw(random) for _ in range(units)]
         return p_value(differences) < 0.05 or max(map(abs, interval(differences))) <= 0.05
 
     assert 0.7 < fmean(decides() for _ in range(200)) < 0.92

@@ -1,41 +1,58 @@
 """About how many units it would take to decide a comparison. Pure."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from statistics import NormalDist, fmean, stdev
 
-from lab.bench.study.signflip import ALPHA, fewest_units
+from lab.bench.study.signflip import ALPHA, PLACES, fewest_units
 
 POWER = 0.8
 # With a margin of 0 and no difference, no number of units would do.
-_LEAST_DISTANCE = 0.01
-_quantile = NormalDist().inv_cdf
+_LEAST_GAIN = 0.01
+_MOST_UNITS = 10**7
+_NORMAL = NormalDist()
 
 
 def units_needed(differences: Sequence[float], margin: float, comparisons: int) -> int:
-    """If the true mean and spread are those of `differences`, under Holm's strictest threshold.
+    """To reach an outcome four times in five, if further units are like `differences`.
 
-    One unit has no spread, and gets the least number that could decide.
+    It is a normal approximation, under Holm's strictest threshold. One unit has no spread, and
+    gets the least number that could decide.
     """
     alpha = ALPHA / comparisons
     least = max(len(differences) + 1, fewest_units(alpha))
     if len(differences) < 2:
         return least
-    return max(least, units_to_decide(abs(fmean(differences)), stdev(differences), margin, alpha))
+    return max(least, units_to_decide(differences, margin, alpha))
 
 
-def units_to_decide(gain: float, spread: float, margin: float, alpha: float) -> int:
-    """Four times in five, by a p under `alpha` or, if that is sooner, an interval in the margin."""
-    needed = _units_to_clear(max(gain, _LEAST_DISTANCE), spread, alpha, POWER)
-    if gain < margin:
-        # Around no difference the interval can cross either end of the margin, not only the nearer.
-        nearer = _units_to_clear(margin - gain, spread, ALPHA, POWER)
-        either = _units_to_clear(margin, spread, ALPHA, (1 + POWER) / 2)
-        needed = min(needed, max(nearer, either))
-    return math.ceil(needed)
+def units_to_decide(differences: Sequence[float], margin: float, alpha: float) -> int:
+    gain, spread = max(abs(fmean(differences)), _LEAST_GAIN - margin), stdev(differences)
+    share_differing = fmean(round(each, PLACES) != 0 for each in differences)
+    if not spread:
+        return fewest_units(alpha)
+    for_p, for_interval = (_NORMAL.inv_cdf(1 - each / 2) for each in (alpha, ALPHA))
+
+    def decides(units: int) -> bool:
+        # A spread that has to be estimated costs a few units.
+        error = spread / math.sqrt(units - for_p**2 / 2)
+        mean = NormalDist(gain, error)
+        equivalent = _chance_within(mean, margin - for_interval * error)
+        found = 1 - _chance_within(mean, for_p * error)
+        found = min(found, _chance_of_enough(units, share_differing, fewest_units(alpha)))
+        # One is a mean near 0 and the other a mean far from it, so they overlap only past 1.
+        return equivalent + found >= POWER
+
+    return bisect_left(range(_MOST_UNITS), True, lo=fewest_units(alpha), key=decides)
 
 
-def _units_to_clear(distance: float, spread: float, alpha: float, power: float) -> float:
-    """The normal approximation. Its last term allows for a spread that has to be estimated."""
-    critical = _quantile(1 - alpha / 2)
-    return ((critical + _quantile(power)) * spread / distance) ** 2 + critical**2 / 2
+def _chance_within(mean: NormalDist, distance: float) -> float:
+    return max(0.0, mean.cdf(distance) - mean.cdf(-distance))
+
+
+def _chance_of_enough(units: int, share: float, enough: int) -> float:
+    """That `enough` of the units differ at all. The others have no sign to flip."""
+    return 1 - sum(
+        math.comb(units, few) * share**few * (1 - share) ** (units - few) for few in range(enough)
+    )
