@@ -77,8 +77,14 @@ def programs_of(subject: Subject) -> list[str]:
 
 
 def digests_of(subject: Subject) -> dict[str, str | None]:
-    """The SHA-256 of each of its programs, by file name."""
-    return {os.path.basename(path): digest(os.path.realpath(path)) for path in programs_of(subject)}
+    """The SHA-256 of each of its programs, by file name. A name that recurs gets a number."""
+    digests: dict[str, str | None] = {}
+    for number, path in enumerate(programs_of(subject), 1):
+        name = os.path.basename(path)
+        if name in digests:
+            name = f"{name} ({number})"
+        digests[name] = digest(os.path.realpath(path))
+    return digests
 
 
 def absent_programs(lab: Lab, subject: Subject) -> list[str]:
