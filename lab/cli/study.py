@@ -6,15 +6,16 @@ import click
 
 from lab.agents.confinement import missed_sandbox
 from lab.bench.study.comparison import Comparison, compare
-from lab.bench.study.design import design_of
+from lab.bench.study.design import Design, design_of
 from lab.bench.study.forecast import forecast_of, leaks, obstacles_to, require_prices, row_ahead
 from lab.bench.study.night import run_study
-from lab.bench.study.terms import OUTCOMES
+from lab.bench.study.terms import OUTCOMES, StudyRow
 from lab.cli.asking import agrees, can_ask
 from lab.cli.notices import Herald
 from lab.cli.output import emit, note, say
 from lab.cli.verb import AGENT_HELP, allowance_flags, flag, json_flag, lab_flag, settings_of, verb
 from lab.core.position import Standing
+from lab.crank import Turn
 from lab.formats import Exit, suggest
 from lab.store.files import shown
 from lab.store.lab import Lab
@@ -96,56 +97,85 @@ def command(
 
     The same command goes on after any stop, and repeats no run that has finished.
     """
-    if sheet in ("", "-"):
-        raise click.UsageError("-csv needs the name of a file, such as runs.csv.")
-    table = None if sheet is None else Path(os.path.expanduser(sheet))
-    if table:
-        check_csv(lab, table)
+    table = None if sheet is None else _csv_path(lab, sheet)
     design = design_of(lab, settings_of(lab), file, name, agent)
     states = [run.state for run in design.runs]
     allowance = allowance_of(states, budget, seconds)
     require_prices(design, allowance)
-    given = as_flags(id=name, agent=agent, jobs=jobs, on=on, wait=wait, csv=sheet)
-    given += as_flags(expect=",".join(expect)) + limit_flags(None, allowance.seconds)
-    again = invoke(lab, "study", file, *given)
-    # A worker speaks for its own machine.
-    obstacles = [] if on else obstacles_to(design)
-    unconfined = None if on or not design.to_run else missed_sandbox(design.agent)
-    for remark in filter(None, (*design.notes, *leaks(design))):
+    flags = as_flags(id=name, agent=agent, jobs=jobs, on=on, wait=wait, csv=sheet)
+    flags += as_flags(expect=",".join(expect)) + limit_flags(None, allowance.seconds)
+    again = invoke(lab, "study", file, *flags)
+    for remark in (*design.notes, *leaks(design)):
         note(remark)
+
+    obstacles = [] if on else obstacles_to(design)  # a worker speaks for its own machine
     if preview or obstacles or design.needs_consent:
-        whole = " ".join((again, *limit_flags(budget, None)))
+        # A budget is remembered only from the start on.
+        row = _at_the_start(design, preview, obstacles, [again, *limit_flags(budget, None)])
         ahead = forecast_of(design, allowance)
-        row = row_ahead(design, Standing.WAITING, "it needs your consent.", f"{whole} -yes")
-        plan, more = preview_text(design, ahead, row), preview_data(design, ahead)
-        if preview:
-            because = " ".join(("nothing was launched.", *obstacles))
-            step = row.next if design.needs_consent else whole
-            row = row._replace(standing=Standing.READY, because=because, next=step)
-        elif obstacles:
-            row = row._replace(standing=Standing.BLOCKED, because=" ".join(obstacles), next=whole)
-        if row.standing != Standing.WAITING or not (yes or can_ask()):
-            return _end(study_data(row, []) | more, plan, as_json)
+        plan = preview_text(design, ahead, row)
+        data = study_data(row, []) | preview_data(design, ahead)
+        if preview or obstacles or not (yes or can_ask()):
+            return _end(data, plan, as_json)
         if yes:
             note(plan)
         elif not agrees(plan, "Start?"):
-            return _end(study_data(row, []) | more, "", as_json)
+            return _end(data, "", as_json)
         allowance = allowance_of(states, budget, seconds)  # the clock starts now
-    herald = Herald(lab, design.settings, as_json, in_passing=True)
-    herald.headline = Ticker(design).line
-    if unconfined:
+
+    herald = _StudyHerald(design, as_json)
+    if design.to_run and not on and (unconfined := missed_sandbox(design.agent)):
         herald.note_once(unconfined)
     how = "with -yes" if yes else "on a terminal"
     with herald.through_the_night(study=design.name):
         row = run_study(design, how, Pace(jobs, on, wait), allowance, herald, again, retry)
+    return _report(row, expect, table, herald)
+
+
+class _StudyHerald(Herald):
+    def __init__(self, design: Design, as_json: bool) -> None:
+        super().__init__(design.lab, design.settings, as_json, in_passing=True)
+        self.headline = Ticker(design).line
+
+    def turn(self, turn: Turn) -> None:
+        """A limit or a stop parks every run that is left, and the last line says so once."""
+        if turn.state.history.stop and not (turn.attempt or turn.error):
+            self.has_turned = True
+        else:
+            super().turn(turn)
+
+
+def _csv_path(lab: Lab, typed: str) -> Path:
+    if typed in ("", "-"):
+        raise click.UsageError("-csv needs the name of a file, such as runs.csv.")
+    path = Path(os.path.expanduser(typed))
+    check_csv(lab, path)
+    return path
+
+
+def _at_the_start(
+    design: Design, preview: bool, obstacles: list[str], words: list[str]
+) -> StudyRow:
+    """`words` are the command that would start it."""
+    start = " ".join(words)
+    consent = f"{start} -yes" if design.needs_consent else start
+    if preview:
+        because = " ".join(("nothing was launched.", *obstacles))
+        return row_ahead(design, Standing.READY, because, consent)
+    if obstacles:
+        return row_ahead(design, Standing.BLOCKED, " ".join(obstacles), start)
+    return row_ahead(design, Standing.WAITING, "it needs your consent.", consent)
+
+
+def _report(row: StudyRow, expected: list[str], table: Path | None, herald: Herald) -> int:
     is_finished = row.standing == Standing.FINISHED
     comparisons = compare(row.analysis, row.runs) if is_finished else []
-    data = study_data(row, comparisons) | _disappointment(comparisons, expect)
+    data = study_data(row, comparisons) | _disappointment(comparisons, expected)
     if herald.has_turned and row.standing != Standing.INTERRUPTED:
         herald.send(data)
     if table:
-        note(f"Wrote {shown(write_csv(lab, table, row))}.")
-    return _end(data, result_text(row, comparisons), as_json)
+        note(f"Wrote {shown(write_csv(herald.lab, table, row))}.")
+    return _end(data, result_text(row, comparisons), herald.as_json)
 
 
 def _disappointment(comparisons: list[Comparison], expected: list[str]) -> dict[str, Any]:

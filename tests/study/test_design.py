@@ -6,7 +6,7 @@ from lab.bench.study.changes import changes_in
 from lab.bench.study.consent import fill_clones, record_consent
 from lab.bench.study.design import design_of
 from lab.bench.study.forecast import leaks
-from lab.bench.study.member import latest, read_runs
+from lab.bench.study.member import StudyRun, latest, read_runs
 from lab.bench.study.report import study_row
 from lab.bench.study.terms import CHOSEN, WRITTEN, Analysis
 from lab.formats import LabError
@@ -142,6 +142,55 @@ def test_before_any_result_a_scenario_can_be_edited_or_removed(world):
     assert study_row(made.lab, made.runs, latest(made.runs)).notes == []
 
 
+def pretend_results(monkeypatch, world):
+    """For the runs that there are by now."""
+    keys = {run.key for run in design(world).runs}
+    verdicts = property(lambda run: ["SCORED"] if run.key in keys else [])
+    monkeypatch.setattr(StudyRun, "verdicts", verdicts)
+
+
+@pytest.mark.parametrize(
+    ("edits", "names"),
+    [
+        ([{"s0": scenario(1), "s1": None}], ["s1", "s0"]),
+        ([{"s0": scenario(1)}], ["s1", "s0"]),
+        ([{"s0": None, "s1": scenario(1, name="s0")}], ["scenarios/s1.yaml", "s0"]),
+        ([{"s0": scenario(9, name="s0")}, {"s0": None}], ["s1", "s0"]),
+    ],
+)
+def test_no_edit_drops_a_scenario_that_has_had_a_result(world, monkeypatch, edits, names):
+    Study(world, 2)
+    consent(world)
+    pretend_results(monkeypatch, world)
+    for files in edits:
+        for name, text in files.items():
+            path = world.lab / f"scenarios/{name}.yaml"
+            path.unlink()
+            if text:
+                path.write_text(text)
+        consent(world)
+    made = design(world)
+    found = [(each.provenance.name, each.provenance.has_left) for each in made.questions]
+    assert (found, made.needs_consent) == (list(zip(names, (False, True), strict=True)), False)
+
+
+def test_a_repository_that_moved_keeps_its_runs_and_a_namesake_does_not_get_them(world):
+    study = Study(world)
+    consent(world)
+    other = world.repository(SOURCE | {"more.py": ""}, "other/demo")
+    write(world.lab, {"scenarios/a.yaml": scenario(1, repo=str(other))})
+    (world.root / "moved").mkdir()
+    study.design(repo=str(study.source.rename(world.root / "moved/demo")))
+    assert changes_in(design(world)) == ["1 scenario added (s1)"]
+    assert provenances(world)["s1"].commit == world.git(other, "rev-parse", "HEAD")
+
+
+def test_gold_that_is_in_the_arms_checkout_is_pointed_out(world):
+    study = Study(world, scenarios=["../sources/demo/s.yaml"])
+    world.commit(study.source, {"s.yaml": scenario(0)})
+    assert ["every arm can read its gold" in note for note in design(world).notes] == [True]
+
+
 def test_a_study_that_lacks_a_ledger_is_not_whole(world):
     Study(world)
     consent(world)
@@ -150,6 +199,7 @@ def test_a_study_that_lacks_a_ledger_is_not_whole(world):
     runs = read_runs(lab, "study", load_settings(lab))
     assert study_row(lab, runs, latest(runs)).standing == "waiting"
     assert design(world).needs_consent
+    assert changes_in(design(world)) == ["no ledger was found for 1 run"]
 
 
 def test_another_file_of_the_same_name_is_not_taken_for_an_edit(world):

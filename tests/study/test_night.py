@@ -68,6 +68,7 @@ def test_budgets_bind_the_whole_study_and_an_unfinished_one_has_no_outcome(world
     study.configure(budget_usd=0.4)
     parked = study.run("-yes")
     assert (parked.code, len(study.launches), parked.json["comparisons"]) == (4, 2, [])
+    assert len(parked.out.splitlines()) == 3  # no line for each run that is parked
     assert parked.json["next"] == 'sense-lab study study.yaml -budget "..."'
     assert (study.run("-budget", "0.6").code, len(study.launches)) == (4, 3)
     study.configure(budget_usd=40)

@@ -20,6 +20,7 @@ from lab.bench.study.member import StudyRun, is_run, read_runs
 from lab.bench.study.terms import MINED
 from lab.formats import counted
 from lab.git.checkout import checkout_of
+from lab.git.command import Git
 from lab.git.source import stored_source
 from lab.process.environment import scratch
 from lab.store.protocol import Verdict
@@ -87,5 +88,18 @@ def _giveaways(run: StudyRun, subject: Subject) -> tuple[Path, ...]:
         return (lab.root / scenario.file,)
     if not (source := stored_source(lab, scenario.source).on_disk):
         return ()
-    needed = lab.root, *map(Path, programs_of(subject))
-    return (source / ".git",) if any(path.is_relative_to(source) for path in needed) else (source,)
+    needed = [lab.root, *map(Path, programs_of(subject))]
+    hidden = []
+    for tree in _working_trees(source):
+        is_needed = any(path.is_relative_to(tree) for path in needed)
+        hidden.append(tree / ".git" if is_needed else tree)
+    return tuple(hidden)
+
+
+def _working_trees(source: Path) -> set[Path]:
+    """All that share its history: a linked worktree keeps that in another's folder."""
+    if not source.is_dir():
+        return set()
+    rows = (Git(source, user_config=True).ask("worktree", "list", "--porcelain") or "").split("\n")
+    trees = (row.removeprefix("worktree ") for row in rows if row.startswith("worktree "))
+    return {source, *map(Path, trees)}

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from lab.bench.study.design import Design
 from lab.bench.study.member import latest
-from lab.bench.study.questions import is_same
 from lab.formats import counted, listed
 
 _MOST_NAMED = 6
@@ -27,6 +26,8 @@ def changes_in(design: Design) -> list[str]:
         for key in now
         if before[key] != now[key]
     ]
+    if (missing := last.terms["runs"] - len(design.live)) > 0:
+        found.append(f"no ledger was found for {counted(missing, 'run')}")
     return [*found, *_of_subjects(design), *_of_scenarios(design)]
 
 
@@ -47,19 +48,22 @@ def _of_subjects(design: Design) -> Iterator[str]:
 
 
 def _of_scenarios(design: Design) -> Iterator[str]:
-    before = list({run.scenario.essence: run.scenario for run in design.live}.values())
-    now = [question.provenance for question in design.questions]
+    before = {run.scenario.lineage: run.scenario for run in design.live}
     added, edited, left = [], [], []
-    for new in now:
-        same = [old for old in before if is_same(old, new)]
-        if not same:
+    for new in (question.provenance for question in design.questions):
+        old = before.pop(new.lineage, None)
+        if not old:
             added.append(new.name)
-        elif all(old.essence != new.essence for old in same):
+        elif old.essence != new.essence:
             edited.append(new.name)
-        elif new.has_left and not same[0].has_left:
+        elif new.has_left and not old.has_left:
             left.append(new.name)
-    removed = [old.name for old in before if not any(is_same(old, new) for new in now)]
-    deeds = {"added": added, "edited": edited, "removed with no result": removed}
-    for deed, names in (deeds | {"taken out of the file, in vain": left}).items():
+    deeds = {
+        "added": added,
+        "edited": edited,
+        "removed with no result": [old.name for old in before.values()],
+        "taken out of the file, in vain": left,
+    }
+    for deed, names in deeds.items():
         if names:
             yield f"{counted(len(names), 'scenario')} {deed} ({listed(names, _MOST_NAMED)})"

@@ -55,9 +55,9 @@ def record_consent(design: Design, how: str) -> None:
     lab, changes = design.lab, changes_in(design)
     shared = design.terms | {
         "chosen_agent": design.chosen_agent,
-        "amendment": 1 + max((run.terms.get("amendment", 0) for run in design.runs), default=-1),
+        "amendment": 1 + max((run.amendment for run in design.runs), default=-1),
         "changes": changes,
-        "finished": sum(run.is_finished for run in design.runs),
+        "finished": design.finished,
     }
     why = f"{how} ({'; '.join(changes)})." if changes else f"{how}."
     for planned in design.planned:

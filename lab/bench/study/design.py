@@ -8,12 +8,14 @@ from attrs import define
 
 from lab.agents.kind import Agent
 from lab.agents.settings import agent_named
-from lab.bench.arms.subject import subject_of, subjects_of
+from lab.bench.arms.subject import REPO_MAP, subjects_of
 from lab.bench.settings import NONE, Subject
 from lab.bench.study.conditions import arm_terms
 from lab.bench.study.file import StudyFile, read_study_file
+from lab.bench.study.gathering import Gathering
+from lab.bench.study.lineage import continued
 from lab.bench.study.member import PHASE, ArmTerms, StudyRun, digest_of, latest, read_runs
-from lab.bench.study.questions import Gathering, Question
+from lab.bench.study.questions import Question
 from lab.bench.study.sources import Sources
 from lab.bench.study.terms import Analysis
 from lab.formats import LabError, brief
@@ -74,6 +76,11 @@ class Design:
         return [run for run in self.runs if run.is_live]
 
     @property
+    def finished(self) -> int:
+        """How many runs a person may have seen the result of."""
+        return sum(bool(run.verdicts) for run in self.runs)
+
+    @property
     def needs_consent(self) -> bool:
         designs = [run.terms.get("design") for run in self.live]
         return designs != [self.terms["design"]] * len(self.planned)
@@ -95,8 +102,8 @@ def design_of(
     chosen = agent or (last.terms.get("chosen_agent") if last else None)
     who, models = settings.cast(PHASE, chosen, None)
     known, answerer = subjects_of(lab, settings), agent_named(settings, who)
-    own = [key for key in known if known[key].where]
-    usual = Analysis((NONE, *(own or [subject_of(lab, settings).name])), (*dict.fromkeys(models),))
+    own = [key for key in known if known[key].where] or [REPO_MAP.name]
+    usual = Analysis((NONE, *own), tuple(dict.fromkeys(models)))
     file = read_study_file(path, known, usual)
     _require_free(lab, name, path, last)
     subjects = {key: known[key] for key in file.analysis.subjects if key != NONE}
@@ -113,11 +120,11 @@ def design_of(
     live = [run for run in runs if run.is_live]
     with Sources(lab, name, (run.scenario for run in live)) as sources:
         gathering = Gathering(file, sources, live, [each.hint for each in subjects.values()])
-        questions = gathering.questions()
+        questions = continued(gathering.questions(), runs)
     planned = _shuffled(questions, arms, file.repeats)
+    notes = gathering.notes
     return Design(
-        *(lab, settings, name, file, answerer, chosen, subjects),
-        *(questions, planned, runs, gathering.notes),
+        lab, settings, name, file, answerer, chosen, subjects, questions, planned, runs, notes
     )
 
 

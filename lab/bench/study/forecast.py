@@ -44,7 +44,12 @@ def row_ahead(design: Design, standing: Standing, because: str, step: str) -> St
         runs.append(run.observation._replace(cell=cell) if run else Observation(cell))
     left = [q.provenance.name for q in design.questions if q.provenance.has_left]
     return StudyRow(
-        *(design.name, standing, because, step, design.file.analysis, runs),
+        design.name,
+        standing,
+        because,
+        step,
+        design.file.analysis,
+        runs,
         total(run.state.position.spent for run in design.runs),
         design.agent.name,
         [left_text(left)] if left else [],

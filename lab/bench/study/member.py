@@ -29,8 +29,8 @@ class Provenance(NamedTuple):
 
     `revision` is the commit as it was written, and `pin` what that meant at the first consent.
     An arm works at `commit`, which differs from `pin` if the scenario was mined, as the `rank`-th.
-    `sha256` is of its file, and `essence` of all that bears on a run's result. One that `has_left`
-    the study's file is still in the study.
+    `sha256` is of its file, and `essence` of all that bears on a run's result. Its `lineage`
+    outlasts every edit. One that `has_left` the study's file is still in the study.
     """
 
     repository: str = ""
@@ -44,7 +44,12 @@ class Provenance(NamedTuple):
     file: str = ""
     sha256: str = ""
     essence: str = ""
+    lineage: str = ""
     has_left: bool = False
+
+    @property
+    def label(self) -> str:
+        return self.file or self.name
 
 
 class ArmTerms(NamedTuple):
@@ -73,6 +78,16 @@ class StudyRun:
     @property
     def analysis(self) -> Analysis:
         return _read(Analysis, self.terms.get("analysis"))
+
+    @property
+    def amendment(self) -> int:
+        """How many consents to its study came before its own latest."""
+        return int(self.terms.get("amendment", -1))
+
+    @property
+    def verdicts(self) -> list[str]:
+        """One for each time that it has finished."""
+        return [attempt.verdict for attempt in self.state.history.attempts if attempt.verdict]
 
     @property
     def is_live(self) -> bool:
@@ -136,7 +151,7 @@ def read_runs(lab: Lab, study: str, settings: Settings) -> list[StudyRun]:
 def latest(runs: Iterable[StudyRun]) -> StudyRun | None:
     """The one whose consent speaks for the study."""
     live = (run for run in runs if run.is_live)
-    return max(live, key=lambda run: run.terms.get("amendment", 0), default=None)
+    return max(live, key=lambda run: run.amendment, default=None)
 
 
 def home_of_study(study: str, repository: str = "") -> str:

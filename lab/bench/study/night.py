@@ -20,6 +20,7 @@ from lab.turn.many import Pace, executor_on
 
 # So many blocked runs share a cause, such as a spent quota, that the others would meet too.
 _MOST_BLOCKED = 3
+_MANY_RUNS = 100  # their records take seconds to write
 
 
 def run_study(
@@ -40,6 +41,8 @@ def run_study(
     with executor_on(lab, pace.on, audience) as executor, holding_study(lab, name):
         if _consents(read()) != _consents(design.runs):
             raise LabError(f"another command has just changed {name}. Try again.", code=Exit.BUSY)
+        if len(design.to_run) >= _MANY_RUNS:
+            audience.note(f"Preparing the ledgers of {len(design.to_run):,} runs.")
         for lack in fill_clones(design):
             audience.note(lack)
         if design.needs_consent:
@@ -48,7 +51,8 @@ def run_study(
             with holding(lab, run.state.repo) as state:
                 resume(state, "`study -retry`: it was void.", None, state.plans.graph.start, {})
         runs = read()
-        runs = read() if record_limits((run.state for run in runs), allowance) else runs
+        if record_limits((run.state for run in runs), allowance):
+            runs = read()
         if allowance.budget is None:
             allowance = allowance._replace(budget=design.settings.budget_usd)
         besides = cost_of(run.state for run in runs if not run.is_live)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from lab.agents.kinds import kind_of
-from lab.bench.phases import VOID
+from lab.bench.phases import SCORED, VOID
 from lab.bench.study.member import StudyRun, latest, studies_of
-from lab.bench.study.terms import StudyRow
+from lab.bench.study.terms import Observation, StudyRow
 from lab.core.cost import total
 from lab.core.position import Standing, account
 from lab.core.record import BLOCKED, BUDGET
@@ -36,17 +36,21 @@ def study_row(
     live = [run for run in runs if run.is_live]
     stopped = next((run for run in live if run.state.position.cause == "stop"), last)
     again = again or invoke_study(lab, last.study, stopped.state.history)
-    observations = [run.observation for run in live]
     return StudyRow(
         last.study,
         *_standing(lab, live, last, given_up, again),
         last.analysis,
-        sorted(observations, key=lambda run: (*run.cell[:2], str(run.cell.model), *run.cell[2::2])),
+        sorted((run.observation for run in live), key=_place),
         total(run.state.position.spent for run in runs),
         last.arm.agent,
         [*_amendments(runs), *_remarks(live)],
         not kind_of(last.arm.agent).has_model,
     )
+
+
+def _place(run: Observation) -> tuple[str, str, str, str, int]:
+    cell = run.cell
+    return cell.repository, cell.scenario, str(cell.model), cell.subject, cell.repeat
 
 
 def _standing(
@@ -104,10 +108,10 @@ def _amendments(runs: Iterable[StudyRun]) -> Iterator[str]:
 def _remarks(live: list[StudyRun]) -> Iterator[str]:
     if left := sorted({run.scenario.name for run in live if run.scenario.has_left}):
         yield left_text(left)
-    verdicts = [[a.verdict for a in run.state.history.attempts if a.verdict] for run in live]
-    if retried := sum(VOID in each[:-1] for each in verdicts):
+    replaced = [set(run.verdicts[:-1]) for run in live]
+    if retried := sum(VOID in verdicts for verdicts in replaced):
         yield f"Run again after being void: {counted(retried, 'run')}."
-    if redone := sum(any(verdict != VOID for verdict in each[:-1]) for each in verdicts):
+    if redone := sum(SCORED in verdicts for verdicts in replaced):
         yield f"Run again by hand, in place of an earlier score: {counted(redone, 'run')}."
 
 

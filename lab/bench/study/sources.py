@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
+from itertools import chain, count
 from pathlib import Path
 
 from lab.bench.study.member import Provenance, home_of_study
@@ -47,21 +48,34 @@ class Sources(ExitStack):
         self.lab, self.study = lab, study
         known = list(known)
         self.pinned = {(each.repository, each.revision): each.pin for each in known}
-        self.earlier = {stored_source(lab, each.source).identity: each.repository for each in known}
+        self.earlier = {each.repository: each for each in known}
         self.sources: dict[str, Source] = {}
         self.pins: dict[tuple[str, str], Pin] = {}
 
     def name_of(self, source: Source) -> str:
-        """The folder's name, so that a repository that has moved is still the same one."""
+        """The name that it has had in this study, or else its folder's."""
         for name, named in self.sources.items():
             if named.identity == source.identity:
                 return name
-        stem = re.sub(r"[^\w.-]", "-", source.default_id)[:40]
-        wishes = (self.earlier.get(source.identity), stem)
-        numbered = (f"{stem}-{n}" for n in range(2, len(self.sources) + 3))
-        name = next(name for name in (*wishes, *numbered) if name and name not in self.sources)
+        name = next(name for name in self._names_for(source) if name not in self.sources)
         self.sources[name] = source
         return name
+
+    def _names_for(self, source: Source) -> Iterator[str]:
+        for name, scenario in self.earlier.items():
+            if stored_source(self.lab, scenario.source).identity == source.identity:
+                yield name
+        stem = re.sub(r"[^\w.-]", "-", source.default_id)[:40]
+        for name in chain([stem], (f"{stem}-{n}" for n in count(2))):
+            if name not in self.earlier or self._holds(source, self.earlier[name].pin):
+                yield name
+
+    def _holds(self, source: Source, commit: str) -> bool:
+        """This tells a repository that has moved from another one in a folder of the same name."""
+        no_clone = clone_path(self.lab, self.study, "")
+        with suppress(LabError), visit(self.lab, source, no_clone, commit):
+            return True
+        return False
 
     def pin(self, repository: str, revision: str) -> Pin:
         """An empty `revision` is HEAD."""
@@ -75,17 +89,18 @@ class Sources(ExitStack):
         if wanted and clone.is_dir() and Git(clone).commit_of(wanted):
             return Pin(clone, wanted)
         inspect(source)
-        if revision and not wanted and not source.local:
-            head = self.pin(repository, "")  # its history is fetched once for all the scenarios
-            if commit := head.git.commit_of(revision):
-                return Pin(head.git.cwd, commit)
-            wanted = revision if re.fullmatch(_FULL_ID, revision) else None
-        elif revision and not wanted and source.local:
-            wanted = Git(source.local, user_config=True).commit_of(revision)
         if revision and not wanted:
-            raise LabError(
-                f'{shown(source.public)} has no commit "{brief(revision, 80)}". '
-                "Write a tag, or a commit's full id."
-            )
+            if source.local:
+                wanted = Git(source.local, user_config=True).commit_of(revision)
+            else:
+                head = self.pin(repository, "")  # its history is fetched once for all scenarios
+                if commit := head.git.commit_of(revision):
+                    return Pin(head.git.cwd, commit)
+                wanted = revision if re.fullmatch(_FULL_ID, revision) else None
+            if not wanted:
+                raise LabError(
+                    f'{shown(source.public)} has no commit "{brief(revision, 80)}". '
+                    "Write a tag, or a commit's full id."
+                )
         opened = self.enter_context(visit(self.lab, source, clone, wanted))
         return Pin(opened.git.cwd, opened.commit)

@@ -95,5 +95,5 @@ def _work(design: Design, ahead: Forecast) -> Iterator[str]:
         yield f"Nothing is launched once the study has spent {dollars(ahead.budget_usd)} in all."
     if ahead.changes:
         yield f"Changed since the last consent: {'; '.join(ahead.changes)}."
-        if any(run.is_finished for run in design.runs):
+        if design.finished:
             yield "Runs have finished already, so the result will name this change."

@@ -22,14 +22,16 @@ _WIDTH = 80
 
 
 def result_text(row: StudyRow, comparisons: Sequence[Comparison]) -> str:
+    spent = f"Cost of the whole study: {row.spent.cost_text}."
     if not comparisons:
-        return "\n".join(map(_filled, (UNFINISHED, *row.notes)))
+        return "\n".join(map(_filled, (UNFINISHED, *row.notes, spent)))
     remarks = filter(None, (caveat_of(row), *row.notes, *cautions(row)))
     blocks = [
         *("\n".join(_outcome(row, comparison)) for comparison in comparisons),
         *map(_filled, remarks),
         *map(_table, comparisons),
         _filled(legend(comparisons)),
+        spent,
     ]
     return "\n\n".join(blocks)
 
