@@ -7,7 +7,8 @@ from statistics import fmean
 import pytest
 
 from lab.bench.arms.results import ArmResult
-from lab.bench.study.comparison import ArmSummary, Estimate, ScenarioPair, compare, unit_of
+from lab.bench.study.comparison import ArmSummary, Estimate, ScenarioPair, compare
+from lab.bench.study.pairing import unit_of
 from lab.bench.study.power import units_needed, units_to_decide
 from lab.bench.study.signflip import interval, p_value
 from lab.bench.study.terms import MINED, WRITTEN, Analysis, Cell, Observation

@@ -7,8 +7,6 @@ from typing import NamedTuple
 
 from lab.bench.arms.results import ArmResult
 from lab.bench.study.pairing import (
-    REPOSITORY,
-    SCENARIO,
     Match,
     Means,
     Measure,
@@ -29,17 +27,6 @@ from lab.bench.study.terms import (
     Analysis,
     Observation,
 )
-
-__all__ = [
-    "REPOSITORY",
-    "SCENARIO",
-    "ArmSummary",
-    "Comparison",
-    "Estimate",
-    "ScenarioPair",
-    "compare",
-    "unit_of",
-]
 
 Interval = tuple[float | None, float | None]
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from lab.bench.phases.wording import CAVEAT
 from lab.bench.settings import NONE
-from lab.bench.study.comparison import REPOSITORY, Comparison
+from lab.bench.study.comparison import Comparison
+from lab.bench.study.pairing import REPOSITORY
 from lab.bench.study.signflip import fewest_units
 from lab.bench.study.terms import CHOSEN, EQUIVALENT, HELPS, HURTS, MINED, StudyRow
 from lab.formats import brief, counted, listed
