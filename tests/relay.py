@@ -1,11 +1,11 @@
-"""Has tests/warm.py run a command, with this process's folder, variables and streams.
+"""Has tests/forks.py run a command, with this process's folder, variables and streams.
 
 As a program it waits in the command's place, so it imports only what costs nothing.
 """
 
 import _socket
 import marshal
-import os
+import posix
 import sys
 
 
@@ -25,7 +25,7 @@ def ask(address, argv, cwd, env, streams):
 
 
 if __name__ == "__main__":
-    code = ask(sys.argv[1], sys.argv[2:], os.getcwd(), dict(os.environ), (0, 1, 2))
+    code = ask(sys.argv[1], sys.argv[2:], posix.getcwd(), posix.environ, (0, 1, 2))
     if code < 0:
-        os.kill(os.getpid(), -code)
-    os._exit(code)
+        posix.kill(posix.getpid(), -code)
+    posix._exit(code)

@@ -34,7 +34,10 @@ def test_the_commands_of_a_page_run_in_order(world, page):
     script = re.sub(
         r"(?m)^(.*?) +# exits (\d+)$", r"code=0; \1 || code=$?; test $code = \2", script
     )
-    done = world.run("sh", "-exc", script)
+    if page.name == "README.md":  # every process of this one starts as it does for a user
+        done = world.run("sh", "-exc", script)
+    else:
+        done = world.shell(f"set -ex\n{script}")
     assert done.code == 0, done
 
 
@@ -49,7 +52,7 @@ def test_make_run_ends_on_the_next_command_and_twice_is_harmless(world):
     second = world.run(*make)
     assert (first.code, second.code, world.records(source.name)) == (0, 0, records)
     assert second.out in first.out
-    assert world.shell(second.out.splitlines()[-1].removeprefix("Next: ")).code == 3
+    assert world.run("sh", "-c", second.out.splitlines()[-1].removeprefix("Next: ")).code == 3
 
 
 def test_the_readmes_settings_are_valid():

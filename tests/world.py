@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 import time
@@ -9,9 +10,9 @@ from pathlib import Path
 
 import psutil
 
-from tests import warm
+from tests import detour, forks, warm
 
-ROOT = Path(__file__).parent.parent
+ROOT = warm.ROOT
 BIN = Path(sys.executable).parent
 
 
@@ -71,7 +72,7 @@ class World:
             "PATH": os.pathsep.join((str(BIN), "/usr/local/bin", "/usr/bin", "/bin")),
             "HOME": str(self.home),
             "TMPDIR": str(self.tmp),
-            "LANG": warm.LANG,
+            **detour.LAB_ENV,
         }
         self.started = []
 
@@ -84,12 +85,12 @@ class World:
                 capture_output=True,
                 encoding="utf-8",
                 errors="replace",
-                **{"input": "", "timeout": warm.SECONDS, **options},
+                **{"input": "", "timeout": forks.SECONDS, **options},
             )
         )
 
     def cli(self, *args, cwd=None, env=None, **options):
-        """`sense-lab` and its own phases in warm forks. `run`, `shell` and `start` use none."""
+        """`sense-lab` and its own phases in warm forks. `run` uses none."""
         argv = [str(word) for word in (BIN / "sense-lab", *args)]
         env = self.env | (env or {})
         if options or not warm.suits(env):
@@ -97,12 +98,16 @@ class World:
         return Done(warm.run(argv, cwd or self.lab, env))
 
     def shell(self, line, **options):
+        """The phases of its `sense-lab` are warm forks, unless `env` may name another PATH."""
+        if "env" not in options:
+            line = f"alias sense-lab={shlex.quote(shlex.join(warm.program()))}\n{line}"
         return self.run("/bin/sh", "-c", line, **options)
 
-    def start(self, *args, env=None):
+    def start(self, *args, env=None, warm_phases=False):
         """`sense-lab` in the background. It is killed at the end of the test if it still runs."""
+        program = warm.program() if warm_phases else [BIN / "sense-lab"]
         process = subprocess.Popen(
-            [BIN / "sense-lab", *map(str, args)],
+            [*program, *map(str, args)],
             cwd=self.lab,
             env=self.env | (env or {}),
             stdin=subprocess.DEVNULL,
@@ -116,7 +121,7 @@ class World:
 
     def git(self, folder, *args):
         who = ("-c", "user.name=test", "-c", "user.email=test@localhost")
-        done = self.run("git", *who, *args, cwd=folder)
+        done = self.run("git", *who, "-c", "maintenance.auto=false", *args, cwd=folder)
         assert done.code == 0, done
         return done.out.strip()
 

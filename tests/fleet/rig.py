@@ -69,8 +69,8 @@ class Fleet:
     def run(self, *flags, **options):
         return self.world.cli(*self.words, *flags, **options)
 
-    def start(self, *flags):
-        return self.world.start(*self.words, *flags)
+    def start(self, *flags, **options):
+        return self.world.start(*self.words, *flags, warm_phases=True, **options)
 
     def consent(self):
         """Record consent, and turn nothing."""

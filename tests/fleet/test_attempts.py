@@ -4,6 +4,9 @@ from lab.gates.ticket.reader import read_ticket
 from tests.fleet.rig import PARK, Fleet, counts, rows, ticket
 from tests.world import write
 
+# Those of this environment would double the time of each run.
+NO_PLUGINS = "env: {PYTEST_DISABLE_PLUGIN_AUTOLOAD: yes}\n"
+
 
 def test_tests_are_frozen_only_once_they_are_red_and_no_other_file_was_changed(world):
     script = {
@@ -51,7 +54,7 @@ def test_an_edit_to_a_frozen_test_that_no_gate_runs_cannot_hide_that_it_broke(wo
         "test_old.py": test.format("not os.path.exists('a.txt')"),
     }
     script = {"a.implement.1": "usual; cp test_a.py test_old.py", "a.implement.2": PARK}
-    fleet = Fleet(world, {}, script, files)
+    fleet = Fleet(world, {}, script, files, NO_PLUGINS)
     write(fleet.folder, {"a.md": ticket("a", "tests: existing", "[T1:pytest] `test_a.py`")})
     fleet.run("-yes")
     assert (fleet.results("a", "verify"), fleet.launches("a")) == (["RED"], ["implement"] * 2)
@@ -63,7 +66,8 @@ def test_a_command_gate_answers_for_the_tickets_own_tests_and_no_others(world):
         "b.specify": "usual; sed s/other/more/ test_other.py > test_b.py",
         "b.implement": "usual; touch other",
     }
-    fleet = Fleet(world, {"a": "", "b": ""}, script, {"test_other.py": test.format("other")})
+    files = {"test_other.py": test.format("other")}
+    fleet = Fleet(world, {"a": "", "b": ""}, script, files, NO_PLUGINS)
     fleet.consent()
     fleet.turn_to("a", "adversary")
     fleet.turn_to("b", "verify", "implement")

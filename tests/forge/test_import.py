@@ -68,7 +68,7 @@ def test_from_an_issue_through_a_review_to_a_merged_pull_request(world, forge):
 
     assert (fleet.run("-publish", env=forge.env).code, forge.comments(1)) == (5, [])
     assert (fleet.run("-publish", "-yes").code, fleet.launches()) == (11, [])
-    night = world.start(*fleet.words, "-publish", "-yes", env=forge.env)
+    night = fleet.start("-publish", "-yes", env=forge.env)
     wait_for(lambda: "1 implement" in fleet.launches())
     [early] = forge.comments(1)
     assert "It is under way." in early["body"] and forge.pulls() == []

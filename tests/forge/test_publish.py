@@ -192,7 +192,7 @@ def test_an_update_replaces_the_labs_own_commits_and_a_url_is_a_source(world, gi
 def test_a_fleet_that_was_stopped_pushes_nothing_until_it_has_gone_on(world, github):
     fleet = Published(world, github, "ab", {"b.implement.1": "hang"})
     write(fleet.folder, {"b.md": ticket("b", f"after: a\nissue: {github.address}/issues/2")})
-    night = world.start(*fleet.words, "-publish", "-yes", env=github.env)
+    night = fleet.start("-publish", "-yes", env=github.env)
     fleet.hanging()
     assert world.cli("stop", "sprint").code == 0
     night.communicate()

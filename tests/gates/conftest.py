@@ -1,5 +1,6 @@
 import pytest
 
+from tests import warm
 from tests.gates.project import RIGHT, STEPS, TESTS, Project, python_with_pytest
 
 
@@ -7,6 +8,7 @@ from tests.gates.project import RIGHT, STEPS, TESTS, Project, python_with_pytest
 def python(tmp_path_factory):
     folder = tmp_path_factory.mktemp("python")
     python_with_pytest(folder)
+    warm.serve_gates(folder / "bin/python")
     return folder / "bin/python"
 
 
