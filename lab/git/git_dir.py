@@ -9,7 +9,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from lab.git.command import Git
+from lab.git.command import Config
 from lab.git.objects import object_format
 from lab.store.files import copy
 
@@ -34,11 +34,11 @@ def read_habit(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def global_file(theirs: Git, key: str, name: str) -> Path:
+def global_file(cwd: Path, config: Config, key: str, name: str) -> Path:
     """The user's file of excludes or attributes: where `key` says, else in git's usual place."""
     folder = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
-    named = theirs.ask("config", key)
-    return theirs.cwd / os.path.expanduser(f"{folder}/git/{name}" if named is None else named)
+    named = dict(config).get(key.lower())
+    return cwd / os.path.expanduser(f"{folder}/git/{name}" if named is None else named)
 
 
 def conversions_of(git_dir: Path) -> bytes:

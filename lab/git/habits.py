@@ -43,14 +43,17 @@ def habits_of(theirs: Git, is_local: bool = True) -> dict[str, bytes]:
     if is_local:
         places = theirs("rev-parse", "--git-path", EXCLUDES, "--git-path", ATTRIBUTES)
         excludes, attributes = (read_habit(theirs.cwd / place) for place in places.split("\n"))
-    general = read_habit(global_file(theirs, "core.excludesFile", "ignore"))
+    cwd, config = theirs.cwd, theirs.config()
+    general = read_habit(global_file(cwd, config, "core.excludesFile", "ignore"))
     ignored = general, excludes, LITTER.encode()
-    is_autocrlf = dict(theirs.config()).get("core.autocrlf", "").lower() not in _OFF
+    is_autocrlf = dict(config).get("core.autocrlf", "").lower() not in _OFF
     return {
         # Of two patterns that match, the later wins.
         EXCLUDES: b"\n".join(part.removeprefix(BOM_UTF8) for part in ignored),
         ATTRIBUTES: attributes,
-        GLOBAL_ATTRIBUTES: read_habit(global_file(theirs, "core.attributesFile", "attributes")),
+        GLOBAL_ATTRIBUTES: read_habit(
+            global_file(cwd, config, "core.attributesFile", "attributes")
+        ),
         CONVERSIONS: b"[core]\n\tautocrlf = input\n" if is_autocrlf else b"",
     }
 

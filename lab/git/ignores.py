@@ -19,7 +19,8 @@ def rules_above(folder: Path, scratch: Git, has_tracked_files: bool) -> bytes:
     theirs = Git(folder, user_config=True)
     found = theirs.ask("rev-parse", "--show-toplevel")
     top = Path(found or "/")
-    general = _lines(global_file(theirs._replace(cwd=top), "core.excludesFile", "ignore"))
+    config = theirs._replace(cwd=top).config()
+    general = _lines(global_file(top, config, "core.excludesFile", "ignore"))
     if found:
         general += _lines(folder / theirs("rev-parse", "--git-path", "info/exclude"))
     sources = [(top if found else folder, general)]
