@@ -159,18 +159,20 @@ def test_a_message_loses_only_what_points_elsewhere(message, question):
     assert message_in(f"1. {framed(cleaned(message))}") == cleaned(message)
 
 
-def test_a_message_of_filler_or_a_release_is_vague():
+def test_a_message_of_filler_a_release_or_a_linters_chore_is_vague():
     empty = [
         "wip",
         "Fix issue [...]",
         "Fix typos.",
         "Address review comments",
+        "Apply ruff/pyupgrade rule UP031",
         "v1.2.3",
         "Release 2.0",
     ]
     empty += ["Bump click from 8.1.0 to 8.2.0", "chore: bump version to 1.2-beta"]
     asking = ["Handle the empty case 3", "Fix total", "Bump the limit to 2.5", "拒绝负数"]
     asking += ["Release the lock on failure", "Fix a crash on version 3.11.2"]
+    asking += ["Reject a negative amount\n\nAnd run ruff."]
     assert list(filter(is_vague, empty + asking)) == empty
 
 

@@ -37,6 +37,10 @@ _RELEASE = re.compile(
     r"(?i)(?:\S+: *)?(?:(?:bump|prepare|start|release)\b.*\d\.\d+\.\d"
     r"|(?:(?:bump|update|set) (?:the )?)?version\b.*\d\.\d)"
 )
+# Where a linter complained is for that linter to say, and not for a reader of the code.
+_LINTER = re.compile(
+    r"(?i).*\b(?:ruff|flake8|pylint|pyupgrade|isort|eslint|clippy|rustfmt|gofmt|golangci|rubocop)\b"
+)
 _FILLER = re.compile(
     r"(?i)wip|fix(?:e[sd]|up)?|bug(?:s|fix)?|updat(?:e[sd]?|ing)|changes?|tweaks?|minor|small|misc"
     r"|clean(?:ups?)?|up|typos?|lint(?:ing|er)?|style|format(?:ting)?|refactor(?:ing)?|nits?|oops"
@@ -83,7 +87,7 @@ def telling_words(text: str) -> list[str]:
 
 
 def is_vague(message: str) -> bool:
-    return bool(_RELEASE.match(message)) or not telling_words(message)
+    return bool(_RELEASE.match(message) or _LINTER.match(message)) or not telling_words(message)
 
 
 def names_a_file(message: str, path: str) -> bool:
