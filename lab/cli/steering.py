@@ -1,6 +1,6 @@
 """What `stop` and `tell` share: finding who is meant, and saying what came of it."""
 
-from lab.bench.study.member import home_of_study, is_run
+from lab.bench.study.member import home_of_study
 from lab.cli.output import emit, note, say
 from lab.core.position import Standing
 from lab.core.record import STOP
@@ -21,7 +21,7 @@ _STOP_SECONDS = 60.0  # for a crank to end its launch, and record that
 def steer(lab: Lab, name: str, kind: str, why: str, as_json: bool) -> None:
     name = name.rstrip("/") or name  # as the shell completes a folder of tickets
     everyone = addressees(lab, name)
-    is_study = any(each.state and is_run(each.state) for each in everyone)
+    is_study = any(each.state and each.state.admission.study for each in everyone)
     if is_study and kind != STOP:
         raise LabError(
             f"{name} belongs to a study, whose arms get their scenario and nothing else. "
@@ -49,7 +49,7 @@ def steer(lab: Lab, name: str, kind: str, why: str, as_json: bool) -> None:
 
 def _stopped(lab: Lab, name: str, after: list[Addressee], any_meant: bool) -> str:
     states = [each.state for each in after if each.state]
-    if runs := [state for state in states if is_run(state) and state.repo != name]:
+    if runs := [state for state in states if state.admission.study and state.repo != name]:
         if not any_meant:
             return f"There is nothing to stop: no run of {name} is running or ready."
         step = invoke_study(lab, name, max(runs, key=lambda run: run.history.is_consented).history)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from lab.agents.confinement import missed_sandbox
-from lab.bench.study.comparison import Comparison, compare
+from lab.bench.study.comparison import Comparison, comparisons_of
 from lab.bench.study.design import Design, design_of
 from lab.bench.study.forecast import forecast_of, leaks, obstacles_to, require_prices, row_ahead
 from lab.bench.study.night import run_study
@@ -168,8 +168,7 @@ def _at_the_start(
 
 
 def _report(row: StudyRow, expected: list[str], table: Path | None, herald: Herald) -> int:
-    is_finished = row.standing == Standing.FINISHED
-    comparisons = compare(row.analysis, row.runs) if is_finished else []
+    comparisons = comparisons_of(row)
     data = study_data(row, comparisons) | _disappointment(comparisons, expected)
     if herald.has_turned and row.standing != Standing.INTERRUPTED:
         herald.send(data)

@@ -66,5 +66,5 @@ def _is_of(lab: Lab, repo: str, name: str) -> bool:
     with suppress(LabError):
         if repo.startswith(name):
             admission = admission_of(lab, repo)
-            return admission.clone == home_of(name) or admission.extra.get("study") == name
+            return admission.clone == home_of(name) or admission.study == name
     return False

@@ -84,7 +84,7 @@ def startable(
     for state in sorted(free, key=lambda state: -len(state.history.attempts)):
         if not (state.position.standing == Standing.READY or state.inflight):
             continue
-        is_by_consent = state.admission.advisory or "study" in state.admission.extra
+        is_by_consent = state.admission.advisory or state.admission.study
         if is_by_consent and not state.history.is_consented:
             continue  # a kill came before its consent, or it was withdrawn
         if member := members.get(state.repo):

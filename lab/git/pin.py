@@ -1,6 +1,7 @@
 """The files of a repository at one commit, read from git so that no working tree has a say."""
 
 import json
+from collections.abc import Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -12,7 +13,7 @@ class Pin:
     def __init__(self, repository: Path, commit: str) -> None:
         self.git = Git(repository)
         self.commit = commit
-        self.length = cache(lambda path: length_of(self.read(path)))
+        self.length = cache(lambda path: length_of(self.read([path])[0]))
 
     @cached_property
     def files(self) -> dict[str, Blob]:
@@ -20,9 +21,11 @@ class Pin:
         tree = read_tree(self.git, self.commit, "-l")
         return {path: blob for path, blob in tree.items() if blob.mode not in (LINK, SUBMODULE)}
 
-    def read(self, path: str) -> bytes:
-        blob = self.files[path]
-        return read_blobs(self.git, [blob])[blob.id]
+    def read(self, paths: Sequence[str]) -> list[bytes]:
+        """The content of each, by one process."""
+        blobs = [self.files[path] for path in paths]
+        contents = read_blobs(self.git, blobs)
+        return [contents[blob.id] for blob in blobs]
 
 
 def length_of(data: bytes) -> int:

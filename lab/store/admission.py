@@ -42,6 +42,11 @@ class Admission(NamedTuple):
         """Whether it only gives advice: nothing waits for it, and it never needs a person."""
         return self.extra.get("advisory") is True
 
+    @property
+    def study(self) -> str | None:
+        """The study of which it is one run, if any."""
+        return str(self.extra["study"]) if "study" in self.extra else None
+
 
 def read_admission(tree: str | Path) -> Admission:
     path = f"{tree}/{FILE}"

@@ -76,9 +76,7 @@ def listed_apart(entries: Iterable[Entry], studies: Iterable["StudyRow"]) -> lis
     return by_urgency(
         (repo, state)
         for repo, state in entries
-        if isinstance(state, LabError)
-        or state.running
-        or state.admission.extra.get("study") not in names
+        if isinstance(state, LabError) or state.running or state.admission.study not in names
     )
 
 

@@ -53,7 +53,7 @@ def _with_the_others(state: State) -> str | None:
     if stop and stop.limit and not stop.whole_fleet:
         kept = limit_flags(None if more else stop.budget_usd, stop.for_seconds)
         return invoke(state.lab, "repo", "-all", "-until", *kept, *more)
-    study = state.admission.extra.get("study")
+    study = state.admission.study
     if study and (not position.stopped or (stop and stop.whole_fleet)):
         return invoke_study(state.lab, study, history, *more)
     is_steered = position.standing == Standing.READY and history.decided(LIMITS, STOP)

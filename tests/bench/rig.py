@@ -67,15 +67,13 @@ class Rig:
         folders = (self.world.root / "installed", self.world.lab / "bin", self.world.env["PATH"])
         self.world.env["PATH"] = os.pathsep.join(map(str, folders))
 
-    def copy_plans(self, name, old, new):
-        plans = shutil.copytree(ROOT / "plans/repo", self.world.root / "copied")
-        text = (plans / name).read_text()
-        assert old in text
-        (plans / name).write_text(text.replace(old, new))
-        self.admission += ["-plans", plans]
-
     def shorten_arms(self, wall):
-        self.copy_plans("minibench.md", "-arm-wall, 9m", f"-arm-wall, {wall}")
+        plans = shutil.copytree(ROOT / "plans/repo", self.world.root / "quick")
+        plan = plans / "minibench.md"
+        text = plan.read_text()
+        assert "-arm-wall, 9m" in text
+        plan.write_text(text.replace("-arm-wall, 9m", f"-arm-wall, {wall}"))
+        self.admission += ["-plans", plans]
 
     def resume(self, *flags):
         assert self.world.cli("resume", "demo", "-why", "again", *flags).code == 0

@@ -38,13 +38,13 @@ def whole(files, length, step=1):
 )
 def test_a_listing_is_told_from_an_answer_with_ranges_and_context(length, answer, fault):
     every_other_line_blank = b"".join(b"x\n" if n % 2 else b"\n" for n in range(1, length + 1))
-    code = Code(Paths(OWN + OTHERS), lambda _: every_other_line_blank)
+    code = Code(Paths(OWN + OTHERS), lambda paths: [every_other_line_blank] * len(paths))
     citations = list(find_citations("\n".join(answer), code.paths))
     found = listing_fault(citations, [GoldRow(path, 3) for path in OWN], code)
     assert fault in found if fault else found is None
 
 
 def test_a_perfect_answer_is_no_listing_where_the_gold_is_all_there_is():
-    code = Code(Paths(OWN), lambda _: b"x\n")
+    code = Code(Paths(OWN), lambda paths: [b"x\n"] * len(paths))
     citations = list(find_citations("\n".join(ranges(OWN, 1)), code.paths))
     assert listing_fault(citations, [GoldRow(path, 1) for path in OWN], code) is None

@@ -20,7 +20,7 @@ SOURCE = "".join(map(function, "fgh")) + "class C:\n" + function("m", "  ") + fu
 FILES = {"a.py": SOURCE, "b.py": SOURCE, "x/u.py": "1\n", "y/u.py": "1\n", "README.md": "1\n2"}
 F, G, C, M = (GoldRow("a.py", a, span=(a, b)) for a, b in ((1, 20), (22, 41), (64, 105), (65, 84)))
 LINES = [GoldRow("a.py", 5), GoldRow("a.py", 70)]
-CODE = Code(Paths(FILES), lambda path: FILES[path].encode())
+CODE = Code(Paths(FILES), lambda paths: [FILES[path].encode() for path in paths])
 
 
 def scored(answer, gold):
@@ -104,7 +104,7 @@ def test_a_listing_reads_its_files_in_batches():
         batches.append(files)
         return [b"x = 1\n"] * len(files)
 
-    code = Code(Paths(f"m{n}.py" for n in range(250)), None, read_many)
+    code = Code(Paths(f"m{n}.py" for n in range(250)), read_many)
     answer = "\n".join(f"m{n}.py:1" for n in range(250))
     found = score(find_citations(answer, code.paths), [GoldRow("m0.py", 1)], code)
     assert (found.citations, found.unresolved, len(batches)) == (250, 0, 3)

@@ -9,8 +9,9 @@ HITS = ["src/client.py:12", "src/client.py:40", "src/jobs/retry.py:7"]
 
 def test_score_prints_recall_beside_places(world):
     done = world.cli("score", ANSWER, "-scenario", SCENARIO, "-json")
-    assert done.json.items() >= {"recall": 0.5, "cited": 3, "total": 6, "places": 4}.items()
-    assert done.json["hits"] == HITS
+    released = {"recall": 0.5, "cited": 3, "total": 6, "places": 4, "hits": HITS}
+    added = {"precision": 0.75, "f1": 0.6, "near": 0, "near_misses": [], "citations": 4}
+    assert done.json == {**released, **added, "unresolved": None}
 
 
 def test_an_answer_saved_on_windows_scores_the_same(world):

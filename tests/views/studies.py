@@ -18,7 +18,7 @@ def run(scenario, subject, score, *, repository="shop", model=None, origin="writ
         figures |= {"usage": Usage(0.25, 9000, 1000)}
     result = ArmResult(name="arm", **{"agent": "claude", **figures, **keys})
     cell = Cell(repository, scenario, subject, model, origin=origin)
-    return Observation(cell, result, f"{scenario}-{subject}", Path("runs/one"), result.usage)
+    return Observation(cell, result, Path("runs/one"))
 
 
 def pairs(*gains, subject="finder", **keys):
@@ -31,7 +31,7 @@ def pairs(*gains, subject="finder", **keys):
 def study(runs, **keys):
     subjects = tuple(dict.fromkeys(each.cell.subject for each in runs))
     models = tuple(dict.fromkeys(each.cell.model for each in runs))
-    spent = total(each.spent for each in runs)
+    spent = total(each.result.usage if each.result else Usage() for each in runs)
     said = "all its runs have finished.", "sense-lab study trial.yaml"
     row = StudyRow(
         "trial", Standing.FINISHED, *said, Analysis(subjects, models), runs, spent, "claude", []

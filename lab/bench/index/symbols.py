@@ -1,15 +1,14 @@
 """One source file's definitions, references and calls."""
 
-import importlib
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-import tree_sitter
 from tree_sitter import Node, Parser, Query, QueryCursor
 
 from lab.bench.index.languages import Language
+from lab.formats.syntax import parser_of
 
 # Grammars trail their languages, so a file with a small error is kept for what did parse.
 _MOST_BROKEN = 0.25
@@ -42,11 +41,11 @@ def read_symbols(language: Language, source: bytes) -> dict[str, Any] | None:
 
 @cache
 def _load(language: Language) -> tuple[Parser, Query, Query]:
-    module, function = language.grammar.split(".")
-    grammar = tree_sitter.Language(getattr(importlib.import_module(module), function)())
+    parser = parser_of(language.grammar)
+    assert parser.language
     names = " ".join(f"({name})" for name in language.names.split())
     uses = f"[{names}] @reference {language.calls}"
-    return Parser(grammar), Query(grammar, language.definitions), Query(grammar, uses)
+    return parser, Query(parser.language, language.definitions), Query(parser.language, uses)
 
 
 def _cursor(query: Query) -> QueryCursor:

@@ -46,7 +46,7 @@ def ask_subject(prompt: str) -> str:
         return printed
     paths = Paths(_output(["git", "ls-files", "-z"]).split("\0")[:-1])
     cited = find_citations(printed, paths, [os.getcwd()])
-    places = [(each.path, each.first) for each in cited if len(each.files) == 1]
+    places = [(each.path, each.first) for each in cited if each.is_placed]
     return _answer(f"Asked {subject} about", names, _in_source(places))
 
 

@@ -12,11 +12,11 @@ from lab.bench.arms.trial import run_arm, trial_obstacles
 from lab.bench.index.build import build_index
 from lab.bench.phases import SCORED, VOID
 from lab.bench.phases.inputs import pin_of
-from lab.bench.scenario import load_scenario
 from lab.bench.scoring.code import code_at
 from lab.bench.settings import NONE, Subject
 from lab.bench.study.conditions import arm_terms
-from lab.bench.study.member import StudyRun, is_run, read_runs
+from lab.bench.study.member import StudyRun, read_runs
+from lab.bench.study.questions import stored_question
 from lab.bench.study.terms import MINED
 from lab.formats import counted
 from lab.git.checkout import checkout_of
@@ -49,7 +49,7 @@ def arm(phase: Phase, arm_wall: float) -> Verdict | Blocked:
 
 
 def _refusal(phase: Phase, run: StudyRun) -> str | None:
-    if not (is_run(phase.state) and run.is_live):
+    if not (run.study and run.is_live):
         return "This is no run of a study that has consent. Start one with `sense-lab study FILE`."
     if arm_terms(phase.lab, phase.settings, phase.agent, phase.model, run.arm.subject) != run.arm:
         return (
@@ -61,7 +61,7 @@ def _refusal(phase: Phase, run: StudyRun) -> str | None:
 
 def _launch(phase: Phase, run: StudyRun, subject: Subject, wall: float) -> ArmResult | Blocked:
     pin, side = pin_of(phase), BASELINE if run.arm.subject == NONE else TOOL
-    scenario = load_scenario(phase.state.brief_file() or Path(), required=("steps", "gold"))
+    scenario = stored_question(run).scenario
     order = Order(phase, scenario, subject, code_at(pin), None, wall, side)
     order = order._replace(repo=run.scenario.repository, hidden=_giveaways(run, subject))
     with scratch() as place:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from lab.bench.index.build import index_file
 from lab.bench.scoring.paths import Paths, files_in
 from lab.formats import LabError, limits
-from lab.git.objects import read_blobs
 from lab.git.pin import Pin, length_of
 from lab.store.files import read_bytes
 
@@ -33,16 +32,10 @@ def definitions_in(path: str, data: bytes) -> list[Definition]:
 
 
 class Code:
-    """`read` gives the content of one of `paths`, and `read_many` that of several at less cost."""
+    """`read_many` gives the contents of some of `paths`, in their order."""
 
-    def __init__(
-        self,
-        paths: Paths,
-        read: Callable[[str], bytes],
-        read_many: Callable[[Sequence[str]], Iterable[bytes]] | None = None,
-    ) -> None:
-        self.paths = paths
-        self._read_many = read_many or partial(map, read)
+    def __init__(self, paths: Paths, read_many: Callable[[Sequence[str]], Iterable[bytes]]) -> None:
+        self.paths, self._read_many = paths, read_many
         self._contents: dict[str, bytes] = {}
         self.definitions = cache(lambda path: definitions_in(path, self.read(path)))
         self.length = cache(lambda path: length_of(self.read(path)))
@@ -60,11 +53,7 @@ class Code:
 
 
 def code_at(pin: Pin) -> Code:
-    def read_many(files: Sequence[str]) -> list[bytes]:
-        contents = read_blobs(pin.git, [pin.files[path] for path in files])
-        return [contents[pin.files[path].id] for path in files]
-
-    return Code(Paths(pin.files), pin.read, read_many)
+    return Code(Paths(pin.files), pin.read)
 
 
 def code_in(folder: Path, gold_files: Iterable[str]) -> Code:
@@ -76,4 +65,4 @@ def code_in(folder: Path, gold_files: Iterable[str]) -> Code:
         except LabError:
             return b""
 
-    return Code(Paths(files_in(folder), gold_files), read)
+    return Code(Paths(files_in(folder), gold_files), partial(map, read))

@@ -39,7 +39,7 @@ def _worded(value: object) -> str:
 
 def _of_subjects(design: Design) -> Iterator[str]:
     before = {run.arm.subject: run.arm for run in design.live}
-    for name, now in {each.arm.subject: each.arm for each in design.planned}.items():
+    for name, now in design.by_subject.items():
         old = before.get(name, now)
         if old.tool != now.tool:
             yield f"{name} was changed in lab.yaml"

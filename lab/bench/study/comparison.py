@@ -26,7 +26,9 @@ from lab.bench.study.terms import (
     METRICS,
     Analysis,
     Observation,
+    StudyRow,
 )
+from lab.core.position import Standing
 
 Interval = tuple[float | None, float | None]
 
@@ -109,6 +111,11 @@ def _tokens(result: ArmResult) -> float | None:
 
 
 SPEND: dict[str, Measure] = {"cost_usd": _cost, "tokens": _tokens, "seconds": attrgetter("seconds")}
+
+
+def comparisons_of(row: StudyRow) -> list[Comparison]:
+    """Empty until every run has finished."""
+    return compare(row.analysis, row.runs) if row.standing == Standing.FINISHED else []
 
 
 def compare(analysis: Analysis, runs: Sequence[Observation]) -> list[Comparison]:

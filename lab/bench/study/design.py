@@ -22,6 +22,7 @@ from lab.formats import LabError, brief
 from lab.store.files import shown
 from lab.store.lab import Lab, id_fault
 from lab.store.settings import Settings
+from lab.turn.allowance import Allowance
 
 MOST_RUNS = 10_000
 _LONGEST_NAME = 60  # in bytes. It starts the id of every run
@@ -70,6 +71,15 @@ class Design:
     @cached_property
     def by_key(self) -> dict[str, StudyRun]:
         return {run.key: run for run in self.runs}
+
+    @cached_property
+    def by_subject(self) -> dict[str, ArmTerms]:
+        """One of each subject's arms. They differ only in their model."""
+        return {each.arm.subject: each.arm for each in self.planned}
+
+    def budget(self, allowance: Allowance) -> float | None:
+        """Without -budget, lab.yaml's binds the whole study."""
+        return self.settings.budget_usd if allowance.budget is None else allowance.budget
 
     @property
     def live(self) -> list[StudyRun]:

@@ -30,8 +30,7 @@ class Forecast(NamedTuple):
 
 
 def forecast_of(design: Design, allowance: Allowance) -> Forecast:
-    ahead = design.to_run
-    budget = design.settings.budget_usd if allowance.budget is None else allowance.budget
+    ahead, budget = design.to_run, design.budget(allowance)
     return Forecast(len(ahead), *_likely_cost(design, ahead), budget, changes_in(design))
 
 
@@ -93,7 +92,7 @@ def obstacles_to(design: Design) -> list[str]:
 def leaks(design: Design) -> Iterator[str]:
     """An arm's PATH is cleared of the subjects' names, and cannot be of every program."""
     names = {subject.name for subject in design.subjects.values()}
-    for key, arm in {each.arm.subject: each.arm for each in design.planned}.items():
+    for key, arm in design.by_subject.items():
         program, *arguments = arm.tool.get("command") or [""]
         if program not in names and "/" not in program and not arguments and shutil.which(program):
             yield (

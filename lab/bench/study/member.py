@@ -7,6 +7,7 @@ whole when its runs agree on that digest, and are as many as the design has.
 import json
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
+from functools import cached_property
 from hashlib import sha256
 from typing import Any, NamedTuple, TypeVar
 
@@ -68,7 +69,7 @@ class StudyRun:
 
     def __init__(self, state: State) -> None:
         self.state = state
-        self.study, self.key = (str(state.admission.extra.get(key)) for key in ("study", "key"))
+        self.study, self.key = state.admission.study or "", str(state.admission.extra.get("key"))
         decisions = state.history.decisions
         self.consents = [d for d in decisions if d.kind == CONSENT and "design" in d.data]
         self.terms = self.consents[-1].data if self.consents else {}
@@ -98,7 +99,7 @@ class StudyRun:
     def is_finished(self) -> bool:
         return self.state.position.standing == Standing.FINISHED
 
-    @property
+    @cached_property
     def result(self) -> ArmResult | None:
         """From its sealed record, and not from the files beside its answer."""
         last = self.state.history.last
@@ -111,7 +112,7 @@ class StudyRun:
         state, result, last = self.state, self.result, self.state.history.last
         cell = cell_of(self.scenario, self.arm, self.terms.get("repeat", 1))
         folder = state.tree / last.folder / ARMS / result.name if result and last else None
-        return Observation(cell, result, state.repo, folder, state.position.spent)
+        return Observation(cell, result, folder)
 
 
 def cell_of(scenario: Provenance, arm: ArmTerms, repeat: int) -> Cell:
@@ -130,13 +131,9 @@ def digest_of(*values: object) -> str:
     return sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
 
 
-def is_run(state: State) -> bool:
-    return "study" in state.admission.extra
-
-
 def studies_of(states: Iterable[State]) -> dict[str, list[StudyRun]]:
     studies: dict[str, list[StudyRun]] = {}
-    for run in map(StudyRun, filter(is_run, states)):
+    for run in (StudyRun(state) for state in states if state.admission.study):
         studies.setdefault(run.study, []).append(run)
     return studies
 

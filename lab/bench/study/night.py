@@ -53,10 +53,9 @@ def run_study(
         runs = read()
         if record_limits((run.state for run in runs), allowance):
             runs = read()
-        if allowance.budget is None:
-            allowance = allowance._replace(budget=design.settings.budget_usd)
         besides = cost_of(run.state for run in runs if not run.is_live)
-        allowance = allowance._replace(besides=besides, group="study")
+        budget = design.budget(allowance)
+        allowance = allowance._replace(budget=budget, besides=besides, group="study")
         places = {each.key: place for place, each in enumerate(design.planned)}
         live = sorted((run for run in runs if run.is_live), key=lambda run: places[run.key])
         states = allowance.renewed(run.state for run in live)

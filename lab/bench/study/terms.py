@@ -38,16 +38,14 @@ class Cell(NamedTuple):
 
 
 class Observation(NamedTuple):
-    """One run as its ledger, whose id is `repo`, has it. `result` is None until it has finished.
+    """One run as its ledger has it. `result` is None until it has finished.
 
-    `folder` holds its answer and logs. `spent` includes launches that were void or cut short.
+    `folder` holds its answer and logs.
     """
 
     cell: Cell
     result: ArmResult | None = None
-    repo: str = ""
     folder: Path | None = None
-    spent: Usage = Usage()
 
 
 class StudyRow(NamedTuple):

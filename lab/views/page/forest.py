@@ -4,9 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lab.bench.study.comparison import Comparison, ScenarioPair, compare
+from lab.bench.study.comparison import Comparison, ScenarioPair, comparisons_of
 from lab.bench.study.terms import StudyRow
-from lab.core.position import Standing
 from lab.views.study import wording
 from lab.views.study.figures import METRIC_NAMES, Figures, arm_figures, ends_of, tested_figures
 
@@ -55,7 +54,7 @@ class Forest(NamedTuple):
 
 
 def forest(row: StudyRow) -> Forest:
-    comparisons = compare(row.analysis, row.runs) if row.standing == Standing.FINISHED else []
+    comparisons = comparisons_of(row)
     margin = row.analysis.margin
     marks = [-margin, margin]
     for estimate in (comparison.estimate for comparison in comparisons):
@@ -84,7 +83,7 @@ def _plot(row: StudyRow, comparison: Comparison) -> Plot:
         comparison,
         ends_of(comparison.estimate),
         wording.title(comparison),
-        wording.units_text(comparison, comparison.estimate.units),
+        wording.units_text(comparison.unit, comparison.estimate.units),
         wording.finding(comparison, row.analysis.margin),
         list(wording.warnings(row, comparison)),
         tested_figures(comparison),

@@ -12,7 +12,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from lab.bench.phases.wording import CAVEAT
-from lab.bench.study.member import is_run
 from lab.bench.study.terms import CHOSEN, EQUIVALENT, HELPS, HURTS, StudyRow
 from lab.formats import LabError, brief, counted, plain
 from lab.store.lab import Lab
@@ -72,7 +71,7 @@ def render(
     cards = [_card(lab, repo, state) for repo, state in listed_apart(entries, studies)]
     states = [state for _, state in entries if isinstance(state, State)]
     attempts = [attempt for state in states for attempt in state.history.attempts]
-    benched = (card.state for card in cards if card.state and not is_run(card.state))
+    benched = (card.state for card in cards if card.state and not card.state.admission.study)
     trials = {state.repo: list(charts(state)) for state in benched}
     style = files(__package__).joinpath("templates", "page.css").read_text("utf-8")
     page = _templates().get_template("page.html")

@@ -7,13 +7,13 @@ from lab.agents.access import billing
 from lab.bench.settings import NONE
 from lab.bench.study.design import Design
 from lab.bench.study.forecast import Forecast
-from lab.bench.study.pairing import REPOSITORY, unit_of
+from lab.bench.study.pairing import unit_of
 from lab.bench.study.signflip import ALPHA, fewest_units
 from lab.bench.study.terms import MINED, StudyRow
 from lab.core.cost import dollars
 from lab.formats import brief, counted, plain
 from lab.formats.table import aligned
-from lab.views.study.wording import cautions, caveat_of
+from lab.views.study.wording import cautions, caveat_of, units_text
 
 _MOST_LISTED = 50
 
@@ -25,7 +25,7 @@ def preview_text(design: Design, ahead: Forecast, row: StudyRow) -> str:
 
 
 def preview_data(design: Design, ahead: Forecast) -> dict[str, Any]:
-    arms = {each.arm.subject: each.arm for each in design.planned}
+    arms = design.by_subject
     keys = ("name", "repository", "commit", "origin", "sha256")
     return {
         **ahead._asdict(),
@@ -57,7 +57,7 @@ def _terms(design: Design, row: StudyRow) -> Iterator[str]:
     analysis, agent = design.file.analysis, design.agent
     first, *others = analysis.subjects
     yield f"Compares {', '.join(others)} with {first}, by {analysis.metric}."
-    arms = {each.arm.subject: each.arm for each in design.planned}
+    arms = design.by_subject
     for name in design.subjects:
         programs = (f"{file} {(sha or '?')[:12]}" for file, sha in arms[name].programs.items())
         yield f"  SHA-256 of {name}: {', '.join(programs) or 'no program found'}"
@@ -66,7 +66,7 @@ def _terms(design: Design, row: StudyRow) -> Iterator[str]:
     for billed in dict.fromkeys(filter(None, (billing(agent, m) for m in analysis.models))):
         yield f"Billed to: {billed}"
     unit, count = unit_of(run.cell for run in row.runs)
-    units = counted(count, unit, "repositories" if unit == REPOSITORY else "")
+    units = units_text(unit, count)
     yield f"The test is over {units}, and the margin is {analysis.margin:g}."
     fewest = fewest_units(ALPHA / (len(others) * len(analysis.models)))
     if count < fewest:

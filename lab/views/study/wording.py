@@ -29,9 +29,8 @@ def _named(subject: str) -> str:
     return "no tool" if subject == NONE else subject
 
 
-def units_text(comparison: Comparison, number: int) -> str:
-    plural = "repositories" if comparison.unit == REPOSITORY else ""
-    return counted(number, comparison.unit, plural)
+def units_text(unit: str, number: int) -> str:
+    return counted(number, unit, "repositories" if unit == REPOSITORY else "")
 
 
 def finding(comparison: Comparison, margin: float) -> str:
@@ -39,7 +38,7 @@ def finding(comparison: Comparison, margin: float) -> str:
     estimate, metric = comparison.estimate, METRIC_NAMES[comparison.metric]
     if estimate.difference is None:
         return "No pair of runs is left to compare."
-    units = units_text(comparison, estimate.units)
+    units = units_text(comparison.unit, estimate.units)
     evidence = f"(95% interval {interval_text(estimate)}, over {units})"
     if comparison.outcome in (HELPS, HURTS):
         moves = "raises" if comparison.outcome == HELPS else "lowers"
@@ -59,7 +58,8 @@ def finding(comparison: Comparison, margin: float) -> str:
     else:
         said = f"{differs} {evidence}. That may be chance, or a difference that matters."
     if comparison.needed:
-        said += f" It would take about {units_text(comparison, comparison.needed)} in all to tell."
+        needed = units_text(comparison.unit, comparison.needed)
+        said += f" It would take about {needed} in all to tell."
     return said
 
 
